@@ -1,0 +1,45 @@
+"""The one interface between a run and a model."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from pydantic import BaseModel
+
+from incubator.schemas.run import Step, Tokens
+
+MAX_REPLY_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Request:
+    key: str
+    """Names the call within its run, and stays the same across attempts and resumes."""
+    step: Step
+    system: str
+    """The stable part of the prompt: the same for every call of this step by this seat."""
+    user: str
+    reply_type: type[BaseModel] | None
+    """None asks for plain text, as preflight does."""
+    max_output_tokens: int
+
+
+@dataclass(frozen=True)
+class Completion:
+    """What came back, however it ended, so that its usage is always counted."""
+
+    text: str
+    ending: Literal["complete", "truncated", "refused", "failed"]
+    """`failed` is a generation that broke off on the vendor's side and is worth sending again."""
+    tokens: Tokens | None
+    """None when the server reported no usage."""
+    detail: str = ""
+    """The vendor's own words for a refusal or a failure."""
+
+
+class Adapter(Protocol):
+    """Shared by all threads of a run. One `send` is one attempt: at most one request."""
+
+    def send(self, request: Request) -> Completion:
+        """Raises only Transient, FormatRefused, ProviderDown or Rejected."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,54 @@
+"""The names of the files in a run's folder."""
+
+MANIFEST = "run.json"
+IDEAS = "stage1_ideas.jsonl"
+REPEAT_CHECKS = "stage1_repeat_checks.jsonl"
+FEEDBACK = "stage1_feedback.jsonl"
+SELECTIONS = "stage1_selections.jsonl"
+FINAL_PLANS = "stage2_final_plans.jsonl"
+ALL_REVIEWS = "stage2_all_reviews.jsonl"
+PITCHES = "stage3_pitches.jsonl"
+DECISIONS = "stage3_decisions.jsonl"
+COMPARISONS = "stage3_comparisons.jsonl"
+RANKINGS = "ranking.json"
+PORTFOLIO_CSV = "portfolio_report.csv"
+SCREEN_CSV = "screen_report.csv"
+REPORT = "report.html"
+MEMOS = "memos"
+SOURCE_ROWS = "input_ideas.jsonl"
+SPEND = "spend.jsonl"
+CALLS = "calls"
+TRANSCRIPTS = "transcripts"
+CHOICES = "choices"
+LOCK = ".lock"
+
+
+def plan(venture: str, version: int) -> str:
+    return f"stage2_{venture}_plan_v{version}.jsonl"
+
+
+def reviews(venture: str, round_number: int) -> str:
+    return f"stage2_{venture}_reviews_round{round_number}.jsonl"
+
+
+def deliberation(venture: str, round_number: int) -> str:
+    return f"stage2_{venture}_deliberation_round{round_number}.jsonl"
+
+
+def neighbours(venture: str) -> str:
+    return f"stage2_{venture}_companies.jsonl"
+
+
+def memo(venture: str) -> str:
+    return f"{MEMOS}/memo_{venture}.md"
+
+
+def call_key(step: str, idea_id: str, provider: str, round_number: int | None = None) -> str:
+    """Names a call. For a comparison `idea_id` is "a+b"; a plan's round is its version."""
+    parts = [step, idea_id, *([] if round_number is None else [str(round_number)]), provider]
+    return "_".join(parts)
+
+
+def transcript(key: str) -> str:
+    """Every attempt at one call: its prompt, its reply and how it ended."""
+    return f"{TRANSCRIPTS}/{key}.json"

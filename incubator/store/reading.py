@@ -1,0 +1,115 @@
+"""Reads a run back from its folder."""
+
+import json
+from itertools import count, takewhile
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from incubator.errors import ConfigError
+from incubator.schemas.base import Record
+from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
+from incubator.schemas.pitches import Comparison, Decision, Pitch
+from incubator.schemas.plans import Deliberation, Plan, Review
+from incubator.schemas.ranking import Rankings
+from incubator.schemas.run import FORMAT_VERSION, Manifest, Round, RunRecord, Venture, VentureSeat
+from incubator.store import layout
+
+R = TypeVar("R", bound=Record)
+
+
+def run_folders(out: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted(path.parent for path in out.glob(f"run_*/{layout.MANIFEST}"))
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / layout.MANIFEST
+    try:
+        stored = json.loads(path.read_bytes())
+        version = stored["format_version"]
+        if version != FORMAT_VERSION:
+            raise ConfigError(
+                f"{path} has format version {version}, and this incubator reads version "
+                f"{FORMAT_VERSION}. Upgrade incubator to open it."
+            )
+        return Manifest.model_validate(stored)
+    except (FileNotFoundError, NotADirectoryError):
+        raise ConfigError(
+            f"{folder} is not a run's folder: it has no {layout.MANIFEST}. Name a folder such as out/run_<id>."
+        ) from None
+    except ConfigError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise _damaged(path, error) from None
+
+
+def read_records(path: Path, kind: type[R]) -> list[R]:
+    """A file that was never written holds no records."""
+    try:
+        return [kind.model_validate_json(line) for line in path.read_bytes().splitlines() if line.strip()]
+    except FileNotFoundError:
+        return []
+    except (OSError, ValidationError) as error:
+        raise _damaged(path, error) from None
+
+
+def read_run(folder: Path) -> RunRecord:
+    manifest = read_manifest(folder)
+    selections = read_records(folder / layout.SELECTIONS, Selection)
+    ideas = {selection.selected_idea_id: selection.refined_idea for selection in selections}
+    pitches = {pitch.idea_id: pitch for pitch in read_records(folder / layout.PITCHES, Pitch)}
+    decisions = read_records(folder / layout.DECISIONS, Decision)
+    ventures = [
+        Venture(
+            name=seat.name,
+            founder=seat.founder,
+            idea=ideas.get(seat.idea_id or ""),
+            neighbours=read_records(folder / layout.neighbours(seat.name), NearCompany),
+            plans=_plans(folder, seat),
+            rounds=_rounds(folder, seat),
+            pitch=pitches.get(seat.idea_id or ""),
+            decisions=[decision for decision in decisions if decision.idea_id == seat.idea_id],
+        )
+        for seat in manifest.ventures
+    ]
+    return RunRecord(
+        folder=folder,
+        manifest=manifest,
+        ideas=read_records(folder / layout.IDEAS, Idea),
+        repeat_checks=read_records(folder / layout.REPEAT_CHECKS, RepeatCheck),
+        feedback=read_records(folder / layout.FEEDBACK, Feedback),
+        selections=selections,
+        ventures=ventures,
+        comparisons=read_records(folder / layout.COMPARISONS, Comparison),
+        rankings=_rankings(folder / layout.RANKINGS),
+    )
+
+
+def _plans(folder: Path, seat: VentureSeat) -> list[Plan]:
+    versions = (read_records(folder / layout.plan(seat.name, version), Plan) for version in count())
+    return [plans[0] for plans in takewhile(bool, versions)]
+
+
+def _rounds(folder: Path, seat: VentureSeat) -> list[Round]:
+    rounds: list[Round] = []
+    while (path := folder / layout.reviews(seat.name, number := len(rounds) + 1)).exists():
+        briefs = read_records(folder / layout.deliberation(seat.name, number), Deliberation)
+        brief = briefs[0] if briefs else None
+        rounds.append(Round(number=number, reviews=read_records(path, Review), deliberation=brief))
+    return rounds
+
+
+def _rankings(path: Path) -> Rankings:
+    try:
+        return Rankings.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return Rankings()
+    except (OSError, ValidationError) as error:
+        raise _damaged(path, error) from None
+
+
+def _damaged(path: Path, error: Exception) -> ConfigError:
+    cause = str(error).splitlines()[0]
+    return ConfigError(f"{path} cannot be read ({cause}). Restore it from a backup, or start a new run.")

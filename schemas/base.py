@@ -1,0 +1,40 @@
+"""Building blocks shared by every record."""
+
+from typing import Annotated
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    WithJsonSchema,
+)
+
+
+class Record(BaseModel):
+    # Validators are built on first use, which keeps start-up short.
+    model_config = ConfigDict(frozen=True, extra="ignore", defer_build=True)
+
+
+def _refuse_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number from 1 to 10, not true or false")
+    return value
+
+
+def _whole_if_possible(value: float) -> int | float:
+    return int(value) if value == int(value) else value
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+# Models are asked for whole numbers, which grammars can bound. A 7.5 still has only one meaning.
+Score = Annotated[
+    float,
+    Field(ge=1, le=10, allow_inf_nan=False),
+    BeforeValidator(_refuse_boolean),
+    PlainSerializer(_whole_if_possible),
+    WithJsonSchema({"type": "integer", "minimum": 1, "maximum": 10}),
+]

@@ -1,0 +1,136 @@
+"""Stage 1: ideas, feedback, selections and repeat checks."""
+
+from functools import cache, lru_cache
+from typing import Any, Literal
+
+from pydantic import Field, create_model
+
+from incubator.schemas.base import Record, Score, Text
+
+USER = "user"
+"""The `proposer_provider` of an idea that came from the user's own file."""
+
+
+class Detail(Record):
+    """One more column of a user's row."""
+
+    label: str
+    value: str
+
+
+class SourceRow(Record):
+    """One row of a user's ideas or companies file, without contact details."""
+
+    row: int
+    """Where a person would look for it: the spreadsheet row, line or item, counted from 1."""
+    source_id: str | None = None
+    name: str | None = None
+    description: str
+    context: list[Detail] = []
+
+
+class IdeaDraft(Record):
+    title: Text = Field(description="A working name and what it does, in under ten words.")
+    summary: Text = Field(description="The problem, the product and how it earns money.")
+    target_customer: Text = Field(description="Who pays first: their role and kind of organisation.")
+    why_now: Text = Field(description="The recent change that makes this possible or urgent.")
+    market_size_estimate: Text = Field(description="Buyers times price, with each assumption marked.")
+    unfair_advantage: Text = Field(description="What a well-funded copy would find hard to match.")
+
+
+class Idea(Record):
+    """A user's own idea has only a title, a summary and its source row."""
+
+    idea_id: str
+    proposer_provider: str
+    title: str
+    summary: str
+    target_customer: str = ""
+    why_now: str = ""
+    market_size_estimate: str = ""
+    unfair_advantage: str = ""
+    source: SourceRow | None = None
+
+
+class IdeasReply(Record):
+    ideas: list[IdeaDraft]
+
+
+@cache
+def ideas_reply(count: int) -> type[IdeasReply]:
+    """Too few ideas is invalid. Extra ones are harmless, so only the schema rules them out."""
+    ideas = Field(min_length=count, json_schema_extra={"maxItems": count})
+    return create_model("IdeasReply", __base__=IdeasReply, ideas=(list[IdeaDraft], ideas))
+
+
+class FeedbackReply(Record):
+    top_strength: Text = Field(description="The one thing that most favours this idea.")
+    top_weakness: Text = Field(description="The likeliest reason it fails.")
+    suggestion: Text = Field(description="One concrete change or test that would raise your score.")
+    score: Score = Field(description="1 to 10, by the rubric.")
+
+
+class Feedback(FeedbackReply):
+    idea_id: str
+    reviewer_provider: str
+
+
+class SelectionReply(Record):
+    reasoning: Text = Field(description="A brief justification of the choice.")
+    selected_idea_id: str
+    refined_idea: IdeaDraft
+
+
+def _one_of(ids: tuple[str, ...]) -> Any:
+    return Literal[ids]
+
+
+@lru_cache(maxsize=256)
+def selection_reply(ids: tuple[str, ...]) -> type[SelectionReply]:
+    chosen = (_one_of(ids), Field(description="The idea_id of the idea you will build."))
+    return create_model("SelectionReply", __base__=SelectionReply, selected_idea_id=chosen)
+
+
+class Selection(Record):
+    founder_provider: str
+    selected_idea_id: str
+    reasoning: str
+    refined_idea: Idea
+
+
+class RepeatReply(Record):
+    rationale: Text = Field(description="What is the same or different, in one or two sentences.")
+    same_as: str | None
+
+
+@lru_cache(maxsize=256)
+def repeat_reply(ids: tuple[str, ...]) -> type[RepeatReply]:
+    same_as = (_one_of(ids) | None, Field(description="The idea_id of the idea it repeats, or null."))
+    return create_model("RepeatReply", __base__=RepeatReply, same_as=same_as)
+
+
+class PastIdea(Record):
+    """An idea that a new one might repeat, from an earlier run or from this one."""
+
+    run_id: str
+    idea_id: str
+    title: str
+    summary: str
+
+
+class RepeatCheck(Record):
+    idea_id: str
+    same_as: str | None
+    rationale: str
+    checker_provider: str
+    idea: Idea
+    repeats: PastIdea | None = None
+    set_aside: bool = False
+    """False for a new idea, and for a repeat that was kept: a user's own, or a founder's last."""
+
+
+class NearCompany(Record):
+    """A company from the user's file that is close to a venture."""
+
+    company: SourceRow
+    similarity: float

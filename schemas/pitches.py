@@ -1,0 +1,64 @@
+"""Stage 3: pitches, decisions and comparisons."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from incubator.schemas.base import Record, Score, Text
+
+
+class PitchReply(Record):
+    elevator_pitch: Text = Field(description="Customer, problem and product in two sentences.")
+    problem_solution_fit: Text
+    traction_validation: Text = Field(description="The evidence you were given, and the tests to come.")
+    team_requirements: Text = Field(description="The roles to hire first. Name no people.")
+    the_ask: Text = Field(description="The amount, and the milestones it buys.")
+    why_now: Text
+    five_year_vision: Text
+
+
+class Pitch(PitchReply):
+    idea_id: str
+    founder_provider: str
+
+
+class Terms(Record):
+    check_size: Text
+    valuation_range: Text
+    key_conditions: Text
+
+
+class DecisionReply(Record):
+    rationale: Text = Field(description="A brief justification: the best evidence and the main risk.")
+    would_change_mind: Text = Field(description="The one piece of evidence that would reverse your call.")
+    conviction_score: Score = Field(description="How much you want to invest: 1 to 10, by the rubric.")
+    decision: Literal["invest", "pass"]
+    proposed_terms: Terms | None = Field(default=None, description="Required to invest; null to pass.")
+    pass_reasons: list[Text] = Field(default=[], description="Why you pass; empty if you invest.")
+
+    @model_validator(mode="after")
+    def _investing_needs_terms(self) -> Self:
+        if self.decision == "invest" and self.proposed_terms is None:
+            raise ValueError("proposed_terms is required when decision is invest")
+        return self
+
+
+class ThesisDecisionReply(DecisionReply):
+    thesis_fit: Text = Field(description="Where the venture fits the fund's thesis and where it does not.")
+
+
+class Decision(DecisionReply):
+    thesis_fit: str | None = None
+    idea_id: str
+    investor_provider: str
+
+
+class ComparisonReply(Record):
+    rationale: Text = Field(description="The difference that decides it, in one or two sentences.")
+    winner: Literal["A", "B"]
+
+
+class Comparison(ComparisonReply):
+    idea_a: str
+    idea_b: str
+    investor_provider: str

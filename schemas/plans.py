@@ -1,0 +1,103 @@
+"""Stage 2: plans, reviews and deliberations."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from incubator.schemas.base import Record, Score, Text
+
+
+class Market(Record):
+    reasoning: Text = Field(description="The bottom-up sum behind the figures, with assumptions marked.")
+    tam: Text = Field(description="Total addressable market, per year.")
+    sam: Text = Field(description="The part this product can serve.")
+    som: Text = Field(description="The part it could win in three years.")
+    growth_rate: Text
+
+
+class BusinessModel(Record):
+    revenue_model: Text
+    pricing: Text
+    unit_economics: Text = Field(description="Cost to win a customer, gross margin and payback.")
+
+
+class Competitor(Record):
+    competitor: Text = Field(description="A company you are sure exists, or a kind of alternative.")
+    strength: Text
+    weakness: Text
+    our_advantage: Text
+
+
+class Risk(Record):
+    risk: Text
+    severity: Literal["low", "medium", "high", "critical"]
+    mitigation: Text
+
+
+class FundingAsk(Record):
+    amount: Text = Field(description="The sum to raise, such as $1.5M.")
+    use_of_funds: Text
+    target_metrics: Text = Field(description="What must be true before the next round.")
+    proposed_valuation: Text
+
+
+class Change(Record):
+    section: Text
+    action: Literal["changed", "kept", "pushback"]
+    explanation: Text = Field(description="The feedback this answers, and how.")
+
+
+class PlanReply(Record):
+    problem: Text = Field(description="Who has it, what they do today and what that costs them.")
+    solution: Text = Field(description="The first product, and what it leaves out.")
+    market: Market
+    business_model: BusinessModel
+    go_to_market: Text = Field(description="How the first ten customers are won, then the next hundred.")
+    competitive_landscape: list[Competitor] = Field(min_length=3)
+    risks_and_mitigations: list[Risk] = Field(min_length=3)
+    twelve_month_roadmap: Text = Field(description="One testable milestone per quarter.")
+    funding_ask: FundingAsk
+
+
+class RevisedPlanReply(PlanReply):
+    changelog: list[Change] = Field(min_length=1)
+
+
+class Plan(PlanReply):
+    changelog: list[Change] = []
+    idea_id: str
+    founder_provider: str
+    version: int
+
+
+class ReviewReply(Record):
+    strength: Text = Field(description="What the founder should keep.")
+    issues: list[Text] = Field(min_length=1, max_length=5, description="Worst first, each with its fix.")
+    readiness_score: Score = Field(description="1 to 10, by the rubric.")
+    ready_for_pitch: bool = Field(description="True only if no issue would end an investor meeting.")
+
+
+class Review(ReviewReply):
+    idea_id: str
+    reviewer_provider: str
+    advisor_role: str
+    round: int
+
+
+class Disagreement(Record):
+    topic: Text
+    positions: Text = Field(description="Each side's view, attributed by advisor role.")
+
+
+class DeliberationReply(Record):
+    consensus_issues: list[Text]
+    disagreements: list[Disagreement]
+    priority_actions: list[Text] = Field(description="What the founder should do next, in order.")
+    overall_readiness: bool = Field(description="True only if the reviews leave no blocking issue.")
+
+
+class Deliberation(DeliberationReply):
+    idea_id: str
+    lead_advisor: str
+    avg_score: float
+    round: int

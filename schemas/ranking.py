@@ -1,0 +1,47 @@
+"""A ranking with its uncertainty, as stored in `ranking.json`."""
+
+from incubator.schemas.base import Record
+
+
+class Standing(Record):
+    """Everything but the id and the count is None for an item that nobody judged."""
+
+    idea_id: str
+    opinions: int
+    rank: int | None = None
+    """Items that the evidence cannot tell apart at all share a rank."""
+    score: float | None = None
+    """On the judges' 1 to 10 scale, with leniency fitted out and comparisons folded in."""
+    low: float | None = None
+    high: float | None = None
+    mean: float | None = None
+    """The plain mean of the scores given."""
+    chance_best: float | None = None
+    """The chance that these judges, asked without end, would put it first."""
+    too_close_to_next: bool = False
+    wins: int = 0
+    losses: int = 0
+
+
+class Leniency(Record):
+    judge: str
+    points: float
+    """How far above the panel this judge scores the same work."""
+    opinions: int
+
+
+class Ranking(Record):
+    standings: list[Standing] = []
+    """Best first; unranked items last."""
+    adjusted: bool = False
+    """False when the panel is too thin to fit leniency out."""
+    leniency: list[Leniency] = []
+    interval_level: float = 0.9
+    notes: list[str] = []
+    """Plain sentences for the reader, such as why the scores are not adjusted."""
+
+
+class Rankings(Record):
+    portfolio: Ranking = Ranking()
+    screen: Ranking = Ranking()
+    """Stage 1 feedback over every idea."""

@@ -1,0 +1,154 @@
+"""A run as a whole: `run.json`, progress events, and everything read back from its folder."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from incubator.schemas.base import Record
+from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
+from incubator.schemas.pitches import Comparison, Decision, Pitch
+from incubator.schemas.plans import Deliberation, Plan, Review
+from incubator.schemas.ranking import Rankings
+from incubator.schemas.settings import Settings
+
+FORMAT_VERSION = 1
+
+Status = Literal["running", "complete", "partial", "failed"]
+Step = Literal[
+    "preflight",
+    "ideas",
+    "repeat_check",
+    "feedback",
+    "selection",
+    "plan",
+    "review",
+    "deliberation",
+    "pitch",
+    "decision",
+    "comparison",
+]
+
+
+class Tokens(Record):
+    """`input` includes `cached` and `cache_write`; `output` includes `thinking`."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    cache_write: int = 0
+    thinking: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(**{name: count + getattr(other, name) for name, count in self})
+
+
+class ProviderSpend(Record):
+    model: str
+    calls: int = 0
+    """Attempts that gave a usable answer."""
+    failed_attempts: int = 0
+    seconds: float = 0
+    """Total time of the attempts that gave a usable answer."""
+    tokens: Tokens = Tokens()
+    cost_usd: float | None = 0
+    """From the usage that the vendor reported. None when the price is unknown."""
+    unconfirmed_usd: float = 0
+    """The worst case of attempts that reported no usage. It counts against the budget."""
+
+
+class Gap(Record):
+    """Work that is missing, and why."""
+
+    what: str
+    why: str
+    step: Step | None = None
+    provider: str | None = None
+    idea_id: str | None = None
+
+
+class VentureSeat(Record):
+    name: str
+    """The `{name}` in the venture's file names."""
+    founder: str
+    idea_id: str | None = None
+    """None until stage 1 has given the founder an idea."""
+
+
+class Manifest(Record):
+    """`run.json`."""
+
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    status: Status = "running"
+    simulated: bool
+    stop_reason: str | None = None
+    """Set when the budget, an interrupt or the disk ended the run early."""
+    missing: list[Gap] = []
+    warnings: list[str] = []
+    started_at: datetime
+    finished_at: datetime | None = None
+    cost_usd: float | None = 0
+    """None when any provider's price is unknown."""
+    unconfirmed_usd: float = 0
+    spend_by_month: dict[str, float] = {}
+    """Known and unconfirmed cost per UTC month, such as "2026-12"."""
+    tokens: Tokens = Tokens()
+    providers: dict[str, ProviderSpend] = {}
+    ventures: list[VentureSeat] = []
+    flow_run_id: str | None = None
+    settings: Settings
+
+
+class ProgressEvent(Record):
+    type: Literal[
+        "run_started",
+        "notice",
+        "warning",
+        "call_started",
+        "call_finished",
+        "call_retried",
+        "call_failed",
+        "venture_progress",
+        "run_finished",
+    ]
+    stage: Literal["setup", "ideate", "build", "pitch", "report"]
+    step: Step | None = None
+    provider: str | None = None
+    idea_id: str | None = None
+    message: str = ""
+    data: dict[str, Any] = {}
+
+
+class Round(Record):
+    number: int
+    reviews: list[Review]
+    deliberation: Deliberation | None = None
+
+
+class Venture(Record):
+    """One venture's history, as far as it got."""
+
+    name: str
+    founder: str
+    idea: Idea | None = None
+    neighbours: list[NearCompany] = []
+    plans: list[Plan] = []
+    """Round r reviewed `plans[r - 1]`."""
+    rounds: list[Round] = []
+    pitch: Pitch | None = None
+    decisions: list[Decision] = []
+
+
+class RunRecord(Record):
+    """Everything in a run's folder that reports and the ledger are made from."""
+
+    folder: Path
+    manifest: Manifest
+    ideas: list[Idea] = []
+    """The ideas that went to feedback. Those set aside are in `repeat_checks`."""
+    repeat_checks: list[RepeatCheck] = []
+    feedback: list[Feedback] = []
+    selections: list[Selection] = []
+    ventures: list[Venture] = []
+    comparisons: list[Comparison] = []
+    rankings: Rankings = Rankings()

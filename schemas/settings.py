@@ -1,0 +1,154 @@
+"""What a run is asked to do. Nothing here is secret, so all of it goes into `run.json`."""
+
+import re
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from incubator.schemas.base import Record
+from incubator.schemas.ideas import USER
+
+MAX_PROVIDERS = 100
+MAX_OUTPUT_TOKENS = 128_000
+DEFAULT_BUDGET = 25.0
+DEFAULT_ADVISOR_ROLES = ["market_strategist", "technical_advisor", "financial_advisor"]
+
+_SAFE_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,38}[A-Za-z0-9])?")
+_VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
+
+ProviderType = Literal[
+    "openai_responses", "anthropic_messages", "openai_compatible_chat", "local", "simulated"
+]
+
+
+def _refuse_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number, not true or false")
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_refuse_boolean)]
+Amount = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_refuse_boolean)]
+
+
+class Section(Record):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class Price(Section):
+    """USD per million tokens."""
+
+    input: Amount = Field(ge=0)
+    output: Amount = Field(ge=0)
+    cached_input: Amount | None = Field(default=None, ge=0)
+    cache_write: Amount | None = Field(default=None, ge=0)
+
+
+class ProviderConfig(Section):
+    name: str
+    type: ProviderType
+    model: str = Field(min_length=1, max_length=500)
+    api_key_env: str | None = None
+    base_url: str | None = None
+    base_url_env: str | None = None
+    concurrency: Count | None = Field(default=None, ge=1, le=1024)
+    price: Price | None = None
+    max_output_tokens: Count | None = Field(default=None, ge=16, le=MAX_OUTPUT_TOKENS)
+    persona: str = Field(default="", max_length=4000)
+
+    @field_validator("name")
+    @classmethod
+    def _safe_as_file_name(cls, name: str) -> str:
+        if not _SAFE_NAME.fullmatch(name) or ".." in name:
+            raise ValueError(
+                "is used in file names, so use up to 40 letters, digits, dots, dashes and underscores, "
+                "starting and ending with a letter or digit"
+            )
+        if name.lower() == USER:
+            raise ValueError(f"{USER!r} marks your own ideas in the records; choose another name")
+        return name
+
+    @field_validator("api_key_env", "base_url_env")
+    @classmethod
+    def _names_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not _VARIABLE_NAME.fullmatch(name):
+            raise ValueError(
+                "must be the name of an environment variable, such as OPENAI_API_KEY. "
+                "Put the value itself in the environment or in .env"
+            )
+        return name
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("must start with http:// or https:// and name a host")
+        if parts.username or parts.password or parts.query:
+            raise ValueError(
+                "is stored with the run, so it may hold no password or query. "
+                "Put such an address in a variable and name it in base_url_env"
+            )
+        return url
+
+    @model_validator(mode="after")
+    def _chat_needs_an_address(self) -> Self:
+        if self.type == "openai_compatible_chat" and not (self.base_url or self.base_url_env):
+            raise ValueError("type openai_compatible_chat needs base_url or base_url_env; add one")
+        return self
+
+
+class PipelineConfig(Section):
+    ideas_per_provider: Count = Field(default=5, ge=1, le=50)
+    max_iterations: Count = Field(default=3, ge=1, le=20)
+    retry_max: Count = Field(default=3, ge=1, le=20)
+    patience: Amount = Field(default=600, ge=0, le=86_400)
+    call_timeout: Amount = Field(default=900, gt=0, le=86_400)
+    concurrency: Count = Field(default=16, ge=1, le=1024)
+    deliberation: bool = False
+    head_to_head: bool = True
+    novelty: bool = True
+    panel_size: Count | None = Field(default=None, ge=1, le=MAX_PROVIDERS)
+    sector_focus: str = Field(default="", max_length=2000)
+    budget: Amount = Field(default=DEFAULT_BUDGET, gt=0)
+    monthly_budget: Amount | None = Field(default=None, gt=0)
+    finalists: Count | None = Field(default=None, ge=1, le=200)
+    notify_block: str | None = Field(default=None, max_length=200)
+    shared_limits: bool = False
+
+
+class Roles(Section):
+    founders: list[str]
+    advisors: list[str]
+    investors: list[str]
+
+
+class InputFile(Section):
+    """Identifies a user's file, so that a resume can tell whether it changed."""
+
+    path: str
+    sha256: str
+    description_column: str | None = None
+    name_column: str | None = None
+
+
+class Settings(Section):
+    providers: list[ProviderConfig]
+    pipeline: PipelineConfig = PipelineConfig()
+    roles: Roles
+    advisor_roles: list[str] = DEFAULT_ADVISOR_ROLES
+    budget_is_explicit: bool = False
+    mock_latency: Amount = Field(default=0, ge=0, le=3600)
+    thesis: str = ""
+    ideas_file: InputFile | None = None
+    companies_file: InputFile | None = None
+
+    @property
+    def simulated(self) -> bool:
+        return any(provider.type == "simulated" for provider in self.providers)
+
+    def provider(self, name: str) -> ProviderConfig:
+        return next(provider for provider in self.providers if provider.name == name)
