@@ -1,0 +1,85 @@
+"""Text from users and models, made safe for each place where it is shown."""
+
+import re
+
+EXCEL_CELL_LIMIT = 32_767
+
+_ESCAPE_SEQUENCE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor moves
+    r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d]*(?:\x07|\x1b\\|\x9c)"  # titles, links and the clipboard
+)
+_LINE_BREAK = re.compile(r"\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+# Joiners (U+200C, U+200D) stay: Persian, Indic scripts and emoji need them.
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+)
+
+_MARKDOWN_PIECE = re.compile(r"[^\s`|\\<>()\[\]\"]+|.")
+_ADDRESS = re.compile(r"://|www\.|.@.|mailto:|xmpp:", re.IGNORECASE)
+_INLINE_MARKUP = re.compile(r"[\\*_\[\]|~#{}]|\$(?!\d)")
+_BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=:]))")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"})
+
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+_FORMULA_AFTER_SEMICOLON = re.compile(r';(?=["=+\-@])')
+
+
+def visible(text: str) -> str:
+    """Without control characters, escape sequences or bidi overrides. Line breaks and tabs stay."""
+    return _INVISIBLE.sub("", _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
+
+
+def plain(text: str) -> str:
+    """One line, for terminals and logs."""
+    return " ".join(visible(text).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters, cut between words where that loses little."""
+    line = plain(text)
+    if len(line) <= limit:
+        return line
+    gap = line.rfind(" ", limit * 3 // 4, limit)
+    return line[: gap if gap > 0 else limit - 1] + "…"
+
+
+def markdown(text: str) -> str:
+    """One line that stays text in CommonMark and GFM: in a paragraph, heading, list or table."""
+    escaped = _MARKDOWN_PIECE.sub(_escape_piece, plain(text))
+    if escaped.endswith("!"):  # It would turn a link that follows into an image.
+        escaped = escaped[:-1] + "\\!"
+    return _BLOCK_MARKUP.sub(r"\1\\", escaped)
+
+
+def _escape_piece(match: re.Match[str]) -> str:
+    piece = match[0]
+    # Some GFM renderers link an address however it is escaped, but none looks inside a code span.
+    if _ADDRESS.search(piece):
+        return f"`{piece}`"
+    return _INLINE_MARKUP.sub(r"\\\g<0>", piece).translate(_ENTITIES)
+
+
+def cell(text: str) -> str:
+    """One line that no spreadsheet reads as a formula, and that fits in a cell of Excel."""
+    # Where the list separator is a semicolon, Excel starts a new cell at each one, quoted or not.
+    line = _FORMULA_AFTER_SEMICOLON.sub("; ", plain(text))
+    return shorten(f"'{line}" if line.startswith(_FORMULA_STARTS) else line, EXCEL_CELL_LIMIT)
+
+
+def money(cost_usd: float | None, unconfirmed_usd: float = 0) -> str:
+    if cost_usd is None:
+        return "cost unknown"
+    if unconfirmed_usd > 0:
+        return f"{_dollars(cost_usd)} (plus up to {_dollars(unconfirmed_usd)} unconfirmed)"
+    return _dollars(cost_usd)
+
+
+def _dollars(amount: float) -> str:
+    if 0 < amount < 0.01:
+        return f"${max(amount, 0.0001):.4f}"
+    return f"${amount:,.2f}"
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 venture" or "5,000 ideas"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
