@@ -1,0 +1,90 @@
+"""What the loopback server means to say: a seeded answer that fits the schema in the request."""
+
+import re
+
+_WORDS = """
+account adoption agency annual assumed audit backlog billing broker budget buyer capacity carrier
+channel churn claim clinic compliance contract contractor cost customer dealer deadline demand
+deposit dispatch distributor evidence factory farm fee fleet forecast freight grid growth hospital
+incumbent inspection insurer integration inventory invoice landlord lender licence maintenance
+manager manual margin market milestone monthly onboarding operator outage partner payback payroll
+permit pharmacy pilot pricing procurement quarter quote rebate referral regional regulator renewal
+repair retailer retention revenue risk rural schedule school seat sensor shipment software supplier
+survey team tenant trial utility vendor warehouse warranty workflow yield and for with before after
+because while each every their cuts needs pays proves replaces tracks wins slow narrow costly early
+"""
+WORDS = _WORDS.split()
+
+# The first property that a schema has names its step.
+_STEP_MARKS = {
+    "ideas": "ideas",
+    "same_as": "repeat_check",
+    "top_strength": "feedback",
+    "selected_idea_id": "selection",
+    "go_to_market": "plan",
+    "readiness_score": "review",
+    "consensus_issues": "deliberation",
+    "elevator_pitch": "pitch",
+    "conviction_score": "decision",
+    "winner": "comparison",
+}
+_NAMES = {"title", "competitor", "section", "topic"}
+_SUMS = {"amount", "proposed_valuation", "check_size", "valuation_range", "tam", "sam", "som"}
+
+
+def step_of(schema):
+    if schema is None:
+        return "preflight"
+    return next((step for mark, step in _STEP_MARKS.items() if mark in schema["properties"]), "other")
+
+
+def invent(schema, rng):
+    """Never ready for a pitch, and never a repeat."""
+    answer = _value(schema, "", rng, schema.get("$defs", {}))
+    if "same_as" in answer:
+        answer["same_as"] = None
+    return answer
+
+
+def overridden(answer, fields):
+    """The answer with a script's fields, and with the terms or reasons that suit its decision."""
+    suited = {"invest": {"pass_reasons": []}, "pass": {"proposed_terms": None}}
+    return answer | suited.get(fields.get("decision", answer.get("decision")), {}) | fields
+
+
+def _value(schema, name, rng, definitions):
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+    if "anyOf" in schema:
+        return _value(schema["anyOf"][0], name, rng, definitions)
+    if choices := schema.get("enum") or ("const" in schema and [schema["const"]]):
+        return rng.choice(choices)
+    match schema["type"]:
+        case "object":
+            return {key: _value(part, key, rng, definitions) for key, part in schema["properties"].items()}
+        case "array":
+            count = min(_bound(schema, "minItems", 0) or 2, _bound(schema, "maxItems", 1000))
+            return [_value(schema["items"], name, rng, definitions) for _ in range(count)]
+        case "integer" | "number":
+            return rng.randint(_bound(schema, "minimum", 1), _bound(schema, "maximum", 10))
+        case "boolean":
+            return False
+    return _text(name, rng)
+
+
+def _bound(schema, keyword, default):
+    """Like a model, reads a bound from the description where the vendor has no keyword for it."""
+    if keyword in schema:
+        return schema[keyword]
+    told = re.search(rf"{keyword}: (\d+)", schema.get("description", ""))
+    return int(told[1]) if told else default
+
+
+def _text(name, rng):
+    if name in _SUMS:
+        return f"${rng.randint(5, 95) / 10}M"
+    if name in _NAMES:
+        return " ".join(rng.sample(WORDS, 5)).title()
+    words = rng.choices(WORDS, k=rng.randint(15, 40))
+    half = len(words) // 2
+    return " ".join(" ".join(part).capitalize() + "." for part in (words[:half], words[half:]))
