@@ -1,0 +1,121 @@
+"""Turns texts into unit vectors, on this machine."""
+
+import hashlib
+import json
+import os
+import threading
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.memory import model_files
+from incubator.memory.words import content_words
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MODEL_VARIABLE = "INCUBATOR_EMBEDDING_MODEL"
+
+Matrix = NDArray[np.float32]
+
+# fastembed keeps custom models in one list for the whole process.
+_registering = threading.Lock()
+
+
+class EmbedderUnavailable(Exception):
+    """The model could not be downloaded or loaded. The message names the cause and the fix."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class Embedder(Protocol):
+    name: str
+    """Differs whenever the vectors would, so it can key a cache."""
+    dimensions: int
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        """One row of unit length per text. Safe to call from several threads."""
+
+
+def load_embedder(*, simulated: bool) -> Embedder:
+    if simulated:
+        return WordEmbedder()
+    source = os.environ.get(MODEL_VARIABLE, "").strip() or DEFAULT_MODEL
+    try:
+        return OnnxEmbedder(source, model_files.locate(source))
+    except Exception as error:  # The hub client, tokenizers and onnxruntime share no base class.
+        raise EmbedderUnavailable(
+            f"The embedding model {source} could not be loaded ({model_files.cause(error)}). "
+            f"Allow one download from huggingface.co, or set {MODEL_VARIABLE} to a folder with the model."
+        ) from None
+
+
+class WordEmbedder:
+    """Hashed words, for simulated runs: no download, and no notion of a synonym."""
+
+    name = "hashed-words-1"
+    dimensions = 512
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        vectors = np.zeros((len(texts), self.dimensions), np.float32)
+        for vector, text in zip(vectors, texts, strict=True):
+            for word in set(content_words(text)) or {text}:
+                code = zlib.crc32(word.encode("utf-8", "replace"))
+                vector[code % self.dimensions] += 1 if code >> 31 else -1
+        return _unit(vectors)
+
+
+class OnnxEmbedder:
+    def __init__(self, source: str, folder: Path) -> None:
+        # Importing fastembed first also switches onnxruntime's telemetry off.
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+
+        weights = model_files.weights(folder)
+        pooling = PoolingType.CLS if _pools_first_token(folder) else PoolingType.MEAN
+        self.name = f"{Path(source).name}@{_fingerprint(weights, folder / 'tokenizer.json', pooling)}"
+        registered = f"incubator/{self.name}/{weights.relative_to(folder).as_posix()}"
+        with _registering:
+            if all(model["model"] != registered for model in TextEmbedding.list_supported_models()):
+                TextEmbedding.add_custom_model(
+                    registered,
+                    pooling=pooling,
+                    normalization=False,
+                    sources=ModelSource(hf=source),
+                    dim=0,
+                    model_file=weights.relative_to(folder).as_posix(),
+                )
+        self._model = TextEmbedding(
+            registered, cache_dir=str(folder), specific_model_path=str(folder), cuda=False
+        )
+        self._busy = threading.Lock()
+        self.dimensions = len(next(iter(self._model.embed("a first text"))))
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        # The tokenizer refuses half a surrogate pair, which JSON can carry.
+        clean = [text.encode("utf-8", "replace").decode() for text in texts]
+        with self._busy:
+            rows = list(self._model.embed(clean, batch_size=32))
+        return _unit(np.array(rows, np.float32).reshape(len(texts), self.dimensions))
+
+
+def _pools_first_token(folder: Path) -> bool:
+    path = folder / model_files.POOLING
+    return path.is_file() and bool(json.loads(path.read_bytes()).get("pooling_mode_cls_token"))
+
+
+def _fingerprint(weights: Path, tokenizer: Path, pooling: str) -> str:
+    digest = hashlib.sha256(pooling.encode())
+    for path in (weights, tokenizer):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:12]
+
+
+def _unit(vectors: Matrix) -> Matrix:
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors
