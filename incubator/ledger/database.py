@@ -1,0 +1,110 @@
+"""Transactions on SQLite or PostgreSQL, with every failure turned into a LedgerError."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, NullPool, create_engine
+from sqlalchemy.exc import SQLAlchemyError
+
+from incubator.errors import LedgerError
+from incubator.ledger import migrations
+from incubator.ledger.address import VARIABLE, without_password
+
+FILE_NAME = "ledger.db"
+LOCK_WAIT_SECONDS = 60
+_WRITE_LOCK = int.from_bytes(b"incubate")
+
+
+class DamagedLedger(LedgerError):
+    """The SQLite file is beyond use, and a rebuild replaces it."""
+
+
+class Database:
+    def __init__(self, place: Path | URL) -> None:
+        self.file = place if isinstance(place, Path) else None
+        self._writer = threading.Lock()
+        if isinstance(place, URL):
+            self._engine = create_engine(place, pool_pre_ping=True)
+        else:
+            # Each transaction opens the file anew, so a run in progress follows a rebuild.
+            # The default journal stays: a write-ahead log does not work on a network drive.
+            self._engine = create_engine(
+                URL.create("sqlite", database=str(place)),
+                poolclass=NullPool,
+                connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
+            )
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[Connection]:
+        """One writer at a time, across threads, processes and machines."""
+        try:
+            with self._writer if write else nullcontext(), self._engine.begin() as connection:
+                if self.file:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                elif write:
+                    # The second limit frees the lock when its holder freezes or drops off the network.
+                    connection.exec_driver_sql(
+                        f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s';"
+                        f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_WAIT_SECONDS // 2}s';"
+                        f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+                    )
+                yield connection
+        except (SQLAlchemyError, UnicodeError) as error:
+            raise self._explained(getattr(error, "orig", None) or error) from None
+
+    def is_blank(self) -> bool:
+        """True for a SQLite file that is gone, or that another process has only just begun."""
+        try:
+            return self.file is not None and self.file.stat().st_size == 0
+        except OSError:
+            return True
+
+    def migrate(self) -> None:
+        if self.file:
+            try:
+                self.file.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise self._explained(error) from None
+        with self.transaction() as connection:
+            if self._known_revision(connection) == migrations.REVISIONS[-1]:
+                return
+        with self.transaction(write=True) as connection:
+            # Another process may have done it while this one waited for the lock.
+            if (stored := self._known_revision(connection)) != migrations.REVISIONS[-1]:
+                migrations.upgrade(connection, stored)
+
+    def _known_revision(self, connection: Connection) -> str | None:
+        stored = migrations.stored_revision(connection)
+        if stored is not None and stored not in migrations.REVISIONS:
+            raise LedgerError(
+                f"The ledger {self.file or f'named by {VARIABLE}'} has schema version {stored!r}, from a "
+                f"newer incubator; this one reads up to {migrations.REVISIONS[-1]!r}. Upgrade incubator."
+            )
+        return stored
+
+    def _explained(self, error: BaseException) -> LedgerError:
+        cause = without_password(str(error), self._engine.url).strip().partition("\n")[0]
+        if self.file is None:
+            return LedgerError(
+                f"The PostgreSQL ledger cannot be used ({cause}). Check that the server is up, and that "
+                f"{VARIABLE} names an existing database and a user who may create and write tables in it."
+            )
+        # SQLITE_ERROR is how a missing table or column is reported.
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            return DamagedLedger(
+                f"The ledger {self.file} is damaged ({cause}). Make it again from the run folders with "
+                f'`incubator history --rebuild --out "{self.file.parent}"`.'
+            )
+        fix = (
+            "Close the program that holds it open, then try again."
+            if code == sqlite3.SQLITE_BUSY
+            else "Check that the output folder can be written and that its disk has room."
+        )
+        return LedgerError(f"The ledger {self.file} cannot be used ({cause}). {fix}")

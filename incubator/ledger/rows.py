@@ -1,0 +1,155 @@
+"""Turns a run into the ledger's rows."""
+
+import unicodedata
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean
+
+from sqlalchemy import Table
+
+from incubator.ledger import tables
+from incubator.schemas.ideas import USER
+from incubator.schemas.ranking import Standing
+from incubator.schemas.run import ProviderSpend, RunRecord
+from incubator.store import layout
+
+Row = dict[str, object]
+
+_WATCHED = (
+    layout.MANIFEST,
+    layout.IDEAS,
+    layout.REPEAT_CHECKS,
+    layout.FEEDBACK,
+    layout.SELECTIONS,
+    layout.DECISIONS,
+    layout.RANKINGS,
+)
+
+
+def fingerprint(folder: Path) -> str:
+    """Changes when a run has moved on, and costs no reading."""
+    marks = []
+    for name in _WATCHED:
+        try:
+            file = (folder / name).stat()
+            marks.append(f"{file.st_size}@{file.st_mtime_ns}")
+        except OSError:
+            marks.append("-")
+    return " ".join(marks)
+
+
+def storable(text: str) -> str:
+    """PostgreSQL refuses NUL, and both databases refuse half a surrogate pair."""
+    return text.replace("\0", "").encode("utf-8", "replace").decode()
+
+
+def folded(text: str) -> str:
+    """The form in which ideas and queries are compared."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", storable(text)).casefold())
+
+
+def rows_of(run: RunRecord, folder_fingerprint: str) -> dict[Table, list[Row]]:
+    drafts = {
+        tables.runs: [_run(run) | {"fingerprint": folder_fingerprint}],
+        tables.ideas: [row | {"position": n} for n, row in enumerate(_ideas(run))],
+        tables.scores: [row | {"position": n} for n, row in enumerate(_scores(run))],
+        tables.ventures: list(_ventures(run)),
+        tables.providers: list(_providers(run)),
+    }
+    return {
+        table: [_storable_row(row | {"run_id": run.manifest.run_id}) for row in rows]
+        for table, rows in drafts.items()
+    }
+
+
+def _storable_row(row: Row) -> Row:
+    return {name: storable(value) if isinstance(value, str) else value for name, value in row.items()}
+
+
+def _utc(moment: datetime) -> str:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def _run(run: RunRecord) -> Row:
+    manifest = run.manifest
+    return manifest.model_dump(
+        include={"simulated", "status", "stop_reason", "cost_usd", "unconfirmed_usd"}
+    ) | {
+        "folder": run.folder.absolute().name,
+        "started_at": _utc(manifest.started_at),
+        "finished_at": _utc(manifest.finished_at) if manifest.finished_at else None,
+        "sector_focus": manifest.settings.pipeline.sector_focus,
+        "own_ideas": manifest.settings.ideas_file is not None
+        or any(idea.proposer_provider == USER for idea in run.ideas),
+        "adjusted": run.rankings.portfolio.adjusted,
+    }
+
+
+def _ideas(run: RunRecord) -> Iterator[Row]:
+    kept = {idea.idea_id: idea for idea in run.ideas}
+    aside = {check.idea_id: check.idea for check in run.repeat_checks if check.set_aside}
+    repeated = {check.idea_id: check.repeats for check in run.repeat_checks}
+    refined = {selection.selected_idea_id: selection.refined_idea for selection in run.selections}
+    fitted = {standing.idea_id: standing.score for standing in run.rankings.screen.standings}
+    for idea_id, idea in (kept | aside | kept).items():
+        # A venture is remembered by its refined title, so that finds the idea too.
+        versions = [idea, refined[idea_id]] if idea_id in refined else [idea]
+        earlier = repeated.get(idea_id)
+        yield {
+            "idea_id": idea_id,
+            "proposer": idea.proposer_provider,
+            "title": idea.title,
+            "summary": idea.summary,
+            "search_text": folded(" ".join(f"{v.title} {v.summary} {v.target_customer}" for v in versions)),
+            "score": fitted.get(idea_id),
+            "set_aside": idea_id not in kept,
+            "repeats_run_id": earlier.run_id if earlier else None,
+            "repeats_idea_id": earlier.idea_id if earlier else None,
+        }
+
+
+def _scores(run: RunRecord) -> Iterator[Row]:
+    def row(step: str, idea_id: str, judge: str, score: float, number: int | None = None) -> Row:
+        return {"step": step, "idea_id": idea_id, "judge": judge, "score": score, "round": number}
+
+    for feedback in run.feedback:
+        yield row("feedback", feedback.idea_id, feedback.reviewer_provider, feedback.score)
+    for venture in run.ventures:
+        for review in (review for held in venture.rounds for review in held.reviews):
+            yield row(
+                "review", review.idea_id, review.reviewer_provider, review.readiness_score, review.round
+            )
+        for decision in venture.decisions:
+            yield row("decision", decision.idea_id, decision.investor_provider, decision.conviction_score)
+
+
+def _ventures(run: RunRecord) -> Iterator[Row]:
+    standings = {standing.idea_id: standing for standing in run.rankings.portfolio.standings}
+    for venture in run.ventures:
+        if (idea := venture.idea) is None:
+            continue
+        standing = standings.get(idea.idea_id, Standing(idea_id=idea.idea_id, opinions=0))
+        yield standing.model_dump(
+            include={"idea_id", "rank", "score", "low", "high", "too_close_to_next"}
+        ) | {
+            "name": venture.name,
+            "founder": venture.founder,
+            "title": idea.title,
+            "pitch": venture.pitch.elevator_pitch if venture.pitch else idea.summary,
+            "investors_in": sum(decision.decision == "invest" for decision in venture.decisions),
+            "investors_total": len(venture.decisions),
+        }
+
+
+def _providers(run: RunRecord) -> Iterator[Row]:
+    seated = {seat.name: ProviderSpend(model=seat.model) for seat in run.manifest.settings.providers}
+    leniencies = [*run.rankings.screen.leniency, *run.rankings.portfolio.leniency]
+    for name, used in (seated | run.manifest.providers).items():
+        own = [leniency for leniency in leniencies if leniency.judge == name and leniency.opinions]
+        weights = [leniency.opinions for leniency in own]
+        yield used.model_dump(exclude={"tokens"}) | {
+            "provider": name,
+            "leniency": fmean([leniency.points for leniency in own], weights) if own else None,
+            "opinions": sum(weights),
+        }

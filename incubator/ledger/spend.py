@@ -1,0 +1,82 @@
+"""Spend per run and month, and the ceiling across runs. Changes need a write transaction."""
+
+import math
+import re
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, select
+
+from incubator.errors import LedgerError
+from incubator.ledger.tables import runs, spend
+from incubator.schemas.run import Manifest
+
+LIVE_SECONDS = 15 * 60
+_ROUNDING_USD = 1e-9
+
+
+@dataclass(frozen=True)
+class Claim:
+    granted: bool
+    others_usd: float
+    """What other runs have spent or hold in that month."""
+    others_holding: bool
+    """Another live run holds money that it may give back, so waiting may help."""
+
+
+def is_simulated(connection: Connection, run_id: str | None) -> bool:
+    """A run that was never recorded is taken to spend real money."""
+    return bool(connection.scalar(select(runs.c.simulated).where(runs.c.run_id == run_id)))
+
+
+def month_total(connection: Connection, month: str, *, simulated: bool, excluding_run: str | None) -> float:
+    return _others(connection, month, simulated, excluding_run)[0]
+
+
+def claim(
+    connection: Connection, run_id: str, month: str, *, spent: float, held: float, ceiling: float | None
+) -> Claim:
+    if not (math.isfinite(spent + held) and min(spent, held) >= -_ROUNDING_USD):
+        raise LedgerError(f"A claim needs amounts of zero or more, not spent={spent} and held={held}.")
+    simulated = is_simulated(connection, run_id)
+    others_usd, others_holding = _others(connection, month, simulated, run_id)
+    mine = (spend.c.month == month) & (spend.c.run_id == run_id)
+    before = connection.scalar(select(spend.c.spent + spend.c.held).where(mine))
+    total = spent + held - _ROUNDING_USD
+    granted = ceiling is None or total <= (before or 0) or others_usd + total <= ceiling
+    if granted:
+        figures = {"simulated": simulated, "spent": spent, "held": held, "claimed_at": time.time()}
+        if before is None:
+            connection.execute(spend.insert(), {"month": month, "run_id": run_id, **figures})
+        else:
+            connection.execute(spend.update().where(mine), figures)
+    return Claim(granted, others_usd, others_holding)
+
+
+def record(connection: Connection, manifest: Manifest, *, as_of: float = math.inf) -> None:
+    """A claim is never lowered by a manifest that is still running, or was written (`as_of`) before it."""
+    mine = spend.c.run_id == manifest.run_id
+    months = {
+        row.month: row._asdict()
+        for row in connection.execute(select(spend).where(mine))
+        if manifest.status == "running" or row.claimed_at > as_of
+    }
+    for month, usd in manifest.spend_by_month.items():
+        row = months.setdefault(month, {"month": month, "spent": 0, "held": 0, "claimed_at": 0})
+        row["spent"] = max(row["spent"], usd)
+    connection.execute(spend.delete().where(mine))
+    if months:
+        owner = {"run_id": manifest.run_id, "simulated": manifest.simulated}
+        connection.execute(spend.insert(), [row | owner for row in months.values()])
+
+
+def _others(connection: Connection, month: str, simulated: bool, run_id: str | None) -> tuple[float, bool]:
+    if not re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", month):
+        raise LedgerError(f"{month!r} is not a month. Write it like 2026-12.")
+    holding = (spend.c.held > _ROUNDING_USD) & (spend.c.claimed_at > time.time() - LIVE_SECONDS)
+    usd, holders = connection.execute(
+        select(func.sum(spend.c.spent + spend.c.held), func.count().filter(holding)).where(
+            spend.c.month == month, spend.c.simulated == simulated, spend.c.run_id != run_id
+        )
+    ).one()
+    return usd or 0.0, holders > 0
