@@ -1,0 +1,96 @@
+"""The child process that holds llama.cpp: one JSON request per line in, one JSON reply per line out.
+
+llama.cpp takes over SIGINT and SIGTERM, logs to the standard streams, cannot be interrupted in a call
+and aborts on some damaged files. In a process of its own, none of that reaches the run. This file runs
+as a script, and so imports nothing from the package.
+"""
+
+import json
+import os
+import queue
+import secrets
+import subprocess
+import sys
+import threading
+from typing import Any
+
+# -P keeps this folder's modules from hiding others of the same name.
+COMMAND = (sys.executable, "-P", __file__)
+_ERRORS_ONLY = 1
+_PROMPT_CACHE_MIB = 512
+
+
+def accelerator_memory() -> int:
+    """Bytes on the largest GPU that the installed llama.cpp can use, or 0. Asks a child process."""
+    try:
+        return int(subprocess.run([*COMMAND, "devices"], capture_output=True, timeout=60).stdout)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return 0
+
+
+def _largest_gpu(llama: Any) -> int:
+    gpu = llama.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_GPU
+    return max((int(d["memory_total"]) for d in llama.get_device_info() if d["type"] == gpu), default=0)
+
+
+def _load(llama: Any, path: str, context: int, threads: int) -> Any:
+    params = llama.CommonParams()
+    params.model.path = path
+    params.n_ctx = context
+    params.n_parallel = 1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    params.cache_prompt = True
+    params.cache_ram_mib = _PROMPT_CACHE_MIB
+    params.enable_reasoning = 0
+    params.warmup = False
+    params.verbosity = _ERRORS_ONLY
+    # The server always listens on a port. Nothing uses it, so nobody is told the key.
+    params.hostnames = ["127.0.0.1"]
+    params.api_keys = [secrets.token_hex()]
+    params.ui = params.endpoint_slots = False
+    params.n_threads_http = 1
+    return llama.Server(params)
+
+
+def _read_requests(requests: queue.SimpleQueue[bytes]) -> None:
+    for line in sys.stdin.buffer:
+        requests.put(line)
+    # The parent has gone, however it ended. Do not outlive it, even in the middle of a reply.
+    os._exit(0)
+
+
+def _main(arguments: list[str]) -> None:
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    import xllamacpp  # type: ignore[import-untyped]
+
+    if arguments == ["devices"]:
+        print(_largest_gpu(xllamacpp), file=replies, flush=True)
+        return
+    path, context, threads = arguments
+    try:
+        server = _load(xllamacpp, path, int(context), int(threads))
+    except RuntimeError:
+        sys.exit(1)  # llama.cpp has logged the cause, which a traceback would bury.
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
+    print("{}", file=replies, flush=True)
+    while True:
+        try:
+            reply = server.handle_chat_completions(_with_grammar(xllamacpp, json.loads(requests.get())))
+        except (RuntimeError, ValueError) as error:
+            reply = {"error": {"message": str(error)}}
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+def _with_grammar(llama: Any, request: dict[str, Any]) -> dict[str, Any]:
+    """A grammar of our own, unlike `response_format`, spends no tokens on indentation."""
+    if schema := request.pop("schema", None):
+        layout = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        request["grammar"] = llama.json_schema_to_grammar(schema | {"x-guidance": layout})
+    return request
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1:])
