@@ -3,26 +3,27 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from incubator.memory.embedding import Embedder
+from incubator.memory.search import NEAR, Query, ranked, searchable
 from incubator.memory.vectors import VectorCache
 from incubator.schemas.ideas import NearCompany, SourceRow
 
-NEAR = 0.35
-
 
 class CompanyIndex:
+    """Safe to share between threads. Only a row whose name or description is new gets embedded."""
+
     def __init__(self, embedder: Embedder, cache_dir: Path, rows: Sequence[SourceRow]) -> None:
         self._cache = VectorCache(embedder, cache_dir)
         self._rows = list(rows)
-        self._vectors = self._cache.vectors([row.description for row in rows])
+        self._texts = [searchable(row.name, row.description) for row in rows]
+        self._vectors = self._cache.vectors(self._texts)
 
     def nearest(self, title: str, summary: str, count: int = 5) -> list[NearCompany]:
-        scores = self._vectors @ self._cache.vectors([f"{title}. {summary}"])[0]
-        best = np.argsort(-scores, kind="stable")[:count]
+        """Nearest first, without those that are not near at all. Never more than 50."""
+        query = Query(searchable(title, summary), reach=len(self._rows))
+        [matches] = ranked([query], self._cache.vectors([query.text]), self._texts, [self._vectors])
         return [
-            NearCompany(company=self._rows[i], similarity=round(float(scores[i]), 3))
-            for i in best
-            if scores[i] >= NEAR
+            NearCompany(company=self._rows[match.place], similarity=round(match.nearness, 3))
+            for match in matches[:count]
+            if match.nearness >= NEAR
         ]

@@ -1,34 +1,55 @@
 """Shortlists the earlier ideas that a new one might repeat."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
 from incubator.memory.embedding import Embedder
+from incubator.memory.search import NEAR, Query, ranked, searchable
 from incubator.memory.vectors import VectorCache
 from incubator.schemas.ideas import PastIdea
 
-SHORTLIST_LENGTH = 8
-NEAR = 0.4
+SHORTLIST_LENGTH = 10
 
 
 class IdeaMemory:
-    def __init__(self, embedder: Embedder, cache_dir: Path, past: Sequence[PastIdea]) -> None:
+    """Safe to share between threads. Of several ideas with the same text, only the first is shortlisted."""
+
+    def __init__(
+        self, embedder: Embedder, cache_dir: Path, past: Sequence[PastIdea], *, near: float = NEAR
+    ) -> None:
         self._cache = VectorCache(embedder, cache_dir)
-        self._past = list(past)
+        self._near = near
+        self._past: dict[str, PastIdea] = {}
+        for idea in past:
+            self._past.setdefault(_text(idea), idea)
+        self._vectors = self._cache.vectors(list(self._past))
 
     def shortlist(self, idea: PastIdea, also: Sequence[PastIdea] = ()) -> list[PastIdea]:
-        """Nearest first, and empty when nothing is near."""
+        """The ideas that `idea` might repeat: nearest first, never itself, and none when nothing is near."""
         return self.shortlists([idea], also)[0]
 
     def shortlists(self, ideas: Sequence[PastIdea], also: Sequence[PastIdea] = ()) -> list[list[PastIdea]]:
-        """Each idea is also compared with those before it in `ideas`."""
-        everything = [*self._past, *also, *ideas]
-        vectors = self._cache.vectors([f"{idea.title}. {idea.summary}" for idea in everything])
-        found = []
-        for place in range(len(everything) - len(ideas), len(everything)):
-            scores = vectors[:place] @ vectors[place]
-            best = np.argsort(-scores, kind="stable")[:SHORTLIST_LENGTH]
-            found.append([everything[i] for i in best if scores[i] >= NEAR])
-        return found
+        """Each idea is also compared with those before it in `ideas`, and never with those after it."""
+        earlier = self._past.copy()
+        asking = set(ideas)
+        for idea in also:
+            if idea not in asking:
+                earlier.setdefault(_text(idea), idea)
+        queries = []
+        for idea in ideas:
+            queries.append(Query(_text(idea), reach=len(earlier)))
+            earlier.setdefault(_text(idea), idea)
+
+        texts, candidates = list(earlier), list(earlier.values())
+        vectors = [self._vectors, self._cache.vectors(texts[len(self._past) :])]
+        query_vectors = self._cache.vectors([query.text for query in queries])
+        shortlists = []
+        for idea, matches in zip(ideas, ranked(queries, query_vectors, texts, vectors), strict=True):
+            near = (candidates[match.place] for match in matches if match.nearness >= self._near)
+            shortlists.append(list(islice((other for other in near if other != idea), SHORTLIST_LENGTH)))
+        return shortlists
+
+
+def _text(idea: PastIdea) -> str:
+    return searchable(idea.title, idea.summary)
