@@ -1,0 +1,132 @@
+"""Finds the JSON in a reply, outside the model's thinking, in one pass.
+
+Every pattern here is possessive or bounded, so that hostile text takes linear time.
+"""
+
+import json
+import re
+from typing import NamedTuple
+
+from incubator.errors import InvalidReply
+
+_TAG = r"(?P<tag><(?P<closing>/?)(?P<name>(?i:think|thinking|reasoning))\s{0,8}>)"
+_QUOTED_KEY = r'"\w{1,64}+"\s*+:'
+_IN_PROSE = re.compile(
+    # The look-ahead lets the search skip plain text quickly.
+    rf"""(?=[<{{\[,])(?:
+        {_TAG}
+      | (?P<json> \{{\s*+" | \[ [\s\[]{{0,64}}+ (?:[\w.-]++\s*+,\s*+)*+ (?:"|\{{\s*+["}}]) )
+      | (?P<lookalike> \{{\s*+ (?:['\u201c]|/[/*]|\w++\s*+:) )
+      | (?P<orphan> ,\s*+{_QUOTED_KEY} )
+    )""",
+    re.VERBOSE,
+)
+# A string counts only if a delimiter follows it. A draft that breaks off inside a string therefore
+# cannot hide the tag that ends the thinking.
+_IN_JSON = re.compile(
+    rf"""(?=["\\<{{}}\[\]])(?:
+        "(?:[^"\\]++|\\.)*+"(?=\s*+(?:[,:\]}}]|\Z)) | \\. | (?P<open>[{{\[]) | (?P<close>[}}\]]) | {_TAG}
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class Piece(NamedTuple):
+    """A stretch of the reply that is JSON, or looks as if it was meant to be."""
+
+    text: str
+    value: object = None
+    fault: str = ""
+    cut_off: bool = False
+
+
+class _Conflict(ValueError):
+    """One object gives a key two different values."""
+
+
+def find_pieces(text: str) -> list[Piece]:
+    if text.lstrip().startswith("{") and not (whole := _parse(text)).fault:
+        return [whole]
+    pieces: list[Piece] = []
+    open_block = ""
+    thought_before = False
+    answer_from = position = 0
+    while found := _IN_PROSE.search(text, position):
+        position = found.end()
+        if not found["tag"]:
+            position, closed = _extent(text, found.start(), depth=1 if found["orphan"] else 0)
+            if not open_block:
+                pieces.append(_piece(text[found.start() : position], found, closed))
+        elif open_block:
+            if found["closing"] and found["name"].lower() == open_block:
+                open_block = ""
+        elif not found["closing"]:
+            open_block, thought_before = found["name"].lower(), True
+        else:
+            # Some chat templates put the opening tag in the prompt. That explains one lone closing
+            # tag; what stands before a second one may be a draft or an answer, so it stays a rival.
+            if not thought_before:
+                pieces.clear()
+            thought_before, answer_from = True, len(pieces)
+    if open_block:
+        raise InvalidReply(f"The <{open_block}> block is never closed. Send the answer as one JSON object.")
+    return pieces if len(pieces) > answer_from else []
+
+
+def _extent(text: str, start: int, depth: int) -> tuple[int, bool]:
+    """Where the brackets opened at `start` end, and whether they were closed."""
+    for token in _IN_JSON.finditer(text, start):
+        kind = token.lastgroup
+        if kind == "open":
+            depth += 1
+        elif kind == "close":
+            depth -= 1
+            if depth == 0:
+                return token.end(), True
+        elif kind == "tag":
+            return token.start(), False
+    return len(text), False
+
+
+def _piece(text: str, opening: re.Match[str], closed: bool) -> Piece:
+    if opening["orphan"]:
+        return Piece(text, fault="A field stands outside the JSON object.")
+    if not closed:
+        return Piece(text, fault="The JSON ends before its brackets close.", cut_off=bool(opening["json"]))
+    return _parse(text)
+
+
+def _parse(text: str) -> Piece:
+    try:
+        return Piece(text, _DECODER.decode(text))
+    except json.JSONDecodeError as error:
+        fault = f"The JSON is broken at line {error.lineno}, column {error.colno}: {error.msg}."
+    except _Conflict as error:
+        fault = str(error)
+    except ValueError:
+        fault = "The JSON holds a number with too many digits."
+    except RecursionError:
+        fault = "The JSON is nested too deeply."
+    return Piece(text, fault=fault)
+
+
+def same_json(left: object, right: object) -> bool:
+    """Equality, except that true is not 1."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same_json(left[key], right[key]) for key in left)
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same_json, left, right))
+    return left == right and isinstance(left, bool) == isinstance(right, bool)
+
+
+def _without_conflicts(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        for key, value in pairs:
+            if value is not members[key] and not same_json(value, members[key]):
+                raise _Conflict(f"The key {json.dumps(key[:40])} appears twice with different values.")
+    return members
+
+
+# strict=False admits raw line breaks and tabs inside strings, and nothing else.
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_without_conflicts)

@@ -1,0 +1,55 @@
+"""Answers each step of a run from word banks."""
+
+import json
+import time
+from collections.abc import Callable
+
+from incubator.providers.base import Completion, Request
+from incubator.providers.simulated import founder, judge
+from incubator.providers.simulated.call import Call, Json
+from incubator.schemas.run import Step, Tokens
+from incubator.schemas.settings import ProviderConfig
+
+_CHARS_PER_TOKEN = 4
+_WRITERS: dict[Step, Callable[[Call], Json]] = {
+    "ideas": founder.ideas,
+    "repeat_check": judge.repeat_check,
+    "feedback": judge.feedback,
+    "selection": founder.selection,
+    "plan": founder.plan,
+    "review": judge.review,
+    "deliberation": judge.deliberation,
+    "pitch": founder.pitch,
+    "decision": judge.decision,
+    "comparison": judge.comparison,
+}
+
+
+class SimulatedAdapter:
+    """Keeps no state, so a request gets the same reply in any process and any order."""
+
+    def __init__(self, config: ProviderConfig, latency: float = 0) -> None:
+        self._seat = config.name
+        self._latency = latency
+
+    def send(self, request: Request) -> Completion:
+        if self._latency:
+            time.sleep(self._latency)
+        text = "ok"
+        if request.reply_type is not None and request.step in _WRITERS:
+            reply = _WRITERS[request.step](Call(self._seat, request, request.reply_type))
+            asked_for = request.reply_type.model_fields
+            text = json.dumps({name: reply[name] for name in asked_for if name in reply}, ensure_ascii=False)
+        tokens = Tokens(
+            input=_tokens(request.system + request.user),
+            # A seat that was given a price must stay within what the budget reserved for it.
+            output=min(_tokens(text), request.max_output_tokens),
+        )
+        return Completion(text, "complete", tokens)
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+
+def _tokens(text: str) -> int:
+    return len(text) // _CHARS_PER_TOKEN + 1
