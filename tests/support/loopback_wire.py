@@ -12,13 +12,11 @@ REFUSAL = "I cannot help with this request."
 
 def read_request(protocol, body):
     """The system prompt without the adapter's format note, the user text, the schema and the cap."""
-    if protocol == RESPONSES:
-        system, user = body.get("instructions", ""), body["input"]
-    elif protocol == MESSAGES:
-        system, user = body.get("system", ""), body["messages"]
-    else:
-        system = [message for message in body["messages"] if message["role"] == "system"]
-        user = [message for message in body["messages"] if message["role"] == "user"]
+    turns = body["input" if protocol == RESPONSES else "messages"]
+    if isinstance(turns, str):
+        turns = [{"role": "user", "content": turns}]
+    system = body.get("instructions") or body.get("system") or [t for t in turns if t["role"] == "system"]
+    user = [turn for turn in turns if turn["role"] == "user"]
     system, user, schema = _plain(system), _plain(user), native_schema(protocol, body)
     if FORMAT_NOTE in system:
         system, _, note = system.rpartition(FORMAT_NOTE)

@@ -1,0 +1,130 @@
+"""Where a hosted provider's calls go, and with which key. No SDK gets to choose either."""
+
+import base64
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+from incubator.errors import ProviderDown
+from incubator.schemas.settings import ProviderConfig
+
+DUMMY_KEY = "no-key"
+
+_STRAY = " \t\r\n\"'`\u00a0\u200b\ufeff\u2018\u2019\u201c\u201d"
+# People often paste the address of the call itself. The SDKs add these parts.
+_OPENAI_CALL_PATH = re.compile(r"(/chat/completions|/responses)?/*$")
+_ANTHROPIC_CALL_PATH = re.compile(r"(/v1(/messages)?)?/*$")
+
+
+@dataclass(frozen=True)
+class _Vendor:
+    url: str
+    key_variable: str
+    url_variable: str
+
+
+_VENDORS = {
+    "openai_responses": _Vendor("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL"),
+    "anthropic_messages": _Vendor("https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    base_url: str = field(repr=False)
+    """Without the password or query, which the SDKs would log."""
+    host: str
+    key_variable: str | None
+    is_vendor_account: bool
+    """The account that the SDK's own variables, such as OPENAI_ORG_ID, are meant for."""
+    authorization: str = field(repr=False)
+    query: str = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+
+    def scrub(self, text: str, shortest: int = 4) -> str:
+        """A secret below `shortest` characters is a placeholder that ordinary words would match."""
+        for secret in self.secrets:
+            if len(secret) >= shortest:
+                text = text.replace(secret, "[hidden]")
+        return text
+
+
+def resolve(config: ProviderConfig) -> Endpoint:
+    """Reads the environment and imports no SDK. Raises ProviderDown, naming the variable and the fix."""
+    vendor = _VENDORS.get(config.type)
+    url, source = _read(config.base_url_env), config.base_url_env
+    if not url:
+        url, source = config.base_url or "", "base_url"
+    key_variable = config.api_key_env
+    if not url:
+        # A key that was meant for a gateway must not fall through to the vendor.
+        if not vendor or (
+            config.base_url_env not in (None, vendor.url_variable) and key_variable != vendor.key_variable
+        ):
+            raise ProviderDown(
+                f"{config.base_url_env} is empty or unset. Set it to the server's address, "
+                "in the environment or in .env, or give this provider a base_url."
+            )
+        key_variable = key_variable or vendor.key_variable
+        if key_variable == vendor.key_variable:
+            url, source = _read(vendor.url_variable), vendor.url_variable
+        url = url or vendor.url
+
+    parts = _split(url, source)
+    key = _key(key_variable) if key_variable else DUMMY_KEY
+    authorization = f"Bearer {key}"
+    secrets = [key, *(value for _, value in parse_qsl(parts.query)), parts.query]
+    if parts.username is not None:
+        if key_variable:
+            raise ProviderDown(
+                f"{source} holds a user name and {key_variable} holds a key, but a request can carry "
+                "only one of them. Remove the user name from the address, or remove api_key_env."
+            )
+        user, password = unquote(parts.username), unquote(parts.password or "")
+        login = base64.b64encode(f"{user}:{password}".encode(errors="replace")).decode()
+        authorization = f"Basic {login}"
+        secrets += [login, password or user]
+
+    call_path = _ANTHROPIC_CALL_PATH if config.type == "anthropic_messages" else _OPENAI_CALL_PATH
+    return Endpoint(
+        base_url=f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{call_path.sub('', parts.path)}",
+        host=parts.hostname or "",
+        key_variable=key_variable,
+        is_vendor_account=vendor is not None
+        and key_variable == vendor.key_variable
+        and (source == vendor.url_variable or parts.hostname == urlsplit(vendor.url).hostname),
+        authorization=authorization,
+        query=parts.query,
+        secrets=tuple(sorted(secrets, key=len, reverse=True)),
+    )
+
+
+def _read(variable: str | None) -> str:
+    return os.environ.get(variable, "").strip(_STRAY) if variable else ""
+
+
+def _key(variable: str) -> str:
+    key = _read(variable).removeprefix("Bearer ")
+    if not key:
+        raise ProviderDown(
+            f"{variable} is empty or unset. Set it to this provider's API key, in the environment or in .env."
+        )
+    if not re.fullmatch(r"[!-~]+", key):
+        raise ProviderDown(
+            f"{variable} holds a space, a line break or another character that no API key has. "
+            "Copy the key again, by itself."
+        )
+    return key
+
+
+def _split(url: str, source: str | None) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        well_formed = parts.scheme in ("http", "https") and parts.port != 0 and parts.query.isascii()
+        if well_formed and (parts.hostname or "").encode("idna") and url.isprintable() and " " not in url:
+            return parts
+    except ValueError:
+        pass
+    # The value is not shown: it may hold a password, or be a key in the wrong variable.
+    raise ProviderDown(f"{source} is not a web address. Set it to one such as https://example.com/v1.")
