@@ -1,0 +1,119 @@
+"""One venture's memo. The page and the Markdown file show the same outline."""
+
+from dataclasses import dataclass
+
+from incubator.report import verdicts, workings
+from incubator.report.notices import DISCLAIMER, notices, sentence
+from incubator.report.outline import Figure, Point, Section
+from incubator.report.pages import render
+from incubator.report.text import counted, shorten
+from incubator.report.view import Entrant, RunView, origin_of, tenths
+from incubator.schemas.ideas import RepeatCheck
+from incubator.schemas.run import RunRecord, Venture
+
+
+@dataclass(frozen=True)
+class Memo:
+    entrant: Entrant
+    byline: str
+    figures: list[Figure]
+    flags: list[Point]
+    cases: list[Section]
+    sections: list[Section]
+
+
+def memo_markdown(record: RunRecord, venture: Venture, *, links: bool = True) -> str:
+    """Links lead from `memos/` to the transcripts. Turn them off where the memo is shown elsewhere."""
+    view = RunView(record)
+    return as_markdown(view, build_memo(view, view.entrant(venture)), links=links)
+
+
+def as_markdown(view: RunView, memo: Memo, *, links: bool = True) -> str:
+    return render(
+        "memo.md",
+        memo=memo,
+        notices=notices(view.record),
+        manifest=view.manifest,
+        disclaimer=DISCLAIMER,
+        links=links,
+    )
+
+
+def build_memo(view: RunView, entrant: Entrant) -> Memo:
+    sections = [
+        workings.pitch(view, entrant),
+        verdicts.thesis_fit(entrant),
+        verdicts.disagreement(view, entrant),
+        verdicts.change_of_mind(entrant),
+        verdicts.terms(entrant),
+        workings.risks(entrant),
+        verdicts.head_to_head(view, entrant),
+        workings.neighbours(view, entrant),
+        workings.rounds(view, entrant),
+        workings.background(view, entrant),
+    ]
+    return Memo(
+        entrant,
+        byline=_byline(view, entrant),
+        figures=_figures(view, entrant),
+        flags=_flags(view, entrant),
+        cases=list(filter(None, verdicts.cases(view, entrant))),
+        sections=list(filter(None, sections)),
+    )
+
+
+def repeated(view: RunView, check: RepeatCheck, label: str) -> Point:
+    """What an idea repeats, and why the checker thought so."""
+    earlier = f"idea {check.same_as}"
+    if past := check.repeats:
+        run = "this run" if past.run_id == view.manifest.run_id else f"run {past.run_id}"
+        earlier = f"“{shorten(past.title, 120)}” from {run}"
+    return Point(
+        f"Judged the same as {earlier}. {check.rationale}",
+        label,
+        by=f"checked by {check.checker_provider}",
+        transcript=view.transcript("repeat_check", check.idea_id, check.checker_provider),
+    )
+
+
+def _byline(view: RunView, entrant: Entrant) -> str:
+    place, idea = entrant.place, entrant.venture.idea
+    parts = [f"Rank {place.rank} of {len(view.ranked)}" if place.ranked else "Unranked"]
+    parts.append(f"founder {entrant.venture.founder}")
+    if idea:
+        parts.append(origin_of(idea) if idea.source else f"idea {idea.idea_id}")
+    return " · ".join(parts)
+
+
+def _figures(view: RunView, entrant: Entrant) -> list[Figure]:
+    place, standing = entrant.place, entrant.place.standing
+    played = standing.wins + standing.losses
+    figures = [
+        Figure("Score", place.score, f"{view.interval_name} {place.interval}" if place.interval else ""),
+        Figure("Would invest", entrant.votes),
+        Figure("Mean conviction", tenths(entrant.mean), "out of 10, unadjusted"),
+        Figure("Head to head", f"{standing.wins} of {played}" if played else "", "comparisons won"),
+    ]
+    return [figure for figure in figures if figure.value]
+
+
+def _flags(view: RunView, entrant: Entrant) -> list[Point]:
+    flags = []
+    if entrant.why_unranked:
+        flags.append(Point(f"{entrant.why_unranked.capitalize()}. That is no verdict on it.", "Unranked"))
+    rivals = [
+        f"“{(below if above.idea_id == entrant.idea_id else above).title}”"
+        for above, below in view.close_calls()
+        if entrant.idea_id in (above.idea_id, below.idea_id)
+    ]
+    if rivals:
+        flags.append(
+            Point(f"The evidence does not separate it from {' or '.join(rivals)}.", "Too close to call")
+        )
+    if check := view.repeats.get(entrant.idea_id):
+        flags.append(repeated(view, check, "Repeats an earlier idea"))
+    if gaps := [gap for gap in view.manifest.missing if gap.idea_id == entrant.idea_id]:
+        lines = [sentence(f"{shorten(gap.what, 120)}: {shorten(gap.why, 300)}") for gap in gaps[:3]]
+        lines += [f"And {counted(len(gaps) - 3, 'more item')}."] if len(gaps) > 3 else []
+        flags.append(Point("\n".join(lines), "Missing"))
+    return flags

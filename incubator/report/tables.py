@@ -1,0 +1,113 @@
+"""The two rankings as rows and as CSV files. What is missing is None, and an empty cell."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable
+
+from incubator.report.text import cell
+from incubator.report.view import Entrant, Place, RunView, Screened
+from incubator.schemas.ideas import Idea
+from incubator.schemas.run import RunRecord
+
+Row = dict[str, str | int | float | None]
+
+_SOURCE = ["source_id", "source_name", "source_row"]
+_PLACE = ["score", "score_low", "score_high", "too_close_to_call", "status"]
+_RUN = ["repeats", "simulated", "run_status", "run_id"]
+PORTFOLIO_COLUMNS = [
+    *("rank", "founder", "idea_id", "elevator_pitch", "investors_in", "investors_total"),
+    *("avg_conviction", "funding_ask", "title", *_SOURCE, *_PLACE),
+    *("chance_best", "head_to_head_wins", "head_to_head_losses", "venture", *_RUN),
+]
+SCREEN_COLUMNS = [
+    *("rank", "idea_id", "title", *_SOURCE, "proposer", "finalist", *_PLACE),
+    *("mean_score", "opinions", "summary", "top_strength", "top_weakness", *_RUN),
+]
+
+
+def portfolio_rows(record: RunRecord, escape: Callable[[str], str] = cell) -> list[Row]:
+    """Best first. Text is escaped for a spreadsheet; pass `text.markdown` where cells are Markdown."""
+    view = RunView(record)
+    return [_escaped(_portfolio_row(view, entrant), PORTFOLIO_COLUMNS, escape) for entrant in view.entrants]
+
+
+def portfolio_csv(record: RunRecord) -> str:
+    return _csv(PORTFOLIO_COLUMNS, portfolio_rows(record))
+
+
+def screen_csv(view: RunView) -> str:
+    rows = (_escaped(_screen_row(view, screened), SCREEN_COLUMNS, cell) for screened in view.screen())
+    return _csv(SCREEN_COLUMNS, rows)
+
+
+def _portfolio_row(view: RunView, entrant: Entrant) -> Row:
+    venture, standing = entrant.venture, entrant.place.standing
+    compared = standing.wins + standing.losses > 0
+    return _shared_cells(view, venture.idea, entrant.place) | {
+        "founder": venture.founder,
+        "elevator_pitch": venture.pitch.elevator_pitch if venture.pitch else None,
+        "investors_in": entrant.investors_in if venture.decisions else None,
+        "investors_total": len(venture.decisions) or None,
+        "avg_conviction": entrant.mean,
+        "funding_ask": entrant.plan.funding_ask.amount if entrant.plan else None,
+        "chance_best": standing.chance_best,
+        "head_to_head_wins": standing.wins if compared else None,
+        "head_to_head_losses": standing.losses if compared else None,
+        "venture": venture.name,
+    }
+
+
+def _screen_row(view: RunView, screened: Screened) -> Row:
+    return _shared_cells(view, screened.idea, screened.place) | {
+        "proposer": screened.idea.proposer_provider,
+        "finalist": _yes_or_no(screened.finalist is not None),
+        "mean_score": screened.place.standing.mean,
+        "opinions": len(screened.feedback) or None,
+        "summary": screened.idea.summary,
+        "top_strength": screened.strength,
+        "top_weakness": screened.weakness,
+    }
+
+
+def _shared_cells(view: RunView, idea: Idea | None, place: Place) -> Row:
+    source = idea.source if idea else None
+    check = view.repeats.get(idea.idea_id) if idea else None
+    return {
+        "rank": place.standing.rank,
+        "idea_id": idea.idea_id if idea else None,
+        "title": idea.title if idea else None,
+        "source_id": source.source_id if source else None,
+        "source_name": source.name if source else None,
+        "source_row": source.row if source else None,
+        "score": place.standing.score,
+        "score_low": place.standing.low,
+        "score_high": place.standing.high,
+        "too_close_to_call": _yes_or_no(place.too_close) if place.ranked else None,
+        "status": "ranked" if place.ranked else "unranked",
+        "repeats": (check.repeats.title if check.repeats else check.same_as) if check else None,
+        "simulated": _yes_or_no(view.manifest.simulated),
+        "run_status": view.manifest.status,
+        "run_id": view.manifest.run_id,
+    }
+
+
+def _yes_or_no(truth: bool) -> str:
+    return "yes" if truth else "no"
+
+
+def _escaped(row: Row, columns: list[str], escape: Callable[[str], str]) -> Row:
+    def shown(value: str | float | None) -> str | float | None:
+        if isinstance(value, str):
+            return escape(value) or None
+        return None if value is None else round(value, 2)
+
+    return {column: shown(row[column]) for column in columns}
+
+
+def _csv(columns: list[str], rows: Iterable[Row]) -> str:
+    file = io.StringIO()
+    file.write("\ufeff")  # Without a byte order mark, Excel reads UTF-8 as the local code page.
+    writer = csv.DictWriter(file, columns)
+    writer.writeheader()
+    writer.writerows(rows)
+    return file.getvalue()

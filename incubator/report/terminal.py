@@ -1,0 +1,82 @@
+"""A run's result, for the terminal or a log."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from incubator.report.notices import DISCLAIMER, notices, resume_advice, resume_command
+from incubator.report.text import counted, money, plain, shorten, visible
+from incubator.report.view import Entrant, RunView, tenths
+from incubator.schemas.run import RunRecord
+from incubator.store import layout
+
+MOST_VENTURES = 20
+
+
+def print_result(record: RunRecord, console: Console) -> None:
+    view, manifest = RunView(record), record.manifest
+
+    def say(line: str = "", style: str = "", *, whole: bool = False) -> None:
+        console.print(_text(console, line, style), soft_wrap=whole or not console.is_terminal)
+
+    for notice in notices(record):
+        say(plain(f"{notice.title} {notice.text}"), "bold red" if notice.severe else "yellow")
+        for line in notice.lines:
+            say(f"  - {plain(line)}")
+        say()
+
+    shown = view.entrants[:MOST_VENTURES]
+    if not view.ranked:
+        say(view.headline())
+    elif console.is_terminal:
+        console.print(_table(console, view, [entrant for entrant in shown if entrant.place.ranked]))
+    for entrant in shown:
+        if not entrant.place.ranked:
+            say(f"Unranked: {shorten(entrant.title, 60)} ({entrant.venture.founder}): {entrant.why_unranked}")
+        elif not console.is_terminal:
+            say(_line(view, entrant))
+    if hidden := len(view.entrants) - len(shown):
+        say(f"And {counted(hidden, 'more venture')} in {layout.PORTFOLIO_CSV}.")
+    if close := [f"{a.place.rank} and {b.place.rank}" for a, b in view.close_calls() if a in shown]:
+        say(f"Too close to call: ranks {'; '.join(dict.fromkeys(close))}.", "yellow")
+
+    say()
+    cost = money(manifest.cost_usd, manifest.unconfirmed_usd)
+    calls = counted(sum(used.calls for used in manifest.providers.values()), "call")
+    tokens = f"{manifest.tokens.input:,} tokens in and {manifest.tokens.output:,} out"
+    say(f"{'Simulated spend' if manifest.simulated else 'Spend'}: {cost}; {calls}, {tokens}.")
+    if view.ranked:
+        say(DISCLAIMER, "dim")
+    # Paths and commands stay on one line, so that they can be copied.
+    say(f"Report: {record.folder / layout.REPORT}", whole=True)
+    if command := resume_command(record):
+        say(f"{resume_advice(record)} {command}", "bold", whole=True)
+
+
+def _text(console: Console, line: str, style: str = "") -> Text:
+    """Never read as markup, and printable in whatever encoding the output has."""
+    return Text(visible(line).encode(console.encoding, "replace").decode(console.encoding), style)
+
+
+def _table(console: Console, view: RunView, ranked: list[Entrant]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("#", justify="right", no_wrap=True)
+    table.add_column("Venture", overflow="fold")
+    table.add_column("Founder", overflow="fold", max_width=12)
+    for heading in ("Score", view.interval_name, "Invest", "Mean"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for entrant in ranked:
+        place = entrant.place
+        cells = [place.rank, shorten(entrant.title, 60), entrant.venture.founder, place.score, place.interval]
+        table.add_row(*(_text(console, value) for value in [*cells, entrant.votes, tenths(entrant.mean)]))
+    return table
+
+
+def _line(view: RunView, entrant: Entrant) -> str:
+    place = entrant.place
+    interval = f" ({view.interval_name} {place.interval})" if place.interval else ""
+    return (
+        f"{place.rank}. {entrant.title} ({entrant.venture.founder}): score {place.score}{interval}, "
+        f"{entrant.votes} would invest, mean {tenths(entrant.mean)}"
+    )

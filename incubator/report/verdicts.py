@@ -1,0 +1,148 @@
+"""The sections of a memo that say what the judges made of a venture."""
+
+from collections import defaultdict
+
+from incubator.report.outline import Point, Section, Table
+from incubator.report.text import counted
+from incubator.report.view import Entrant, RunView, signed
+from incubator.schemas.pitches import Comparison, Decision
+from incubator.schemas.plans import Review
+
+WIDE_SPREAD = 3
+"""Points of conviction between investors that count as disagreement, even when they vote alike."""
+
+
+def cases(view: RunView, entrant: Entrant) -> list[Section]:
+    """For, then against: the investors, then the advisors' last word on the plan or else on the idea."""
+    good: list[Point] = []
+    bad: list[Point] = []
+    for decision in _keenest_first(entrant):
+        by = f"{decision.investor_provider}, investor, conviction {decision.conviction_score:g}"
+        link = view.transcript("decision", decision.idea_id, decision.investor_provider)
+        if decision.decision == "invest":
+            good.append(Point(decision.rationale, by=by, transcript=link))
+        else:
+            reasons = "".join(f"\n• {reason}" for reason in decision.pass_reasons)
+            bad.insert(0, Point(decision.rationale + reasons, by=by, transcript=link))
+    no_backer = "No investor would invest." if bad and not good else ""
+    no_critic = "No investor passed." if good and not bad else ""
+
+    reviews = next((held.reviews for held in reversed(entrant.venture.rounds) if held.reviews), [])
+    feedback = view.feedback[entrant.idea_id]
+    if reviews:
+        best = max(reviews, key=lambda review: review.readiness_score)
+        worst = min(reviews, key=lambda review: review.readiness_score)
+        good.append(Point(best.strength, by=f"{advisor(best)}, round {best.round}"))
+        bad.append(Point(worst.issues[0], by=f"{advisor(worst)}, round {worst.round}"))
+    elif feedback:
+        keenest = max(feedback, key=lambda given: given.score)
+        coolest = min(feedback, key=lambda given: given.score)
+        good.append(Point(keenest.top_strength, by=f"{keenest.reviewer_provider}, on the idea"))
+        bad.append(Point(coolest.top_weakness, by=f"{coolest.reviewer_provider}, on the idea"))
+    return [
+        Section("The case for", no_backer, points=good),
+        Section("The case against", no_critic, points=bad),
+    ]
+
+
+def advisor(review: Review) -> str:
+    return f"{review.reviewer_provider}, {review.advisor_role.replace('_', ' ')}"
+
+
+def thesis_fit(entrant: Entrant) -> Section:
+    points = [Point(d.thesis_fit, d.investor_provider) for d in _keenest_first(entrant) if d.thesis_fit]
+    return Section("Thesis fit", points=points)
+
+
+def disagreement(view: RunView, entrant: Entrant) -> Section:
+    decisions = _keenest_first(entrant)
+    if not decisions:
+        return Section("")
+    leniency = {judge.judge: judge.points for judge in view.record.rankings.portfolio.leniency}
+    head = ["Investor", "Decision", "Conviction", *(["Leniency"] if leniency else [])]
+    rows = [
+        [
+            d.investor_provider,
+            d.decision,
+            f"{d.conviction_score:g}",
+            signed(leniency.get(d.investor_provider)),
+        ]
+        for d in decisions
+    ]
+    table = Table(head, [row[: len(head)] for row in rows])
+    return Section("Where investors disagreed", _split(decisions), table)
+
+
+def _split(decisions: list[Decision]) -> str:
+    if len(decisions) == 1:
+        return "Only one investor judged this venture, so there is no second opinion."
+    high, low = decisions[0].conviction_score, decisions[-1].conviction_score
+    spread = f"Conviction ran from {low:g} to {high:g}." if high > low else f"Each gave it {high:g}."
+    backers = sum(decision.decision == "invest" for decision in decisions)
+    if 0 < backers < len(decisions):
+        return f"The vote split: {backers} would invest and {len(decisions) - backers} passed. {spread}"
+    vote = "would invest" if backers else "passed"
+    if high - low >= WIDE_SPREAD:
+        return f"All {vote}, but not with equal conviction: it ran from {low:g} to {high:g}."
+    return f"They agreed: all {vote}. {spread}"
+
+
+def change_of_mind(entrant: Entrant) -> Section:
+    points = [
+        Point(d.would_change_mind, f"{d.investor_provider} ({d.decision})") for d in _keenest_first(entrant)
+    ]
+    return Section("What would change their minds", points=points)
+
+
+def terms(entrant: Entrant) -> Section:
+    points = []
+    if entrant.plan:
+        ask = entrant.plan.funding_ask
+        points.append(Point(f"{ask.amount}\nValuation: {ask.proposed_valuation}", "The founder asks"))
+    for decision in _keenest_first(entrant):
+        if decision.decision == "invest" and (offer := decision.proposed_terms):
+            text = (
+                f"{offer.check_size}\nValuation: {offer.valuation_range}\nConditions: {offer.key_conditions}"
+            )
+            points.append(Point(text, f"{decision.investor_provider} offers"))
+    return Section("Terms", points=points)
+
+
+def head_to_head(view: RunView, entrant: Entrant) -> Section:
+    by_rival: dict[str, list[Comparison]] = defaultdict(list)
+    for comparison in view.comparisons[entrant.idea_id]:
+        rival = comparison.idea_b if comparison.idea_a == entrant.idea_id else comparison.idea_a
+        by_rival[rival].append(comparison)
+    parts = [
+        _match(view, entrant.idea_id, rival.title, by_rival[rival.idea_id])
+        for rival in view.entrants
+        if rival.idea_id in by_rival
+    ]
+    return Section("Head to head", parts=parts)
+
+
+def _match(view: RunView, idea_id: str, rival: str, comparisons: list[Comparison]) -> Section:
+    points = []
+    outcomes = defaultdict(set)
+    for comparison in comparisons:
+        judge = comparison.investor_provider
+        side = "A" if comparison.idea_a == idea_id else "B"
+        won = comparison.winner == side
+        outcomes[judge].add(won)
+        points.append(
+            Point(
+                comparison.rationale,
+                label="Won" if won else "Lost",
+                by=f"{judge}, who saw this venture as {side}",
+                transcript=view.transcript("comparison", f"{comparison.idea_a}+{comparison.idea_b}", judge),
+                tone="good" if won else "bad",
+            )
+        )
+    wins = sum(point.tone == "good" for point in points)
+    swayed = sum(len(seen) > 1 for seen in outcomes.values())
+    note = f"{counted(swayed, 'investor')} chose differently when the order was swapped." if swayed else ""
+    return Section(f"Won {wins} of {len(points)} against {rival}", note, points=points)
+
+
+def _keenest_first(entrant: Entrant) -> list[Decision]:
+    return sorted(entrant.venture.decisions, key=lambda decision: -decision.conviction_score)

@@ -1,0 +1,221 @@
+"""A run, arranged as every report shows it: in rank order, with records found by idea."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+from urllib.parse import quote
+
+from incubator.report.text import counted, shorten
+from incubator.schemas.ideas import Feedback, Idea
+from incubator.schemas.pitches import Comparison
+from incubator.schemas.plans import Plan
+from incubator.schemas.ranking import Ranking, Standing
+from incubator.schemas.run import RunRecord, Step, Venture
+from incubator.store import layout
+
+TITLE_LENGTH = 120
+
+
+@dataclass(frozen=True)
+class Place:
+    """A standing, with what its neighbours in the ranking say about it."""
+
+    standing: Standing
+    tied: bool = False
+    too_close_to_previous: bool = False
+
+    @property
+    def ranked(self) -> bool:
+        return self.standing.rank is not None
+
+    @property
+    def too_close(self) -> bool:
+        return self.too_close_to_previous or self.standing.too_close_to_next
+
+    @property
+    def rank(self) -> str:
+        return f"{'=' if self.tied else ''}{self.standing.rank}" if self.ranked else "unranked"
+
+    @property
+    def score(self) -> str:
+        return tenths(self.standing.score)
+
+    @property
+    def interval(self) -> str:
+        low, high = self.standing.low, self.standing.high
+        return "" if low is None or high is None else f"{low:.1f} to {high:.1f}"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A venture and its place in the portfolio."""
+
+    venture: Venture
+    place: Place
+
+    @property
+    def idea_id(self) -> str:
+        return self.venture.idea.idea_id if self.venture.idea else ""
+
+    @property
+    def title(self) -> str:
+        return title_of(self.venture.idea) if self.venture.idea else f"{self.venture.name} (no idea chosen)"
+
+    @property
+    def summary(self) -> str:
+        if self.venture.pitch:
+            return self.venture.pitch.elevator_pitch
+        return self.venture.idea.summary if self.venture.idea else ""
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.venture.plans[-1] if self.venture.plans else None
+
+    @property
+    def investors_in(self) -> int:
+        return sum(decision.decision == "invest" for decision in self.venture.decisions)
+
+    @property
+    def votes(self) -> str:
+        return f"{self.investors_in} of {len(self.venture.decisions)}" if self.venture.decisions else ""
+
+    @property
+    def mean(self) -> float | None:
+        scores = [decision.conviction_score for decision in self.venture.decisions]
+        return fmean(scores) if scores else None
+
+    @property
+    def why_unranked(self) -> str:
+        if self.place.ranked:
+            return ""
+        if self.venture.decisions:
+            return "the ranking was not computed"
+        if self.venture.pitch:
+            return "no investor judged it"
+        if self.venture.plans:
+            return "no pitch was written"
+        return "no plan was written" if self.venture.idea else "no idea was chosen"
+
+
+@dataclass(frozen=True)
+class Screened:
+    """An idea and its place in the screen."""
+
+    idea: Idea
+    place: Place
+    feedback: list[Feedback]
+    finalist: Entrant | None
+
+    @property
+    def title(self) -> str:
+        return title_of(self.idea)
+
+    @property
+    def strength(self) -> str:
+        """In the words of the advisor who scored it highest."""
+        return max(self.feedback, key=lambda given: given.score).top_strength if self.feedback else ""
+
+    @property
+    def weakness(self) -> str:
+        """In the words of the advisor who scored it lowest."""
+        return min(self.feedback, key=lambda given: given.score).top_weakness if self.feedback else ""
+
+
+class RunView:
+    def __init__(self, record: RunRecord) -> None:
+        self.record = record
+        self.manifest = record.manifest
+        self.interval_name = f"{record.rankings.portfolio.interval_level:.0%} interval"
+        self.repeats = {check.idea_id: check for check in record.repeat_checks if check.same_as}
+
+        self.feedback: dict[str, list[Feedback]] = defaultdict(list)
+        for given in record.feedback:
+            self.feedback[given.idea_id].append(given)
+        self.comparisons: dict[str, list[Comparison]] = defaultdict(list)
+        for comparison in record.comparisons:
+            self.comparisons[comparison.idea_a].append(comparison)
+            self.comparisons[comparison.idea_b].append(comparison)
+
+        self._places = _places(record.rankings.portfolio)
+        order = {idea_id: position for position, idea_id in enumerate(self._places)}
+        self.entrants = sorted(
+            map(self.entrant, record.ventures), key=lambda entrant: order.get(entrant.idea_id, len(order))
+        )
+        self.ranked = [entrant for entrant in self.entrants if entrant.place.ranked]
+        self.finalists = {entrant.idea_id: entrant for entrant in self.entrants if entrant.idea_id}
+
+    def entrant(self, venture: Venture) -> Entrant:
+        idea_id = venture.idea.idea_id if venture.idea else ""
+        return Entrant(venture, self._places.get(idea_id) or _no_place(idea_id))
+
+    def screen(self) -> list[Screened]:
+        places = _places(self.record.rankings.screen)
+        order = {idea_id: position for position, idea_id in enumerate(places)}
+        return [
+            Screened(
+                idea,
+                places.get(idea.idea_id) or _no_place(idea.idea_id),
+                self.feedback[idea.idea_id],
+                self.finalists.get(idea.idea_id),
+            )
+            for idea in sorted(self.record.ideas, key=lambda idea: order.get(idea.idea_id, len(order)))
+        ]
+
+    def close_calls(self) -> list[tuple[Entrant, Entrant]]:
+        return [pair for pair in pairwise(self.ranked) if pair[0].place.standing.too_close_to_next]
+
+    def headline(self) -> str:
+        if not self.ranked:
+            return "No venture was ranked."
+        first, *others = self.ranked
+        if not others:
+            return f"Only “{first.title}” was ranked, so there is nothing to compare it with."
+        if first.place.tied:
+            sharing = sum(entrant.place.rank == first.place.rank for entrant in self.ranked)
+            return f"{counted(sharing, 'venture')} share first place: it is too close to call."
+        if first.place.too_close:
+            return f"“{first.title}” ranks first, but its lead over “{others[0].title}” is too close to call."
+        return f"“{first.title}” ranks first, and {first.votes} investors would back it."
+
+    def transcript(self, step: Step, idea_id: str, provider: str, round_number: int | None = None) -> str:
+        """A link from the run's folder to one call's prompt and reply, or "" if there is no such file."""
+        name = layout.transcript(layout.call_key(step, idea_id, provider, round_number))
+        return quote(name) if (self.record.folder / name).is_file() else ""
+
+
+def title_of(idea: Idea) -> str:
+    """A user knows their own company by the name they gave it, whatever a founder went on to call it."""
+    own_name = idea.source.name if idea.source else None
+    return shorten(own_name or idea.title, TITLE_LENGTH) or idea.idea_id
+
+
+def origin_of(idea: Idea) -> str:
+    if idea.source is None:
+        return f"proposed by {idea.proposer_provider}"
+    own_id = f", id {idea.source.source_id}" if idea.source.source_id else ""
+    return f"row {idea.source.row} of your file{own_id}"
+
+
+def tenths(value: float | None) -> str:
+    return "" if value is None else f"{value:.1f}"
+
+
+def signed(points: float | None) -> str:
+    return "" if points is None else f"{points:+z.1f}"
+
+
+def _places(ranking: Ranking) -> dict[str, Place]:
+    ranked = [standing for standing in ranking.standings if standing.rank is not None]
+    places = {}
+    for before, standing, after in zip([None, *ranked], ranked, [*ranked[1:], None], strict=False):
+        places[standing.idea_id] = Place(
+            standing,
+            tied=any(other is not None and other.rank == standing.rank for other in (before, after)),
+            too_close_to_previous=before is not None and before.too_close_to_next,
+        )
+    return places
+
+
+def _no_place(idea_id: str) -> Place:
+    return Place(Standing(idea_id=idea_id, opinions=0))

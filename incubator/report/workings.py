@@ -1,0 +1,199 @@
+"""The sections of a memo that show a venture's own documents, and how they came to be."""
+
+from statistics import fmean
+
+from incubator.report.outline import Point, Section, Table, Tone, labelled
+from incubator.report.text import shorten
+from incubator.report.verdicts import advisor
+from incubator.report.view import Entrant, RunView, origin_of
+from incubator.schemas.ideas import SourceRow
+from incubator.schemas.plans import Deliberation, Plan
+from incubator.schemas.run import Round
+
+_SEVERITIES: dict[str, Tone] = {"critical": "bad", "high": "bad", "medium": "warn", "low": ""}
+_ACTIONS = {"changed": "Changed", "kept": "Kept", "pushback": "Pushed back on"}
+
+
+def pitch(view: RunView, entrant: Entrant) -> Section:
+    deck = entrant.venture.pitch
+    if deck is None:
+        return Section("")
+    main = {
+        "Problem and fit": deck.problem_solution_fit,
+        "Evidence": deck.traction_validation,
+        "Ask": deck.the_ask,
+    }
+    rest = {"Why now": deck.why_now, "Team": deck.team_requirements, "In five years": deck.five_year_vision}
+    return Section(
+        "The pitch",
+        points=labelled(main),
+        parts=[Section("Timing, team and vision", points=labelled(rest))],
+        transcript=view.transcript("pitch", deck.idea_id, deck.founder_provider),
+    )
+
+
+def risks(entrant: Entrant) -> Section:
+    listed = entrant.plan.risks_and_mitigations if entrant.plan else []
+    points = [
+        Point(f"{risk.risk}\nMitigation: {risk.mitigation}", severity.capitalize(), tone=tone)
+        for severity, tone in _SEVERITIES.items()
+        for risk in listed
+        if risk.severity == severity
+    ]
+    return Section("Risks the founder names", points=points)
+
+
+def neighbours(view: RunView, entrant: Entrant) -> Section:
+    points = [
+        Point(
+            shorten(near.company.description, 600),
+            shorten(near.company.name or "Unnamed", 120),
+            by=f"{_source(near.company)}; similarity {near.similarity:.2f}",
+        )
+        for near in entrant.venture.neighbours
+    ]
+    file = view.manifest.settings.companies_file
+    note = f"The closest descriptions in {file_name(file.path) if file else 'your file'}."
+    return Section("Nearest companies", note if points else "", points=points)
+
+
+def file_name(path: str) -> str:
+    """Without its folders: reports get forwarded."""
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def _source(row: SourceRow) -> str:
+    own_id = [f"id {row.source_id}"] if row.source_id else []
+    context = [shorten(f"{detail.label}: {detail.value}", 80) for detail in row.context[:4]]
+    return "; ".join([f"row {row.row}", *own_id, *context])
+
+
+def rounds(view: RunView, entrant: Entrant) -> Section:
+    plans = entrant.venture.plans
+    rows, parts = [], []
+    previous = None
+    for held in entrant.venture.rounds:
+        if held.reviews:
+            scores = [review.readiness_score for review in held.reviews]
+            mean = fmean(scores)
+            moved = "" if previous is None else f" ({mean - previous:+z.1f})"
+            ready = f"{sum(review.ready_for_pitch for review in held.reviews)} of {len(scores)}"
+            given = ", ".join(f"{score:g}" for score in scores)
+            ask = shorten(plans[held.number - 1].funding_ask.amount, 40) if held.number <= len(plans) else ""
+            rows.append([str(held.number), f"v{held.number - 1}", f"{mean:.1f}{moved}", given, ready, ask])
+            parts.append(_reviews(view, held))
+            previous = mean
+        if held.deliberation:
+            parts.append(_brief(view, held.deliberation))
+        if held.number < len(plans):
+            parts.append(_changelog(view, plans[held.number]))
+    table = Table(["Round", "Plan", "Mean", "Scores", "Ready", "Ask"], rows) if rows else None
+    return Section("Round by round", table=table, parts=parts)
+
+
+def _reviews(view: RunView, held: Round) -> Section:
+    points = [
+        Point(
+            "\n".join([f"Strength: {review.strength}", *(f"• {issue}" for issue in review.issues)]),
+            f"{review.readiness_score:g}, {'ready' if review.ready_for_pitch else 'not ready'}",
+            by=advisor(review),
+            transcript=view.transcript("review", review.idea_id, review.reviewer_provider, held.number),
+        )
+        for review in held.reviews
+    ]
+    return Section(f"Round {held.number}: reviews of plan v{held.number - 1}", points=points)
+
+
+def _brief(view: RunView, brief: Deliberation) -> Section:
+    texts = {
+        "Agreed issues": "\n".join(f"• {issue}" for issue in brief.consensus_issues),
+        "Disputed": "\n".join(f"• {dispute.topic}: {dispute.positions}" for dispute in brief.disagreements),
+        "Priorities": "\n".join(f"{n}. {action}" for n, action in enumerate(brief.priority_actions, 1)),
+    }
+    return Section(
+        f"Round {brief.round}: the advisors' brief",
+        f"Led by {brief.lead_advisor}, who found the plan {'' if brief.overall_readiness else 'not '}ready.",
+        points=labelled(texts),
+        transcript=view.transcript("deliberation", brief.idea_id, brief.lead_advisor, brief.round),
+    )
+
+
+def _changelog(view: RunView, plan: Plan) -> Section:
+    return Section(
+        f"Plan v{plan.version}: the founder's answer",
+        points=[Point(f"{c.section}: {c.explanation}", _ACTIONS[c.action]) for c in plan.changelog],
+        transcript=view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version),
+    )
+
+
+def background(view: RunView, entrant: Entrant) -> Section:
+    parts = [_idea(view, entrant), _feedback(view, entrant)]
+    plans = entrant.venture.plans
+    if plans:
+        parts.insert(0, _plan(view, plans[-1], "The latest plan"))
+    if len(plans) > 1:
+        parts.insert(1, _plan(view, plans[0], "The first plan"))
+    return Section("Background", parts=parts)
+
+
+def _plan(view: RunView, plan: Plan, title: str) -> Section:
+    market, model, ask = plan.market, plan.business_model, plan.funding_ask
+    texts = {
+        "Problem": plan.problem,
+        "Solution": plan.solution,
+        "Market": f"Total: {market.tam}\nServiceable: {market.sam}\nObtainable: {market.som}\n"
+        f"Growth: {market.growth_rate}\n{market.reasoning}",
+        "Revenue": model.revenue_model,
+        "Pricing": model.pricing,
+        "Unit economics": model.unit_economics,
+        "Go to market": plan.go_to_market,
+        "Competitors": "\n".join(
+            f"• {rival.competitor}. Strength: {rival.strength} Weakness: {rival.weakness} "
+            f"Our advantage: {rival.our_advantage}"
+            for rival in plan.competitive_landscape
+        ),
+        "Roadmap": plan.twelve_month_roadmap,
+        "Use of funds": ask.use_of_funds,
+        "Targets": ask.target_metrics,
+    }
+    link = view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version)
+    return Section(f"{title} (v{plan.version})", points=labelled(texts), transcript=link)
+
+
+def _idea(view: RunView, entrant: Entrant) -> Section:
+    idea = entrant.venture.idea
+    if idea is None:
+        return Section("")
+    if idea.source:
+        points = [Point(idea.source.description, "Description")]
+        points += [Point(detail.value, detail.label) for detail in idea.source.context]
+        note = f"From {origin_of(idea)}. Whatever goes beyond this row is a model's assumption."
+        return Section("What you supplied", note, points=points)
+    texts = {
+        "Summary": idea.summary,
+        "Customer": idea.target_customer,
+        "Why now": idea.why_now,
+        "Market size": idea.market_size_estimate,
+        "Advantage": idea.unfair_advantage,
+    }
+    link = view.transcript("selection", "all", entrant.venture.founder)
+    choice = [
+        Point(selection.reasoning, "Why this one", by=selection.founder_provider, transcript=link)
+        for selection in view.record.selections
+        if selection.selected_idea_id == idea.idea_id
+    ]
+    link = view.transcript("ideas", "all", idea.proposer_provider)
+    return Section("The idea", points=labelled(texts) + choice, transcript=link)
+
+
+def _feedback(view: RunView, entrant: Entrant) -> Section:
+    points = [
+        Point(
+            f"Strength: {given.top_strength}\nWeakness: {given.top_weakness}\nSuggestion: {given.suggestion}",
+            f"Scored {given.score:g}",
+            by=given.reviewer_provider,
+            transcript=view.transcript("feedback", given.idea_id, given.reviewer_provider),
+        )
+        for given in view.feedback[entrant.idea_id]
+    ]
+    return Section("Feedback on the idea", points=points)

@@ -1,0 +1,44 @@
+"""Writes every report of a run into its folder."""
+
+from incubator.report import run_facts
+from incubator.report.memo import Memo, as_markdown, build_memo, repeated
+from incubator.report.notices import DISCLAIMER, notices, resume_advice, resume_command
+from incubator.report.pages import render
+from incubator.report.tables import portfolio_csv, screen_csv
+from incubator.report.view import RunView, origin_of, tenths, title_of
+from incubator.schemas.run import RunRecord
+from incubator.store import layout
+from incubator.store.files import write_whole
+
+
+def write_reports(record: RunRecord) -> None:
+    """Reports whatever exists, however far the run got."""
+    view = RunView(record)
+    memos = [build_memo(view, entrant) for entrant in view.entrants]
+    write_whole(record.folder / layout.PORTFOLIO_CSV, portfolio_csv(record))
+    write_whole(record.folder / layout.REPORT, _page(view, memos))
+    write_whole(record.folder / layout.SCREEN_CSV, screen_csv(view))
+    for memo in memos:
+        write_whole(record.folder / layout.memo(memo.entrant.venture.name), as_markdown(view, memo))
+
+
+def _page(view: RunView, memos: list[Memo]) -> str:
+    record = view.record
+    return render(
+        "report.html",
+        view=view,
+        manifest=record.manifest,
+        rankings=record.rankings,
+        memos=memos,
+        screen=view.screen(),
+        set_aside=[
+            repeated(view, check, title_of(check.idea)) for check in record.repeat_checks if check.set_aside
+        ],
+        notices=notices(record),
+        resume_advice=resume_advice(record),
+        resume_command=resume_command(record),
+        disclaimer=DISCLAIMER,
+        facts=run_facts,
+        origin_of=origin_of,
+        tenths=tenths,
+    )
