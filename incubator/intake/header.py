@@ -1,0 +1,95 @@
+"""Finds the row of headings under any titles."""
+
+import re
+from collections.abc import Sequence
+from statistics import median_high
+
+from incubator.intake import headings
+from incubator.intake.grid import Row
+from incubator.intake.request import HEADER_SEARCH_ROWS, Request
+
+_VALUE = re.compile(r"[^@]*\w@\w.*|https?://.*|[\W\d]*\d[\W\d]*", re.DOTALL)
+_YEAR = re.compile(r"(19|20)\d\d")
+
+
+def filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
+
+
+def recognised_header(rows: Sequence[Row], request: Request) -> int | None:
+    """The index of the row that names a description column. Of several, the one with most usual headings."""
+    top = rows[:HEADER_SEARCH_ROWS]
+    candidates = [index for index, row in enumerate(top) if _names_description(row, request)]
+    best = max(candidates, key=lambda index: (_known(top[index]), filled(top[index]), -index), default=None)
+    if best is None:
+        return None
+    # "Idea" as a stage in a row of data, or "Ideas" as a title, is not the header.
+    if any(_known(row) > max(_known(top[best]), 1) and _all_labels(row) for row in top):
+        return None
+    if _known(top[best]) < 2 and not _all_labels(top[best]):
+        return None
+    return best
+
+
+def find_header(rows: Sequence[Row], request: Request) -> int | None:
+    """The index of the header, or None for a table without one."""
+    top = rows[:HEADER_SEARCH_ROWS]
+    usual = median_high(map(filled, top))
+    index = recognised_header(rows, request)
+    if index is not None and (filled(top[index]) > 1 or usual == 1):
+        return index
+    first = next(index for index, row in enumerate(top) if filled(row) >= min(usual, max(2, usual // 2)))
+    best = max(range(len(top)), key=lambda index: (_known(top[index]), -index))
+    if _known(top[best]) > max(_known(top[first]), 1) and _all_labels(top[best]):
+        return best
+    return first if _heads(top[first], top[first + 1 :]) else None
+
+
+def _names_description(row: Row, request: Request) -> bool:
+    named = headings.key(request.description_column or "")
+    return any(
+        headings.description_rank(cell) is not None
+        or (not named.isdigit() and headings.key(cell) == named != "")
+        for cell in row.cells
+        if 0 < len(cell) < 300
+    )
+
+
+def _known(row: Row) -> int:
+    return sum(headings.is_known(cell) for cell in row.cells if 0 < len(cell) < 80)
+
+
+def _is_label(cell: str) -> bool:
+    if len(cell) > 300 or (_VALUE.fullmatch(cell) and not _YEAR.fullmatch(cell)):
+        return False
+    return (
+        len(cell.split()) <= 5
+        or "?" in cell
+        or cell.endswith((":", ")"))
+        or headings.asks_for_description(cell)
+    )
+
+
+def _all_labels(row: Row) -> bool:
+    return all(_is_label(cell) for cell in row.cells if cell)
+
+
+def _heads(row: Row, below: Sequence[Row]) -> bool:
+    """Unfamiliar headings show by being much shorter than the text under them, or words above figures."""
+    if _known(row) * 2 > filled(row):
+        return True
+    if not below or not _all_labels(row):
+        return False
+    for index, cell in enumerate(row.cells):
+        values = [value for other in below if (value := other.cell(index))]
+        if not cell or not values:
+            continue
+        if cell.endswith("?") or headings.asks_for_description(cell):
+            return True
+        if median_high(map(len, values)) > 2 * len(cell) and len(cell.split()) <= (
+            3 if filled(row) > 1 else 2
+        ):
+            return True
+        if not _YEAR.fullmatch(cell) and all(_VALUE.fullmatch(value[:300]) for value in values):
+            return True
+    return False

@@ -1,0 +1,148 @@
+"""What a column's heading says about its contents."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+
+@lru_cache(maxsize=4096)
+def words(heading: str) -> tuple[str, ...]:
+    """In lower case and without accents: "oneLiner", "One-liner" and "one_liner" are the same words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", heading[:300])
+    spaced = spaced.replace("'", "").replace("\u2019", "").replace("Linked In", "LinkedIn")
+    letters = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
+    return tuple(re.findall(r"[^\W_]+|[#%]", letters.casefold()))
+
+
+@lru_cache(maxsize=4096)
+def key(heading: str) -> str:
+    return "".join(words(heading))
+
+
+@lru_cache(maxsize=4096)
+def _bare(heading: str) -> str:
+    """Without a form's hints, as in "Description (max. 50 words)", or Salesforce's suffix."""
+    return key(re.sub(r"\([^()]*\)|__c$", "", heading[:300])) or key(heading)
+
+
+def _ranks(*groups: str) -> dict[str, int]:
+    return {key(heading): rank for rank, group in enumerate(groups) for heading in group.split(",")}
+
+
+def _of_a_company(*nouns: str) -> str:
+    owners = ("company", "organization", "organisation", "org", "startup", "business", "account", "venture")
+    return ",".join(f"{owner} {noun},{noun} of {owner}" for noun in nouns for owner in owners)
+
+
+# Short before long, which is the order in which they are joined.
+_DESCRIPTIONS = _ranks(
+    "one liner,1 liner,one line,one line pitch,one line description,one sentence pitch,tagline,headline,"
+    "short description,description short,short desc,brief description,short pitch,blurb,kurzbeschreibung,"
+    + _of_a_company("one liner", "tagline"),
+    "summary,pitch,elevator pitch,idea,ideas,concept,abstract,synopsis,executive summary,idea summary,idee,"
+    "resumen,zusammenfassung," + _of_a_company("summary", "pitch", "idea", "ideas"),
+    "description,descriptions,desc,descr,about,about us,overview,what they do,what it does,what we do,"
+    "idea description,deal description,product description,project description,beschreibung,descripcion,"
+    "descricao,descrizione,beschrijving,omschrijving,beskrivning,beskrivelse,kuvaus,opis,popis,описание,"
+    "描述,简介,概要,説明," + _of_a_company("description", "overview"),
+    "long description,description long,full description,detailed description,long desc",
+)
+_STAND_INS = _ranks("problem", "solution,product,value proposition,details,text,body,content")
+_ASKS_FOR_DESCRIPTION = re.compile(
+    r"\b(description|describe|one liner|elevator pitch|tell us about|what (does|do|is|are) .*(do|building|make))\b"
+)
+_ABOUT_SOMETHING_ELSE = re.compile(
+    r"\b(team|founders?|yourself|job|role|industry|sector|market|customers?|traction|stage|status|round|"
+    r"funding|competitors?|competition|risks?|length|date|url|link)\b"
+)
+# The best first. Beside a company's name, a plain "Name" is a person's.
+_NAMES = _ranks(
+    _of_a_company("name") + ",name of your company,name of your startup,your company name,firmenname",
+    "company,companies,startup,startups,organization,organisation,org,venture,portfolio company,firm,firma,"
+    "unternehmen,entreprise,societe,empresa,azienda,bedrijf,foretag,компания,公司,会社名",
+    "idea name,idea title,project name,project title,product name,deal name,opportunity name,legal name",
+    "name,nom,nombre,nome,naam,namn,navn,nazwa,название,名称",
+    "title,titel,titre,titulo,project,deal,opportunity,account,brand",
+)
+PLAIN_NAME = _NAMES["name"]
+_IDS = _ranks(
+    "id,record id,idea id,deal id,crm id,source id,opportunity id,application id,submission id,"
+    + _of_a_company("id"),
+    "uuid,ref,reference,ref no,reference number,identifier,key,#,no,nr,number",
+)
+_CONTEXT = _ranks(
+    "sector,industry,industries,category,vertical,tags,stage,status,round,country,city,location,region,hq,"
+    "website,url,domain,founded,year,date,revenue,arr,mrr,growth,traction,team,team size,employees,ask,"
+    "raising,funding,amount,valuation,source,notes,comments,market,customers,target customer,business model,"
+    "competition,competitors,why now,risks"
+)
+
+_CHANNEL = re.compile(
+    r"\b(e ?mails?|mailto|(tele|cell|mobile)?phones?|telefo+ne?o?|tel|fax|whats ?app|linkedin|skype|telegram|"
+    r"we ?chat|twitter|facebook|instagram|calendly|courriel|correo|address(es)?|adresse|anschrift|direccion|"
+    r"street|strasse|zip|zipcode|postal|post ?code|plz)\b"
+)
+_NOT_A_CHANNEL = re.compile(
+    r"\b(followers|subscribers|users|count|rate|revenue|(web|website|site) address|(you|they|it|to) address)\b"
+)
+_PERSON = _ranks(
+    "contact,contacts,poc,person,people,founder,founders,cofounder,cofounders,ceo,cto,coo,cfo,owner,partner,"
+    "analyst,associate,assignee,assigned,applicant,submitter,referrer,introducer,author,by,members,surname,"
+    "firstname,lastname,fullname,salutation,mobile,mobil,cell,handy,mail,kontakt,ansprechpartner,contacto,"
+    "vorname,nachname,prenom,grunder,fondateur,fundador"
+)
+_BESIDE_A_PERSON = _ranks(
+    "name,names,first,last,full,given,family,your,primary,main,key,lead,secondary,associated,co,of,point,to,"
+    "the,and,s,info,information,details,number,no,#,id,ids,title,job,role,deal,company,account,record,startup,"
+    "organization,opportunity,team,board,work,referred,submitted,introduced,intro,sourced,created,modified,"
+    "updated,added,user,1,2,3,4,5"
+)
+_PERSON_PHRASES = _ranks(
+    "first name,last name,full name,given name,family name,middle name,your name,your full name,job title,"
+    "what is your name,deal lead"
+)
+
+
+def description_rank(heading: str) -> int | None:
+    return _DESCRIPTIONS.get(_bare(heading))
+
+
+def stand_in_rank(heading: str) -> int | None:
+    """Headings that hold the description only in a file that has no better one."""
+    return _STAND_INS.get(_bare(heading))
+
+
+def asks_for_description(heading: str) -> bool:
+    """A form's question, such as "Describe your company in one sentence"."""
+    phrase = " ".join(words(heading))
+    return bool(_ASKS_FOR_DESCRIPTION.search(phrase)) and not _ABOUT_SOMETHING_ELSE.search(phrase)
+
+
+def name_rank(heading: str) -> int | None:
+    return _NAMES.get(_bare(heading))
+
+
+def id_rank(heading: str) -> int | None:
+    return _IDS.get(_bare(heading))
+
+
+def is_person(heading: str) -> bool:
+    """ "Founder name" is, while "Founder background" and "Number of founders" are not."""
+    parts = words(re.sub(r"\([^()]*\)", "", heading[:300]))
+    if parts[:2] in (("number", "of"), ("no", "of"), ("#", "of")):
+        return False
+    return _bare(heading) in _PERSON_PHRASES or (
+        any(part in _PERSON for part in parts) and all(p in _PERSON or p in _BESIDE_A_PERSON for p in parts)
+    )
+
+
+@lru_cache(maxsize=4096)
+def is_contact(heading: str) -> bool:
+    phrase = " ".join(words(heading))
+    return is_person(heading) or (bool(_CHANNEL.search(phrase)) and not _NOT_A_CHANNEL.search(phrase))
+
+
+def is_known(heading: str) -> bool:
+    bare = _bare(heading)
+    usual = any(bare in group for group in (_DESCRIPTIONS, _STAND_INS, _NAMES, _IDS, _CONTEXT))
+    return usual or (len(words(heading)) <= 3 and "@" not in heading and is_contact(heading))

@@ -1,0 +1,154 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from incubator.intake import headings
+from incubator.intake.grid import Grid, Row, from_fields, listed, quoted, tidy
+from incubator.intake.request import MAX_COLUMNS, Request
+
+
+class _Object(tuple[tuple[str, object], ...]):
+    """Its pairs in order, so that a repeated key loses nothing."""
+
+
+# Numbers stay as they were written.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_Object, parse_int=str, parse_float=str, parse_constant=str, strict=False
+)
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e]|(?://|#).*)*+")
+_STRING_OR_SLIP = re.compile(
+    r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?|,(?=\s*+[\]}])', re.DOTALL
+)
+_LISTS = {"ideas", "companies", "startups", "deals", "data", "results", "records", "items", "rows", "values"}
+_ENVELOPES = {"fields", "properties", "attributes"}
+_DEEPEST = 20
+
+
+def read_json(text: str, request: Request) -> Grid:
+    values = _values(text, request)
+    notes: list[str] = []
+    if len(values) == 1:
+        items = list(enumerate(_unwrap(values[0][1], request, notes), 1))
+    else:
+        items = values
+    request.check_size(len(items))
+    name = "JSON" if len(values) == 1 else "JSON Lines"
+    if items and all(
+        isinstance(item, list) and not any(isinstance(v, _Object) for v in item) for _, item in items
+    ):
+        grid = Grid(
+            name, [row for number, item in items if any((row := _table_row(number, item, request)).cells)]
+        )
+    else:
+        grid = from_fields(name, ((number, _fields(item, "", request)) for number, item in items), request)
+    grid.counted_in, grid.notes = "item" if len(values) == 1 else "line", notes
+    return grid
+
+
+def _values(text: str, request: Request) -> list[tuple[int, object]]:
+    """Each top-level value with its line. Comments and trailing commas have only one meaning."""
+    try:
+        try:
+            return list(_scan(text, request))
+        except json.JSONDecodeError:
+            return list(_scan(_STRING_OR_SLIP.sub(lambda m: m[1] or "\n" * m[0].count("\n"), text), request))
+    except json.JSONDecodeError as error:
+        problem = f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}."
+        raise request.refusal(f"{problem} Correct it there, or export the file again.") from None
+    except RecursionError:
+        raise request.refusal(
+            f"is nested more than {_DEEPEST} levels deep. Use a flat list of objects."
+        ) from None
+
+
+def _scan(text: str, request: Request) -> Iterator[tuple[int, object]]:
+    end = counted = found = 0
+    line = 1
+    while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", counted, gap.end())
+        counted, found = gap.end(), found + 1
+        value, end = _DECODER.raw_decode(text, gap.end())
+        request.check_size(found)
+        yield line, value
+
+
+def _unwrap(value: object, request: Request, notes: list[str]) -> list[object]:
+    if not isinstance(value, _Object):
+        return value if isinstance(value, list) else [value]
+    lists = dict(_lists(value, request, 3))
+    usual = [name for name in lists if headings.key(name.rpartition(".")[2]) in _LISTS]
+    if not usual and _is_record(value, request):
+        return [value]
+    described = [name for name, items in lists.items() if _is_record(items[0], request)]
+    own = [name for name in lists if headings.key(name) == request.kind]
+    chosen = own or described or usual or list(lists)
+    if len(chosen) > 1:
+        raise request.refusal(
+            f"holds several lists: {listed([quoted(name) for name in chosen])}. Keep one, or name it "
+            f'"{request.kind}".'
+        )
+    if chosen:
+        if others := [quoted(name) for name in lists if name != chosen[0]]:
+            notes.append(f"Read the list {quoted(chosen[0])}, and not {listed(others)}.")
+        return lists[chosen[0]]
+    if any(item == [] for _, item in value):
+        return []
+    if len(value) == 1 and isinstance(value[0][1], _Object) and headings.key(value[0][0]) in _LISTS:
+        return _unwrap(value[0][1], request, notes)
+    if any(headings.is_known(name) for name, _ in value):
+        return [value]
+    return [_keyed(name, item) for name, item in value]
+
+
+def _keyed(name: str, item: object) -> _Object:
+    """An entry of an object that maps names to descriptions, or ids to records."""
+    if not isinstance(item, _Object):
+        return _Object([("name", name), ("description", item)])
+    named = any(headings.name_rank(label) is not None for label, _ in item)
+    return _Object([("key" if named else "name", name), *item])
+
+
+def _is_record(item: object, request: Request) -> bool:
+    return isinstance(item, _Object) and any(
+        headings.description_rank(label) is not None or label == request.description_column
+        for label, value in item
+        if isinstance(value, str)
+    )
+
+
+def _lists(value: _Object, request: Request, depth: int) -> Iterator[tuple[str, list[object]]]:
+    for name, item in value:
+        if isinstance(item, list) and item:
+            yield name, item
+        elif isinstance(item, _Object) and depth and not _is_record(item, request):
+            yield from ((f"{name}.{inner}", items) for inner, items in _lists(item, request, depth - 1))
+
+
+def _table_row(number: int, item: object, request: Request) -> Row:
+    cells = item if isinstance(item, list) else [item]
+    request.check_size(number, len(cells))
+    return Row(number, [tidy("; ".join(text for _, text in _fields(cell, "", request))) for cell in cells])
+
+
+def _fields(value: object, label: str, request: Request, depth: int = 0) -> Iterator[tuple[str, str]]:
+    """Flattened, so that a nested "founders.email" is judged by its heading like any column."""
+    if depth > _DEEPEST:
+        raise request.refusal(f"is nested more than {_DEEPEST} levels deep. Use a flat list of objects.")
+    if isinstance(value, _Object):
+        prefix = f"{label}." if label and label not in _ENVELOPES else ""
+        for name, item in value:
+            if isinstance(item, str):
+                yield prefix + name, item
+            else:
+                yield from _fields(item, prefix + name, request, depth + 1)
+    elif isinstance(value, list):
+        if len(value) > MAX_COLUMNS:
+            raise request.refusal(
+                f"has a list of more than {MAX_COLUMNS:,} values inside one item. Remove it."
+            )
+        for item in value:
+            yield from _fields(item, label, request, depth + 1)
+    elif value is not None:
+        yield label or "description", str(value).upper() if isinstance(value, bool) else str(value)
