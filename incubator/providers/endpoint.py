@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
+import httpx2
+
 from incubator.errors import ProviderDown
 from incubator.schemas.settings import ProviderConfig
 
@@ -120,11 +122,11 @@ def _key(variable: str) -> str:
 
 def _split(url: str, source: str | None) -> SplitResult:
     try:
-        parts = urlsplit(url)
+        parts, host = urlsplit(url), httpx2.URL(url).raw_host
         well_formed = parts.scheme in ("http", "https") and parts.port != 0 and parts.query.isascii()
-        if well_formed and (parts.hostname or "").encode("idna") and url.isprintable() and " " not in url:
+        if well_formed and host.decode().encode("idna") and " " not in url:
             return parts
-    except ValueError:
+    except (ValueError, httpx2.InvalidURL):
         pass
     # The value is not shown: it may hold a password, or be a key in the wrong variable.
     raise ProviderDown(f"{source} is not a web address. Set it to one such as https://example.com/v1.")

@@ -94,6 +94,8 @@ class HostedAdapter(ABC):
             failure = self._failure(request, form, complaint)
             if tokens and isinstance(failure, Transient):
                 return Completion("", "failed", tokens, complaint.message)
+            if tokens and isinstance(failure, Rejected):
+                return Completion("", "refused", tokens, complaint.message)
             return failure
         if completion:
             return completion

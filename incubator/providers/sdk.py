@@ -23,7 +23,7 @@ def client_class(package: str, name: str) -> Any:
     """`from package import name`, in a fraction of the time."""
     with _lock:
         if package not in sys.modules:
-            finder = _Finder(package)
+            finder = _Finder(package, name)
             sys.meta_path.insert(0, finder)
             try:
                 return getattr(importlib.import_module(package), name)
@@ -37,7 +37,8 @@ def client_class(package: str, name: str) -> Any:
 
 
 class _Finder:
-    def __init__(self, package: str) -> None:
+    def __init__(self, package: str, client: str) -> None:
+        self._client = client
         self._deferred = re.compile(rf"{package}(\.lib|\.types(\..+)?)?")
 
     def find_spec(
@@ -45,20 +46,25 @@ class _Finder:
     ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if self._deferred.fullmatch(name) else None
         if spec and spec.submodule_search_locations and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _DeferringLoader(name, spec.loader.path)
+            spec.loader = _DeferringLoader(name, spec.loader.path, self._client)
         return spec
 
 
 class _DeferringLoader(SourceFileLoader):
+    def __init__(self, name: str, path: str, client: str) -> None:
+        super().__init__(name, path)
+        self._client = client
+        self._origins: dict[str, str] | None = None
+
     def exec_module(self, module: ModuleType) -> None:
         self._module = module
-        self._origins: dict[str, str] | None = None
         vars(module).update(__getattr__=self._attribute, __dir__=lambda: dir(self._finish()))
 
     def _attribute(self, name: str) -> Any:
         if name.startswith("__") and name not in ("__all__", "__title__", "__version__"):
             raise AttributeError(name)
-        origin = self._passed_on().get(name)
+        # The top package passes on names whose modules need it whole, such as `openai.chat`.
+        origin = self._passed_on().get(name) if "." in self.name or name == self._client else None
         if origin and origin != ".":
             return getattr(importlib.import_module(origin, self.name), name)
         if name.isidentifier() and importlib.util.find_spec(f".{name}", self.name):

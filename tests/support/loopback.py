@@ -15,6 +15,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate
+from urllib.parse import urlsplit
 
 from tests.support import loopback_wire as wire
 from tests.support.loopback_answers import invent, overridden, step_of
@@ -28,7 +29,7 @@ PRICE = {"input": 1.0, "output": 4.0, "cached_input": 0.1, "cache_write": 1.25}
 CORRECTION = "\n\n# Your last reply was not usable"
 
 _PROTOCOLS = dict(zip(NAMES, (wire.RESPONSES, wire.MESSAGES, wire.CHAT, wire.CHAT), strict=True))
-_BROKEN_CONNECTIONS = ("drop", "drop_mid_body", "hang", "trickle", "oversized")
+_BROKEN_CONNECTIONS = ("drop", "drop_mid_body", "hang", "trickle", "trickle_headers", "oversized")
 
 
 @dataclass
@@ -58,6 +59,8 @@ class Call:
     max_output_tokens: int
     client_port: int
     started: float
+    target: str = field(default="", repr=False)
+    """As in the request line."""
     finished: float | None = None
     attempt: int = 0
     """How often this call was seen before."""
@@ -129,9 +132,9 @@ class Loopback:
         changes = [(call.started, 1) for call in calls] + [(c.finished, -1) for c in calls if c.finished]
         return max(accumulate(change for _, change in sorted(changes)), default=0)
 
-    def _answer(self, client, path, headers, body):
+    def _answer(self, client, target, headers, body):
         started = time.monotonic()
-        provider, _, endpoint = path.lstrip("/").partition("?")[0].partition("/")
+        provider, _, endpoint = urlsplit(target).path.lstrip("/").partition("/")
         if not (protocol := wire.ENDPOINTS.get(endpoint)):
             return client.respond(404, {"content-type": "text/plain"}, b"404 page not found")
         system, user, schema, cap = wire.read_request(protocol, body)
@@ -139,7 +142,7 @@ class Loopback:
         identity = "\0".join((provider, step, system, user.partition(CORRECTION)[0]))
         digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
         port = client.client_address[1]
-        call = Call(digest, provider, protocol, step, system, user, body, headers, cap, port, started)
+        call = Call(digest, provider, protocol, step, system, user, body, headers, cap, port, started, target)
         if objection := wire.objection(call):
             self.format_refusals.append(call)
             return client.respond(400, {}, wire.error(call, objection))
@@ -205,6 +208,10 @@ class Loopback:
         try:
             if kind == "hang":
                 client.rfile.read(1)
+            elif kind == "trickle_headers":
+                client.connection.sendall(b"HTTP/1.1 200 ")
+                while not self._server.stopped.wait(0.02):
+                    client.connection.sendall(b"O")
             elif kind != "drop":
                 client.begin(200, {"transfer-encoding": "chunked"}, b"1\r\n{\r\n")
             if kind in ("trickle", "oversized"):

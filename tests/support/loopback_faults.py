@@ -15,7 +15,7 @@ TRANSPORT = (
 )
 PERMANENT = ("bad_key", "unknown_model", "no_credit", "spend_limit", "gemini_per_day")
 # Left out of `disturb`: these end the call for good, or need a short `call_timeout`.
-OTHER = ("refusal", "context_too_long", "hang", "trickle", "oversized", "no_usage", "raw")
+OTHER = ("refusal", "context_too_long", "hang", "trickle", "trickle_headers", "oversized", "no_usage", "raw")
 RECOVERABLE = HARMLESS + UNUSABLE + TRANSPORT
 
 _SCORES = ("score", "readiness_score", "conviction_score")

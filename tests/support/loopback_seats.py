@@ -1,0 +1,45 @@
+"""Adapters connected to a loopback server. Import the fixtures by name."""
+
+from contextlib import ExitStack, closing
+
+import pytest
+
+from incubator.providers import connect
+from incubator.providers.base import Request
+from incubator.schemas.ideas import FeedbackReply
+from incubator.schemas.settings import ProviderConfig
+from tests.support.loopback import Fault, Loopback
+
+PROTOCOLS = ("openai", "anthropic", "gemini")
+
+
+def ask(reply_type=FeedbackReply, *, system="You advise founders.", user="Score it.", cap=8000, key="call"):
+    return Request(key, "feedback" if reply_type else "preflight", system, user, reply_type, cap)
+
+
+def raw(status, body, headers=None):
+    """A fault callable that gives this reply to every call."""
+    return lambda call: Fault("raw", status=status, body=body, headers=headers or {})
+
+
+def saying(message, **fields):
+    return {"error": {"message": message, **fields}}
+
+
+@pytest.fixture(name="server")
+def server_fixture():
+    with Loopback() as server:
+        yield server
+
+
+@pytest.fixture(name="seat")
+def seat_fixture(server, monkeypatch):
+    with ExitStack() as adapters:
+
+        def seat(name, timeout=30, **overrides):
+            for variable, key in server.env([name]).items():
+                monkeypatch.setenv(variable, key)
+            (entry,) = server.providers([name], **overrides)
+            return adapters.enter_context(closing(connect(ProviderConfig(**entry), timeout=timeout)))
+
+        yield seat
