@@ -1,0 +1,174 @@
+"""`incubator history`, and what it shares with `incubator leaderboard`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from incubator.errors import ConfigError
+from incubator.report.text import counted, money, plain, shorten
+
+if TYPE_CHECKING:
+    from incubator.ledger import Ledger
+    from incubator.ledger.history import IdeaEntry, RunEntry
+
+JSON_VERSION = 1
+SCREENFUL = 20
+
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder that holds the runs.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON for scripts.")]
+Simulated = Annotated[bool, typer.Option("--simulated", help="Show simulated runs in place of real ones.")]
+
+
+def history(
+    query: Annotated[list[str] | None, typer.Argument(help="Words that an idea must all contain.")] = None,
+    out: Out = Path("out"),
+    as_json: AsJson = False,
+    simulated: Simulated = False,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**9, metavar="N", help=f"The newest N. Default: {SCREENFUL}; all as JSON."),
+    ] = None,
+    rebuild: Annotated[
+        bool,
+        typer.Option("--rebuild", help="First make the ledger and index.html again from the run folders."),
+    ] = False,
+) -> None:
+    """List past runs, or search their ideas."""
+    from incubator.ledger.history import count_runs, list_runs, search_ideas
+
+    words = " ".join(query or []).strip()
+    limit = limit or (None if as_json else SCREENFUL)
+    found: Sequence[RunEntry | IdeaEntry] = []
+    total = 0
+    with ledger_with_runs(out, simulated=simulated, rebuild=rebuild) as ledger:
+        if ledger and words:
+            ideas, total = search_ideas(ledger, words, simulated=simulated, limit=limit)
+            found = ideas
+            if not as_json:
+                _print_ideas(ideas, words, simulated)
+        elif ledger:
+            found = runs = list_runs(ledger, simulated=simulated, limit=limit)
+            total = count_runs(ledger, simulated=simulated)
+            if not as_json:
+                _print_runs(runs, simulated)
+    if as_json:
+        entries = [entry.model_dump(mode="json") for entry in found]
+        print_json(simulated=simulated, total=total, **{"ideas" if words else "runs": entries})
+    elif total > len(found):
+        typer.echo(f"These are the newest {len(found):,} of {total:,}. Use --limit {total} to see all.")
+
+
+@contextmanager
+def ledger_with_runs(out: Path, *, simulated: bool, rebuild: bool = False) -> Iterator["Ledger | None"]:
+    """Yields the ledger brought up to date, or says why there is nothing to show and yields None."""
+    from incubator.ledger import Ledger
+    from incubator.ledger.history import count_runs
+    from incubator.report.index import write_index
+
+    out = out.expanduser()
+    if out.is_file():
+        raise ConfigError(f"--out names the file {out}. Name the folder that holds the run_<id> folders.")
+    nothing = (
+        f"No runs in {out}. Start one with `incubator run`, "
+        "or use --out to name the folder that holds the run_<id> folders."
+    )
+    if not Ledger.exists(out):
+        _tell(nothing)
+        yield None
+        return
+    problems = Ledger.rebuild(out) if rebuild else []
+    with Ledger.open(out) as ledger:
+        for problem in problems if rebuild else ledger.sync(out):
+            _tell(problem)
+        if rebuild and out.is_dir():
+            try:
+                write_index(out, ledger)
+            except OSError as error:
+                _tell(f"index.html was not written ({error}). Check that {out} can be written.")
+        if count_runs(ledger, simulated=simulated):
+            yield ledger
+            return
+        if not count_runs(ledger, simulated=not simulated):
+            _tell(nothing)
+        elif simulated:
+            _tell(f"There are only real runs in {out}. Leave out --simulated to see them.")
+        else:
+            _tell(f"There are only simulated runs in {out}. Add --simulated to see them.")
+        yield None
+
+
+def print_json(**fields: object) -> None:
+    typer.echo(json.dumps({"format_version": JSON_VERSION, **fields}, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], *, simulated: bool) -> None:
+    """Nothing is cut short to fit, and no cell is read as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    if simulated:
+        typer.echo("Simulated runs: no model was asked and no money was spent.")
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        table.add_row(*(Text("\n".join(map(plain, cell.split("\n")))) for cell in row))
+    Console().print(table)
+
+
+def _tell(message: str) -> None:
+    typer.echo(plain(message), err=True)
+
+
+def _print_runs(runs: Sequence["RunEntry"], simulated: bool) -> None:
+    rows = [
+        [
+            f"{run.folder}\n{run.started_at:%Y-%m-%d %H:%M} UTC",
+            f"{run.status}\n{shorten(run.sector_focus, 20)}".strip(),
+            f"{run.ideas:,}" + (f"\n+{run.set_aside} aside" if run.set_aside else ""),
+            _first_place(run),
+            money(run.counted_usd) + " so far"
+            if run.status == "running" and run.cost_usd is not None
+            else money(run.cost_usd, run.unconfirmed_usd),
+        ]
+        for run in runs
+    ]
+    print_table(["Run", "Status", "Ideas", "First place", "Cost"], rows, simulated=simulated)
+
+
+def _first_place(run: "RunEntry") -> str:
+    if not run.winners:
+        return "-"
+    first = run.winners[0]
+    close = ", too close to call" if first.too_close_to_next or len(run.winners) > 1 else ""
+    return f"{shorten(first.title, 60)} ({first.founder}{close})"
+
+
+def _print_ideas(ideas: Sequence["IdeaEntry"], words: str, simulated: bool) -> None:
+    if not ideas:
+        _tell(f'No idea contains "{words}". Try fewer or shorter words.')
+        return
+    rows = [
+        [
+            f"{shorten(idea.title, 100)}\n{shorten(idea.summary, 200)}",
+            f"{idea.folder}\n{idea.idea_id}, by {idea.proposer}",
+            "-" if idea.score is None else f"{idea.score:.1f}",
+            _outcome(idea),
+        ]
+        for idea in ideas
+    ]
+    print_table([counted(len(ideas), "idea"), "Run", "Score", "Outcome"], rows, simulated=simulated)
+
+
+def _outcome(idea: "IdeaEntry") -> str:
+    if idea.set_aside:
+        return f"set aside: repeats {idea.repeats_idea_id} of {idea.repeats_run_id}"
+    if idea.venture_title is None:
+        return "not built"
+    built = "built" if idea.venture_title == idea.title else f"built as {shorten(idea.venture_title, 60)}"
+    return f"{built}, ranked {idea.venture_rank}" if idea.venture_rank else built

@@ -1,0 +1,148 @@
+"""Past runs, ideas, ventures and spend, as `incubator history` and the index page show them."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, func, select
+
+from incubator.errors import ConfigError
+from incubator.ledger.ledger import Ledger
+from incubator.ledger.rows import folded
+from incubator.ledger.tables import ideas, runs, spend, ventures
+from incubator.schemas.base import Record
+
+MAX_QUERY_CHARACTERS = 500
+
+
+class VentureEntry(Record):
+    run_id: str
+    idea_id: str
+    name: str
+    founder: str
+    title: str
+    pitch: str
+    rank: int | None
+    score: float | None
+    low: float | None
+    high: float | None
+    too_close_to_next: bool
+    investors_in: int
+    investors_total: int
+
+
+class RunEntry(Record):
+    run_id: str
+    folder: str
+    """The folder's name within the output folder."""
+    simulated: bool
+    status: str
+    stop_reason: str | None
+    started_at: datetime
+    finished_at: datetime | None
+    sector_focus: str
+    own_ideas: bool
+    cost_usd: float | None
+    unconfirmed_usd: float
+    counted_usd: float
+    """Known and unconfirmed cost, which is a floor when a price is unknown."""
+    ideas: int
+    set_aside: int
+    winners: list[VentureEntry]
+    """The ventures ranked first: several in a tie, none if nothing was decided."""
+
+
+class IdeaEntry(Record):
+    run_id: str
+    folder: str
+    started_at: datetime
+    idea_id: str
+    proposer: str
+    title: str
+    summary: str
+    score: float | None
+    """From stage 1's feedback."""
+    set_aside: bool
+    repeats_run_id: str | None
+    repeats_idea_id: str | None
+    venture_title: str | None
+    venture_rank: int | None
+
+
+def count_runs(ledger: Ledger, *, simulated: bool) -> int:
+    with ledger.reading() as connection:
+        return connection.execute(select(func.count()).where(runs.c.simulated == simulated)).scalar_one()
+
+
+def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> list[RunEntry]:
+    """Newest first."""
+    its_ideas = select(func.count()).where(ideas.c.run_id == runs.c.run_id)
+    its_spend = select(func.coalesce(func.sum(spend.c.spent), 0)).where(spend.c.run_id == runs.c.run_id)
+    query = (
+        select(
+            runs,
+            its_ideas.where(~ideas.c.set_aside).scalar_subquery().label("ideas"),
+            its_ideas.where(ideas.c.set_aside).scalar_subquery().label("set_aside"),
+            its_spend.scalar_subquery().label("counted_usd"),
+        )
+        .where(runs.c.simulated == simulated)
+        .order_by(runs.c.started_at.desc(), runs.c.run_id.desc())
+        .limit(limit)
+    )
+    winners = defaultdict(list)
+    with ledger.reading() as connection:
+        for row in connection.execute(select(ventures).where(ventures.c.rank == 1).order_by(ventures.c.name)):
+            winners[row.run_id].append(VentureEntry(**row._asdict()))
+        return [RunEntry(**row._asdict(), winners=winners[row.run_id]) for row in connection.execute(query)]
+
+
+def search_ideas(
+    ledger: Ledger, query: str, *, simulated: bool, limit: int | None = None
+) -> tuple[list[IdeaEntry], int]:
+    """The ideas that hold every word of the query, newest run first, and their number before the limit."""
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise ConfigError(f"The query is longer than {MAX_QUERY_CHARACTERS} characters. Use a few words.")
+    wanted: list[ColumnElement[bool]] = [runs.c.simulated == simulated]
+    wanted += [ideas.c.search_text.contains(word, autoescape=True) for word in set(folded(query).split())]
+    in_runs = ideas.join(runs, runs.c.run_id == ideas.c.run_id)
+    was_built = and_(ventures.c.run_id == ideas.c.run_id, ventures.c.idea_id == ideas.c.idea_id)
+    found = (
+        select(
+            ideas,
+            runs.c.folder,
+            runs.c.started_at,
+            ventures.c.title.label("venture_title"),
+            ventures.c.rank.label("venture_rank"),
+        )
+        .select_from(in_runs.outerjoin(ventures, was_built))
+        .where(*wanted)
+        .order_by(runs.c.started_at.desc(), runs.c.run_id.desc(), ideas.c.position)
+        .limit(limit)
+    )
+    with ledger.reading() as connection:
+        total = connection.execute(select(func.count()).select_from(in_runs).where(*wanted)).scalar_one()
+        return [IdeaEntry(**row._asdict()) for row in connection.execute(found)], total
+
+
+def best_ventures(ledger: Ledger, *, simulated: bool, limit: int) -> list[VentureEntry]:
+    """The highest scores. Each was given by its own run's panel, so this is not a ranking."""
+    query = (
+        select(ventures)
+        .join(runs, runs.c.run_id == ventures.c.run_id)
+        .where(runs.c.simulated == simulated, ventures.c.score.is_not(None))
+        .order_by(ventures.c.score.desc(), runs.c.started_at.desc(), ventures.c.name)
+        .limit(limit)
+    )
+    with ledger.reading() as connection:
+        return [VentureEntry(**row._asdict()) for row in connection.execute(query)]
+
+
+def spend_by_month(ledger: Ledger, *, simulated: bool) -> dict[str, float]:
+    """What counts against `monthly_budget`, newest month first."""
+    query = (
+        select(spend.c.month, func.sum(spend.c.spent + spend.c.held))
+        .where(spend.c.simulated == simulated)
+        .group_by(spend.c.month)
+        .order_by(spend.c.month.desc())
+    )
+    with ledger.reading() as connection:
+        return dict(connection.execute(query).all())

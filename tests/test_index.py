@@ -1,0 +1,82 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from incubator.ledger import Ledger
+from incubator.ledger.address import VARIABLE
+from incubator.ledger.history import list_runs
+from incubator.report.index import write_index
+from incubator.report.index_chart import spend_chart
+from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
+from tests.support.ledgers import night, retitled
+
+MARKUP = "<script>alert(1)</script><img src=x>" + "W" * 70
+
+
+@pytest.fixture
+def ledger(tmp_path, monkeypatch):
+    monkeypatch.delenv(VARIABLE, raising=False)
+    with Ledger.open(tmp_path / "out") as ledger:
+        yield ledger
+
+
+def test_the_page_works_after_a_move_on_desktop_and_phone(ledger, tmp_path):
+    out = tmp_path / "out"
+    runs = [
+        retitled(night(out, 0), *[MARKUP] * 4),
+        night(out, 2, cost_usd=2.5, status="partial", stop_reason=MARKUP),
+        night(out, 3, cost_usd=None),
+        retitled(night(out, 4, simulated=True, cost_usd=100), *["Pretend"] * 4),
+    ]
+    for run in runs:
+        (run.folder / "report.html").write_text("report")
+    runs[0].folder.rename(out / "run_000 #1?")
+    ledger.record(elsewhere := night(out, 1, cost_usd=0))
+    shutil.rmtree(elsewhere.folder)
+    ledger.sync(out)
+    write_index(out, ledger)
+    moved = out.rename(tmp_path / "moved")
+    with chromium() as browser:
+        for width in (DESKTOP, PHONE):
+            with opened(browser, moved / "index.html", width) as page:
+                links = page.eval_on_selector_all("a", "links => links.map(link => link.href)")
+                assert set(links) == {report.as_uri() for report in moved.glob("*/report.html")}
+                real = page.inner_text("#real")
+                assert all(part in real for part in (MARKUP, "$7.50", "cost unknown", "not one ranking"))
+                assert "Pretend" not in real
+                assert "Pretend" in page.inner_text("#simulated")
+                bars = page.eval_on_selector_all("#real .bars i", "bars => bars.map(bar => bar.offsetHeight)")
+                assert bars[:3] == pytest.approx([bars[0], 0, bars[0] / 2], abs=1)
+                assert bars[0] > 100
+                assert page.locator("#real .incomplete").count() == 1
+                assert sideways_scroll(page) == 0
+
+
+def test_runs_that_finish_together_are_all_on_the_page(ledger, tmp_path):
+    out = tmp_path / "out"
+
+    def finish(run):
+        with Ledger.open(out) as own:
+            own.record(run)
+            write_index(out, own)
+
+    runs = [night(out, n) for n in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(finish, runs))
+    page = (out / "index.html").read_text()
+    assert all(run.folder.name in page for run in runs)
+
+
+def test_a_long_history_is_charted_by_month(ledger, tmp_path):
+    for number in (0, 1, 300):
+        ledger.record(night(tmp_path / "out", number))
+    chart = spend_chart(list_runs(ledger, simulated=False))
+    assert chart.period == "month"
+    assert [bar.usd for bar in chart.bars] == [10, *[0] * 9, 5]
+    assert [bar.label for bar in chart.bars[-2:]] == ["2026-12", "2027-01"]
+
+
+def test_an_empty_ledger_gives_a_page_that_says_so(ledger, tmp_path):
+    write_index(tmp_path / "out", ledger)
+    assert "No runs yet" in (tmp_path / "out" / "index.html").read_text()

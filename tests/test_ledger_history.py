@@ -1,0 +1,100 @@
+import json
+from contextlib import ExitStack
+
+import pytest
+
+from incubator.cli.history import history
+from incubator.cli.leaderboard import leaderboard
+from incubator.errors import ConfigError, LedgerError
+from incubator.ledger.address import VARIABLE
+from tests.support.ledgers import invoke, night, retitled
+from tests.support.postgres import postgres_url
+
+
+@pytest.fixture(autouse=True)
+def no_shared_ledger(monkeypatch):
+    monkeypatch.delenv(VARIABLE, raising=False)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def out(request, tmp_path, monkeypatch):
+    with ExitStack() as stack:
+        if request.param == "postgresql":
+            monkeypatch.setenv(VARIABLE, stack.enter_context(postgres_url()))
+        yield tmp_path
+
+
+def as_json(command, out, *arguments):
+    return json.loads(invoke(command, "--out", out, "--json", *arguments).stdout)
+
+
+def test_runs_are_listed_newest_first_and_simulated_ones_apart(out):
+    first = night(out, 1)
+    night(out, 2, cost_usd=None, status="partial")
+    night(out, 3, simulated=True)
+    newer, older = as_json(history, out)["runs"]
+    assert (newer["run_id"], newer["status"], newer["cost_usd"]) == ("002", "partial", None)
+    assert (older["ideas"], older["cost_usd"]) == (12, 5)
+    assert older["winners"][0]["idea_id"] == first.rankings.portfolio.standings[0].idea_id
+    assert [run["run_id"] for run in as_json(history, out, "--simulated")["runs"]] == ["003"]
+    assert as_json(leaderboard, out)["runs"] == 2
+    shown = invoke(history, "--out", out, "--limit", 1).stdout
+    assert "cost unknown" in shown
+    assert "run_001" not in shown
+    assert "newest 1 of 2" in shown
+    assert invoke(history, "--out", out, "--simulated").stdout.startswith("Simulated")
+
+
+def test_a_query_is_text_in_any_case_and_script(out):
+    titles = ["100% Straße", "snake_case ÉCOLE", "Склад a/b c\\d", "O'Neil; --"]
+    retitled(night(out, 1), *titles)
+    retitled(night(out, 2, simulated=True), *titles)
+    expected = {
+        "%": 0,
+        "STRASSE": 0,
+        "_": 1,
+        "e\u0301cole SNAKE": 1,
+        "СКЛАД": 2,
+        "/": 2,
+        "\\": 2,
+        "o'neil;": 3,
+    }
+    for query, position in expected.items():
+        assert [idea["title"] for idea in as_json(history, out, query)["ideas"]] == [titles[position]]
+    assert as_json(history, out, "école", "склад")["ideas"] == []
+    assert as_json(history, out, "flat fee", "--limit", 2)["total"] == 12
+    assert "No idea contains" in invoke(history, "zeppelin", "--out", out).stderr
+    with pytest.raises(ConfigError, match="500 characters"):
+        invoke(history, "x" * 501, "--out", out)
+
+
+def test_titles_stay_text_in_the_terminal(tmp_path):
+    retitled(night(tmp_path, 1), *["[/bold] :smile: \x1b]0;x\x07\x1b[2Jend"] * 4)
+    for arguments in ([], ["smile"]):
+        shown = invoke(history, "--out", tmp_path, *arguments).stdout
+        assert "[/bold] :smile: end" in shown
+
+
+@pytest.mark.parametrize("command", [history, leaderboard])
+def test_without_runs_it_says_what_to_do_and_creates_nothing(command, tmp_path):
+    for folder in (tmp_path, tmp_path / "missing"):
+        result = invoke(command, "--out", folder)
+        assert result.exit_code == 0
+        assert "incubator run" in result.stderr
+        assert not as_json(command, folder)["runs"]
+    invoke(history, "--out", tmp_path, "--rebuild")
+    assert list(tmp_path.iterdir()) == []
+    night(tmp_path, 1, simulated=True)
+    assert "Add --simulated" in invoke(command, "--out", tmp_path).stderr
+
+
+def test_rebuild_mends_a_damaged_ledger_and_reports_a_damaged_folder(tmp_path):
+    night(tmp_path, 1)
+    (night(tmp_path, 2).folder / "run.json").write_text("[]")
+    (tmp_path / "ledger.db").write_text("scrambled " * 200)
+    with pytest.raises(LedgerError, match="--rebuild"):
+        invoke(history, "--out", tmp_path)
+    result = invoke(history, "--out", tmp_path, "--rebuild")
+    assert "run_001" in result.stdout
+    assert "Skipped run_002" in result.stderr
+    assert "run_001" in (tmp_path / "index.html").read_text()
