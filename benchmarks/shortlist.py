@@ -28,7 +28,7 @@ from incubator.schemas.ideas import PastIdea
 
 SAMPLE_SIZE = 1000
 FIRST_HELD_OUT = 2
-"""The method, its weight and its threshold were chosen on the samples before this one."""
+"""The method and its weight were chosen on the samples before this one."""
 THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4)
 MEMORY_SIZES = (20, 100, 800)
 

@@ -10,12 +10,13 @@ from incubator.schemas.ideas import NearCompany, SourceRow
 
 
 class CompanyIndex:
-    """Safe to share between threads. Only a row whose name or description is new gets embedded."""
+    """Safe to share between threads. Only a row whose description is new gets embedded."""
 
     def __init__(self, embedder: Embedder, cache_dir: Path, rows: Sequence[SourceRow]) -> None:
         self._cache = VectorCache(embedder, cache_dir)
         self._rows = list(rows)
-        self._texts = [searchable(row.name, row.description) for row in rows]
+        # A made-up name says nothing of the business, and pulls the vector off it.
+        self._texts = [searchable("", row.description) for row in rows]
         self._vectors = self._cache.vectors(self._texts)
 
     def nearest(self, title: str, summary: str, count: int = 5) -> list[NearCompany]:

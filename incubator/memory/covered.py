@@ -14,6 +14,7 @@ LINE_LENGTH = 160
 
 _FOCUS_WORDS = 12
 _STEM_LENGTH = 6
+_LONGEST_WORD = 20
 
 
 def covered_ground(past: Sequence[PastIdea], sector_focus: str = "", limit: int = 60) -> list[str]:
@@ -64,4 +65,7 @@ def _spread(ideas: Sequence[PastIdea], count: int) -> Iterator[PastIdea]:
 def _line(idea: PastIdea) -> str:
     title, summary = (" ".join(text[: 4 * LINE_LENGTH].split()) for text in (idea.title, idea.summary))
     line = summary if summary.startswith(title) else f"{title}: {summary}".removesuffix(": ")
-    return line if len(line) <= LINE_LENGTH else line[: LINE_LENGTH - 1].rsplit(" ", 1)[0] + "…"
+    if len(line) <= LINE_LENGTH:
+        return line
+    space = line.rfind(" ", LINE_LENGTH - _LONGEST_WORD, LINE_LENGTH)
+    return line[: space if space > 0 else LINE_LENGTH - 1] + "…"

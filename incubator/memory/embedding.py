@@ -45,12 +45,15 @@ def load_embedder(*, simulated: bool) -> Embedder:
     if simulated:
         return WordEmbedder()
     source = os.environ.get(MODEL_VARIABLE, "").strip() or DEFAULT_MODEL
+    remedy = "Allow one download from huggingface.co"
     try:
-        return OnnxEmbedder(source, model_files.locate(source))
+        folder = model_files.locate(source)
+        remedy = f"Repair or replace the files in {folder}"
+        return OnnxEmbedder(source, folder)
     except Exception as error:  # The hub client, tokenizers and onnxruntime share no base class.
         raise EmbedderUnavailable(
             f"The embedding model {source} could not be loaded ({model_files.cause(error)}). "
-            f"Allow one download from huggingface.co, or set {MODEL_VARIABLE} to a folder with the model."
+            f"{remedy}, or set {MODEL_VARIABLE} to a folder with the model."
         ) from None
 
 

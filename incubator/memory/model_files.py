@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 POOLING = "1_Pooling/config.json"
@@ -33,10 +33,16 @@ def weights(folder: Path) -> Path:
 
 def cause(error: Exception) -> str:
     """One short line. Addresses are left out, since a mirror's may hold a password."""
-    if status := getattr(getattr(error, "response", None), "status_code", None):
+    if status := _status(error):
         return f"the hub answered {status}"
     first_line = next(iter(str(error).strip().splitlines()), type(error).__name__)
     return re.sub(r"\w+://\S+", "the hub", first_line)[:200].rstrip(".")
+
+
+def _status(error: BaseException | None) -> int | None:
+    if error is None:
+        return None
+    return getattr(getattr(error, "response", None), "status_code", None) or _status(error.__cause__)
 
 
 def _cached(repository: str) -> Path | None:
@@ -55,8 +61,12 @@ def _download(repository: str) -> Path:
         # A download retries a dead hub for minutes. This asks once.
         get_hf_file_metadata(hf_hub_url(repository, _WEIGHTS), timeout=constants.HF_HUB_ETAG_TIMEOUT)
         for name in _OPTIONAL:
-            with suppress(EntryNotFoundError):
+            try:
                 hf_hub_download(repository, name)
+            except EntryNotFoundError as error:
+                # An outage must not pass for a model that has no such file. Mirrors say 403 for that.
+                if _status(error) not in (403, 404):
+                    raise
         # The weights come last, so a download that broke off never looks cached.
         paths = [hf_hub_download(repository, name) for name in _REQUIRED]
     return Path(paths[0]).parent

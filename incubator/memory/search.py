@@ -13,8 +13,8 @@ import numpy as np
 from incubator.memory.embedding import Matrix
 from incubator.memory.words import content_words
 
-# These three were chosen on the tuning sample of benchmarks/shortlist.py.
-NEAR = 0.3
+# docs/novelty.md gives the measurements behind these three.
+NEAR = 0.25
 _POOL = 50
 _WORD_WEIGHT = 0.25
 
@@ -34,9 +34,8 @@ class Query(NamedTuple):
     """Only this many texts, from the first on, can match."""
 
 
-def searchable(title: str | None, body: str) -> str:
+def searchable(title: str, body: str) -> str:
     """The text that is embedded. Its start says what it is about, and the rest would only cost time."""
-    title = title or ""
     text = body if body.startswith(title) else f"{title}. {body}"
     return text[:_TEXT_LENGTH]
 

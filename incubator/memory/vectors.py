@@ -74,7 +74,7 @@ class VectorCache:
             self._remember(records if intact.all() else records[intact])
 
     def _remember(self, records: NDArray[np.void]) -> None:
-        # The first vector stored for a text wins, so every run sees the same one.
+        # Two runs can store the same text at once. The first one counts.
         for key, vector in zip(records["key"].tolist(), records["vector"], strict=True):
             self._known.setdefault(key, vector)
 
