@@ -1,131 +1,118 @@
-"""Update the scores with head-to-head verdicts, by a Bradley-Terry model.
+"""Update the scores with head-to-head verdicts, by Davidson's Bradley-Terry model with draws.
 
-A judge's two answers on one pair are one verdict, and only if they name the same winner. Given that
-they do, a liking for the first position cancels out of the odds, and so does any tendency of the two
-answers to repeat each other. How sharp verdicts are, and how far they merely echo the judge's own
-scores, are not known: the fit is averaged over a grid of both.
+A win, a draw and a loss have odds `exp(x / 2) : d : exp(-x / 2)`, where x grows with the lead in score.
+Two independent answers give d = 2. A liking for one position raises d and leaves x alone, and answers
+that repeat each other lower it, so d is fitted per judge. How sharp verdicts are, and how far they
+merely echo the judge's own scores, are not known either: the fit is averaged over a grid of both.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from math import log
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
-from incubator.ranking.estimate import Estimate, Floats, weights_from
-from incubator.schemas.pitches import Comparison
+from incubator.ranking.estimate import Estimate, Floats, Indices, weights_from
+from incubator.ranking.verdicts import Verdict
 
-_USUAL_SHARPNESS = 1.7
-"""Log odds per sd of noise: between one fresh look at both ventures (1.2) and two (2.4)."""
-_SHARPNESS_STEPS = np.linspace(-3, 2, 9)
-_ECHO = np.array([0.0, 0.4, 0.8])
-_ECHO_PRIOR = np.array([0.5, 0.3, 0.2])
+_USUAL_SHARPNESS = 2.4
+"""Log odds per sd of noise, if each of a verdict's two answers is as reliable as a pair of scores."""
+# Each grid value with its weight before any verdict is seen. The first sharpness is all but a coin toss.
+_SHARPNESS = {0.03: 0.03, 0.25: 0.05, 0.5: 0.17, 0.75: 0.3, 1.0: 0.3, 1.5: 0.15}
+_ECHO = {0.0: 0.8, 0.45: 0.1, 0.9: 0.1}
+# How far log d may stray from log 2: for all the judges together, and for each apart.
+_PANEL_DRAW_SD, _JUDGE_DRAW_SD = 1.0, 0.7
 _MOST_STEPS = 100
 
 
-class Verdict(NamedTuple):
-    winner: int
-    loser: int
-    own_gap: float
-    """The winner's lead in this judge's own scores. NaN unless it scored both."""
-    strength: float = 1.0
-    head_start: float = 0.0
-    """Log odds that the winner owed to its position."""
-
-
-def winner_and_loser(comparison: Comparison) -> tuple[str, str]:
-    shown = (comparison.idea_a, comparison.idea_b)
-    return shown if comparison.winner == "A" else shown[::-1]
-
-
-def read_verdicts(
-    comparisons: Sequence[Comparison], items: Mapping[str, int], judges: Mapping[str, int], scores: Floats
-) -> tuple[list[Verdict], int]:
-    """The verdicts, and how many more were void because the winner changed with the order."""
-    answers = {(c.investor_provider, c.idea_a, c.idea_b, c.winner) for c in comparisons}
-    picks = Counter((judge, winner) for judge, _, _, winner in answers)
-    bouts: defaultdict[tuple[str, str, str], list[tuple[str, str, str]]] = defaultdict(list)
-    for judge, a, b, position in sorted(answers):
-        bouts[judge, min(a, b), max(a, b)].append((a, b, "A") if position == "A" else (b, a, "B"))
-
-    verdicts = []
-    for (judge, _, _), ((winner, loser, position), *others) in bouts.items():
-        if any(other[0] != winner for other in others):
-            continue
-        own = scores[:, judges[judge]] if judge in judges else None
-        own_gap = np.nan if own is None else own[items[winner]] - own[items[loser]]
-        if others:
-            verdicts.append(Verdict(items[winner], items[loser], own_gap))
-        else:
-            # The other order is missing, so allow for position by this judge's record.
-            habit = (picks[judge, position] + 1) / (picks[judge, "B" if position == "A" else "A"] + 1)
-            verdicts.append(Verdict(items[winner], items[loser], own_gap, 0.5, log(habit)))
-    return verdicts, len(bouts) - len(verdicts)
-
-
 def fold_in(estimate: Estimate, verdicts: Sequence[Verdict], noise_sd: float) -> Estimate:
-    steps, echo = (axis.ravel() for axis in np.meshgrid(_SHARPNESS_STEPS, _ECHO))
-    log_prior = np.repeat(np.log(_ECHO_PRIOR), len(_SHARPNESS_STEPS)) - steps**2 / 2
-    model = _Model(estimate, verdicts, _USUAL_SHARPNESS / noise_sd * np.exp(steps), echo)
-    shifts, precisions, evidence = model.solve()
+    grid = list(product(_SHARPNESS, _ECHO))
+    log_prior = np.log([_SHARPNESS[sharpness] * _ECHO[echo] for sharpness, echo in grid])
+    sharpness, echo = np.array(grid).T
+    sharpness *= _USUAL_SHARPNESS / noise_sd
+    unknowns, precisions, evidence = _Model(estimate, verdicts, sharpness, echo).solve()
     weights = weights_from(evidence + log_prior)
-    shift = weights @ shifts
-    covariance = np.tensordot(weights, np.linalg.inv(precisions), axes=1)
-    covariance += (shifts - shift).T * weights @ (shifts - shift)
-    return Estimate(estimate.score + shift, np.zeros(len(shift)), np.linalg.cholesky(covariance))
+    items = len(estimate.score)
+    shift = weights @ unknowns[:, :items]
+    deviations = unknowns[:, :items] - shift
+    covariance = np.tensordot(weights, np.linalg.inv(precisions)[:, :items, :items], axes=1)
+    covariance += deviations.T * weights @ deviations
+    return Estimate(estimate.score + shift, np.zeros(items), np.linalg.cholesky(covariance))
 
 
 class _Model:
-    """Every array's first axis is the grid. The unknowns are shifts from the scores' estimate."""
+    """The unknowns are each item's shift in score, then each judge's log(d / 2). Rows are grid points."""
 
     def __init__(
         self, estimate: Estimate, verdicts: Sequence[Verdict], sharpness: Floats, echo: Floats
     ) -> None:
-        winner, loser, own_gap, strength, head_start = np.array(verdicts).T
-        self.winner, self.loser = winner.astype(np.intp), loser.astype(np.intp)
-        self.prior = np.linalg.inv(estimate.covariance())
-        scale = sharpness[:, None] * strength
+        winner, loser, judge, self.draw, both_orders, own_gap, head_start = np.array(verdicts).T
+        items, judges = len(estimate.score), int(judge.max()) + 1
+        self.winner, self.loser, self.judge = np.array([winner, loser, items + judge], dtype=np.intp)
+        self.prior = np.zeros((items + judges, items + judges))
+        self.prior[:items, :items] = np.linalg.inv(estimate.covariance())
+        self.prior[items:, items:] = np.linalg.inv(_PANEL_DRAW_SD**2 + _JUDGE_DRAW_SD**2 * np.eye(judges))
+
+        # One answer is half a verdict, and cannot be a draw.
+        scale = sharpness[:, None] * np.where(both_orders, 1, 0.5)
+        self.log_draw = np.where(both_orders, np.log(2), -np.inf)
         echoed = echo[:, None] * np.isfinite(own_gap)
         self.slope = scale * (1 - echoed)
         lead = estimate.score[self.winner] - estimate.score[self.loser]
         self.start = self.slope * lead + scale * echoed * np.nan_to_num(own_gap) + head_start
 
     def solve(self) -> tuple[Floats, Floats, Floats]:
-        """The likeliest shifts, their precision and the log evidence, by Newton's and Laplace's methods."""
-        shifts = np.zeros((len(self.slope), len(self.prior)))
-        fit = self._log_density(shifts)
+        """The likeliest unknowns, their precision and the log evidence, after Newton and Laplace."""
+        unknowns = np.zeros((len(self.slope), len(self.prior)))
+        density, chances = self._evaluate(unknowns)
         for _ in range(_MOST_STEPS):
-            gradient, precision = self._derivatives(shifts)
+            gradient, precision = self._derivatives(unknowns, chances)
             step = np.linalg.solve(precision, gradient[..., None])[..., 0]
-            if np.abs(step).max() < 1e-9:
+            if np.abs(step).max() < 1e-7:
                 break
+            floor = density - 1e-7
+            density, chances = self._evaluate(unknowns + step)
             # A full step can overshoot when verdicts contradict the scores.
-            while (worse := (tried := self._log_density(shifts + step)) < fit - 1e-7).any():
-                step[worse] /= 2
-            shifts, fit = shifts + step, tried
-        return shifts, precision, fit - np.linalg.slogdet(precision)[1] / 2
+            while (density < floor).any():
+                step[density < floor] /= 2
+                density, chances = self._evaluate(unknowns + step)
+            unknowns += step
+        return unknowns, precision, density - np.linalg.slogdet(precision)[1] / 2
 
-    def _log_odds(self, shifts: Floats) -> Floats:
-        log_odds: Floats = self.start + self.slope * (shifts[:, self.winner] - shifts[:, self.loser])
-        return log_odds
+    def _evaluate(self, unknowns: Floats) -> tuple[Floats, Floats]:
+        """The log density, and each verdict's chances of a win, a draw and a loss."""
+        half = (self.start + self.slope * (unknowns[:, self.winner] - unknowns[:, self.loser])) / 2
+        log_odds = np.array([half, self.log_draw + unknowns[:, self.judge], -half])
+        log_odds -= log_odds.max(axis=0)
+        odds = np.exp(log_odds)
+        total = odds.sum(axis=0)
+        fit = (np.where(self.draw, log_odds[1], log_odds[0]) - np.log(total)).sum(axis=1)
+        return fit - (unknowns @ self.prior * unknowns).sum(axis=1) / 2, odds / total
 
-    def _log_density(self, shifts: Floats) -> Floats:
-        surprise: Floats = np.logaddexp(0, -self._log_odds(shifts)).sum(axis=1)
-        surprise += (shifts @ self.prior * shifts).sum(axis=1) / 2
-        return -surprise
+    def _derivatives(self, unknowns: Floats, chances: Floats) -> tuple[Floats, Floats]:
+        win, draw, loss = chances
+        edge, size = win - loss, len(self.prior)
+        push = self.slope * (1 - self.draw - edge) / 2
+        gradient = _add_up(size, (self.winner, push), (self.loser, -push), (self.judge, self.draw - draw))
+        on_lead = self.slope**2 * (win + loss - edge**2) / 4
+        across = -self.slope * draw * edge / 2
+        # Half of the symmetric matrix, so terms on the diagonal are halved.
+        half = _add_up(
+            size * size,
+            (self.winner * size + self.winner, on_lead / 2),
+            (self.loser * size + self.loser, on_lead / 2),
+            (self.judge * size + self.judge, draw * (1 - draw) / 2),
+            (self.winner * size + self.loser, -on_lead),
+            (self.winner * size + self.judge, across),
+            (self.loser * size + self.judge, -across),
+        ).reshape(-1, size, size)
+        return gradient - unknowns @ self.prior, self.prior + half + half.transpose(0, 2, 1)
 
-    def _derivatives(self, shifts: Floats) -> tuple[Floats, Floats]:
-        points, size = shifts.shape
-        upset = (1 - np.tanh(self._log_odds(shifts) / 2)) / 2
-        cells = ((np.arange(points)[:, None] * size + self.winner) * size + self.loser).ravel()
 
-        def by_pair(values: Floats) -> Floats:
-            sums = np.bincount(cells, values.ravel(), points * size * size)
-            return np.asarray(sums, dtype=float).reshape(points, size, size)
-
-        push = by_pair(self.slope * upset)
-        links = by_pair(self.slope**2 * upset * (1 - upset))
-        links = links + links.transpose(0, 2, 1)
-        precision = self.prior - links + links.sum(axis=2)[..., None] * np.eye(size)
-        return push.sum(axis=2) - push.sum(axis=1) - shifts @ self.prior, precision
+def _add_up(width: int, *terms: tuple[Indices, Floats]) -> Floats:
+    """For each grid point, add every verdict's value into the cell that it names."""
+    points = len(terms[0][1])
+    sums = np.zeros(points * width)
+    row_starts = np.arange(points)[:, None] * width
+    for cells, values in terms:
+        sums += np.bincount((row_starts + cells).ravel(), values.ravel(), len(sums))
+    return sums.reshape(points, width)

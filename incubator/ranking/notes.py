@@ -29,12 +29,12 @@ def panel_notes(opinions_per_entry: Sequence[int], judges: int, judge_groups: in
     return notes
 
 
-def comparison_notes(counted: int, void: int) -> list[str]:
-    if not void:
+def comparison_notes(verdicts: int, draws: int) -> list[str]:
+    if not draws:
         return []
     return [
-        f"In {void:,} of {counted + void:,} head-to-head verdicts the judge changed its pick when the "
-        "order was swapped. Those count for neither side."
+        f"In {draws:,} of {verdicts:,} head-to-head verdicts the judge changed its pick when the "
+        "order was swapped. That counts as a draw."
     ]
 
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incubator.ranking.comparisons import fold_in, read_verdicts, winner_and_loser
+from incubator.ranking.comparisons import fold_in
 from incubator.ranking.draw import lot
 from incubator.ranking.estimate import Estimate, Floats
 from incubator.ranking.notes import comparison_notes, panel_notes, unranked_notes
 from incubator.ranking.scores import fit_scores
+from incubator.ranking.verdicts import read_verdicts, winner_and_loser
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.ranking import Leniency, Ranking, Rankings, Standing
 from incubator.schemas.run import RunRecord
@@ -52,7 +53,7 @@ def rank(
 
     fit = fit_scores(scores)
     usable = [c for c in comparisons if c.idea_a in items and c.idea_b in items]
-    verdicts, void = read_verdicts(usable, items, judges, scores)
+    verdicts = read_verdicts(usable, items, judges, scores)
     estimate = fold_in(fit.estimate, verdicts, fit.noise_sd) if verdicts else fit.estimate
     adjusted = fit.judge_groups == 1 and min(scores.shape) > 1
     seen = np.isfinite(scores)
@@ -66,7 +67,7 @@ def rank(
         leniency=sorted(leniency, key=lambda judge: -judge.points) if adjusted else [],
         interval_level=LEVEL,
         notes=panel_notes(seen.sum(axis=1).tolist(), len(judges), fit.judge_groups)
-        + comparison_notes(len(verdicts), void)
+        + comparison_notes(len(verdicts), sum(verdict.draw for verdict in verdicts))
         + unranked_notes(len(unranked)),
     )
 

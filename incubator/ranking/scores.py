@@ -105,7 +105,7 @@ class _Model:
     def solve(self, noise: Floats, pull: Floats) -> tuple[Floats, Floats]:
         """Per grid point, the judges' levels and the log evidence."""
         precision, target = self.judge_system(noise, pull)
-        levels = np.linalg.solve(precision, target[..., None])[..., 0]
+        levels = np.asarray(np.linalg.solve(precision, target[..., None])[..., 0], dtype=float)
         misfit = (self.squares - (1 / (self.sizes + pull[:, None])) @ self.item_squares) / noise
         misfit -= (levels * target).sum(axis=1)
         volume = self.loads.sum() * np.log(noise) + np.log1p(self.sizes / pull[:, None]) @ self.items
@@ -142,7 +142,8 @@ def _zoom(axis: Floats, weights: Floats) -> Floats:
 def _main_directions(deviations: Floats) -> Floats:
     """A few columns with nearly the covariance of these many rows."""
     _, vectors = np.linalg.eigh(deviations @ deviations.T)
-    return deviations.T @ vectors[:, -3:]
+    directions: Floats = deviations.T @ vectors[:, -3:]
+    return directions
 
 
 def _judge_groups(overlap: Floats) -> Indices:
