@@ -44,8 +44,10 @@ def _candidates(text: str, reply_type: type[BaseModel]) -> list[object]:
     pieces = find_pieces(text)
     if len(pieces) > 1:
         pieces = [piece for piece in pieces if _is_attempt(piece, reply_type)] or pieces[-1:]
-    if not pieces:
-        raise InvalidReply("The reply holds no JSON object. Send the answer as one JSON object.")
+    if not pieces or pieces[-1].maybe_draft:
+        raise InvalidReply(
+            "The reply holds no JSON outside its thinking. Send the answer as one JSON object."
+        )
     found: list[object] = []
     for piece in pieces:
         if piece.fault:
@@ -109,7 +111,7 @@ def _is_wrapper(value: dict[str, object], model: type[BaseModel]) -> bool:
     if key.lower() in _NOT_AN_ANSWER:
         return False
     # The wrapper may share a field's name, as in {"decision": {"decision": "pass", ...}}.
-    return _has_field(inner, model) or (isinstance(inner, list) and not field_name(key, model))
+    return _has_field(inner, model) or (isinstance(inner, dict | list) and not field_name(key, model))
 
 
 def _validate(value: object, reply_type: type[M]) -> M:

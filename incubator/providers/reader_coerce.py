@@ -160,9 +160,7 @@ def _option(value: object, options: tuple[object, ...]) -> object:
     if value in options or type(value) not in (str, int):
         return value
     spelt = _storable(str(value)).strip()
-    matches = [option for option in options if option == spelt] or [
-        option for option in options if str(option).casefold() == spelt.casefold()
-    ]
+    matches = [option for option in options if str(option).casefold() == spelt.casefold()]
     return matches[0] if len(matches) == 1 else spelt
 
 

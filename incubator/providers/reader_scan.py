@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from incubator.errors import InvalidReply
 
+_MAX_PIECES = 5000
+
 _TAG = r"(?P<tag><(?P<closing>/?)(?P<name>(?i:think|thinking|reasoning))\s{0,8}>)"
 _QUOTED_KEY = r'"\w{1,64}+"\s*+:'
 _IN_PROSE = re.compile(
@@ -25,7 +27,7 @@ _IN_PROSE = re.compile(
 # cannot hide the tag that ends the thinking.
 _IN_JSON = re.compile(
     rf"""(?=["\\<{{}}\[\]])(?:
-        "(?:[^"\\]++|\\.)*+"(?=\s*+(?:[,:\]}}]|\Z)) | \\. | (?P<open>[{{\[]) | (?P<close>[}}\]]) | {_TAG}
+        "(?:[^"\\]++|\\.)*+"(?=\s*+(?:[,:"\]}}]|\Z)) | \\. | (?P<open>[{{\[]) | (?P<close>[}}\]]) | {_TAG}
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -38,6 +40,8 @@ class Piece(NamedTuple):
     value: object = None
     fault: str = ""
     cut_off: bool = False
+    maybe_draft: bool = False
+    """It can contradict the answer, but cannot be the answer."""
 
 
 class _Conflict(ValueError):
@@ -50,13 +54,15 @@ def find_pieces(text: str) -> list[Piece]:
     pieces: list[Piece] = []
     open_block = ""
     thought_before = False
-    answer_from = position = 0
+    drafts = position = 0
     while found := _IN_PROSE.search(text, position):
         position = found.end()
         if not found["tag"]:
             position, closed = _extent(text, found.start(), depth=1 if found["orphan"] else 0)
             if not open_block:
                 pieces.append(_piece(text[found.start() : position], found, closed))
+            if len(pieces) > _MAX_PIECES:
+                raise InvalidReply("The reply holds thousands of bits of JSON. Send exactly one JSON object.")
         elif open_block:
             if found["closing"] and found["name"].lower() == open_block:
                 open_block = ""
@@ -67,10 +73,10 @@ def find_pieces(text: str) -> list[Piece]:
             # tag; what stands before a second one may be a draft or an answer, so it stays a rival.
             if not thought_before:
                 pieces.clear()
-            thought_before, answer_from = True, len(pieces)
+            thought_before, drafts = True, len(pieces)
     if open_block:
         raise InvalidReply(f"The <{open_block}> block is never closed. Send the answer as one JSON object.")
-    return pieces if len(pieces) > answer_from else []
+    return [piece._replace(maybe_draft=True) for piece in pieces[:drafts]] + pieces[drafts:]
 
 
 def _extent(text: str, start: int, depth: int) -> tuple[int, bool]:
@@ -111,12 +117,19 @@ def _parse(text: str) -> Piece:
 
 
 def same_json(left: object, right: object) -> bool:
-    """Equality, except that true is not 1."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same_json(left[key], right[key]) for key in left)
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same_json, left, right))
-    return left == right and isinstance(left, bool) == isinstance(right, bool)
+    """Equality at any depth, except that true is not 1."""
+    pairs = [(left, right)]
+    while pairs:
+        left, right = pairs.pop()
+        if isinstance(left, dict) and isinstance(right, dict):
+            if left.keys() != right.keys():
+                return False
+            pairs += zip(left.values(), map(right.get, left), strict=True)
+        elif isinstance(left, list) and isinstance(right, list) and len(left) == len(right):
+            pairs += zip(left, right, strict=True)
+        elif left != right or isinstance(left, bool) != isinstance(right, bool):
+            return False
+    return True
 
 
 def _without_conflicts(pairs: list[tuple[str, object]]) -> dict[str, object]:
