@@ -177,7 +177,7 @@ def _find_model(address: str, name: str) -> ModelInfo | None:
 
     host = next((vendor for vendor in providers if re.match(vendor.api_pattern, address)), None)
     if host:
-        vendors = [host]
+        vendors, named = [host], True
     else:
         # A proxy or a self-hosted server: only the id says whose model it is, as "gpt-5.5" and
         # "openai/gpt-5.5" both do.
@@ -185,12 +185,12 @@ def _find_model(address: str, name: str) -> ModelInfo | None:
         vendors = [vendor for vendor in providers if vendor.model_match and vendor.model_match.is_match(bare)]
         if prefix:
             vendors = [vendor for vendor in vendors if vendor is find_provider_by_id(providers, prefix)]
-        name = bare
+        name, named = bare, bool(prefix)
     spellings = (name, _SNAPSHOT.sub("", name, count=1))
     for vendor in vendors:
         model = vendor.find_model(name, all_providers=providers)
         if model and any(
-            spelling == model.id.lower() or _names(model.match, spelling, aliases=host is not None)
+            spelling == model.id.lower() or _names(model.match, spelling, aliases=named)
             for spelling in spellings
         ):
             return model
@@ -201,7 +201,7 @@ def _names(rule: MatchLogic, name: str, *, aliases: bool) -> bool:
     """Whether a rule accounts for the name up to its end.
 
     The data's rules are loose: "starts with x-flash" also matches a dearer "x-flash-max". `aliases`
-    admits the text of such a rule itself, which only the vendor's own host is sure to mean that way.
+    admits the text of such a rule itself, which is safe only where the vendor is known.
     """
     from genai_prices import types
 
