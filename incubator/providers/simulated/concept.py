@@ -89,7 +89,8 @@ class Concept(NamedTuple):
 
     def say(self, template: str) -> str:
         sentence = template.format_map(self.words)
-        return sentence[:1].upper() + sentence[1:]
+        # A user's "eBike" keeps its spelling.
+        return sentence if sentence[1:2].isupper() else sentence[:1].upper() + sentence[1:]
 
 
 def title_of(chore: str, product: str, buyers: str) -> str:

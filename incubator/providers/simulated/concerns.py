@@ -139,14 +139,19 @@ STRENGTHS = (
 )
 
 
-def slot(plan: Json, section: str) -> tuple[Json, str]:
+def _slot(plan: Json, section: str) -> tuple[Json, str]:
     """The object and the key that hold a section's text."""
     outer, _, inner = section.partition(".")
     return (record(plan, outer), inner) if inner else (plan, outer)
 
 
+def amend(plan: Json, concern: Concern) -> None:
+    holder, key = _slot(plan, concern.section)
+    holder[key] = f"{holder[key]} {concern.fix}"
+
+
 def still_open(plan: Json) -> list[Concern]:
-    return [concern for concern in CONCERNS if concern.fix not in text(*slot(plan, concern.section))]
+    return [concern for concern in CONCERNS if concern.fix not in text(*_slot(plan, concern.section))]
 
 
 def raised_in(remark: str, concept: Concept) -> Concern | None:

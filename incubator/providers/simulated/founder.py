@@ -6,7 +6,7 @@ from statistics import fmean
 
 from incubator.providers.simulated.call import Call, Json, clip, number, record, records, text, texts
 from incubator.providers.simulated.concept import LABEL, PRODUCTS, Concept, concept_of, title_of
-from incubator.providers.simulated.concerns import CONCERNS, raised_in, slot, still_open
+from incubator.providers.simulated.concerns import CONCERNS, amend, raised_in, still_open
 from incubator.providers.simulated.sectors import sectors_for
 
 _DRAWS_PER_IDEA = 30
@@ -104,6 +104,9 @@ def plan(call: Call) -> Json:
         if earlier.get(section) and type(earlier[section]) is type(fresh):
             kept = earlier[section]
             written[section] = fresh | kept if isinstance(fresh, dict) else kept
+    for concern in still_open(written):
+        if concern.fix in text(record(call.material, "idea"), "summary"):
+            amend(written, concern)
     changelog = [_answer(call, remark, concept, written) for remark in _remarks(call, concept)]
     unchanged = {"section": "all", "action": "kept", "explanation": "The feedback asked for no change."}
     return written | {"changelog": changelog or [unchanged]}
@@ -173,8 +176,7 @@ def _answer(call: Call, remark: str, concept: Concept, written: Json) -> Json:
         action, reply = "pushback", "The first pilots will settle this more cheaply than a new plan would."
     else:
         action, reply = "changed", concern.fix
-        holder, key = slot(written, concern.section)
-        holder[key] = f"{holder[key]} {concern.fix}"
+        amend(written, concern)
     section = concern.section.partition(".")[0] if concern else "twelve_month_roadmap"
     return {"section": section, "action": action, "explanation": f'"{quoted}" {reply}'}
 

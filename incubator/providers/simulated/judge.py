@@ -37,7 +37,8 @@ def _progress(call: Call) -> float:
     """From 0 towards 1. Each revision of a plan closes half of the gap that is left."""
     plan = record(call.material, "plan")
     revisions = max(
-        (len(CONCERNS) - len(still_open(plan))) / _FIXES_PER_REVISION,
+        # A first plan already holds one fix, from the refinement of its idea.
+        (len(CONCERNS) - len(still_open(plan)) - 1) / _FIXES_PER_REVISION,
         number(plan, "version"),
         len(records(call.material, "your_earlier_reviews")),
     )
@@ -119,14 +120,14 @@ def decision(call: Call) -> Json:
     conviction = _score(call, concept.quality - 0.9 + _progress(call))
     invests = conviction >= _INVEST_FROM
     doubts = _doubts(call, 2) or call.dice.sample(CONCERNS, 2)
-    link = "The main risk is worth taking." if invests else "That does not outweigh the main risk."
+    link = "That risk is worth taking at seed." if invests else "That risk is too large for now."
     terms = {
         "check_size": say("{cheque}"),
         "valuation_range": say("{low_valuation} to {valuation} post-money"),
         "key_conditions": f"Three signed pilots before closing. {doubts[0].advice}",
     }
     return {
-        "rationale": f"{say(call.dice.choice(STRENGTHS))} {link} {say(doubts[0].fault)}",
+        "rationale": f"{say(call.dice.choice(STRENGTHS))} {say(doubts[0].fault)} {link}",
         "would_change_mind": say(call.dice.choice(_WOULD_PASS if invests else _WOULD_INVEST)),
         "conviction_score": conviction,
         "decision": "invest" if invests else "pass",

@@ -17,7 +17,7 @@ class Sector(NamedTuple):
 
 SECTORS = (
     Sector(
-        "health|medic|clinic|dental|care|pharma",
+        r"health|medic|clinic|dental|care\b|pharma",
         "dental groups, rural clinics, home care agencies, imaging centres, eye clinics, therapy practices",
         {
             "claim appeal": "write off denied claims that they could have won",
@@ -171,15 +171,22 @@ _ANY_BUSINESS = {
     "tender writing": "skip tenders that they could win for lack of time",
 }
 _KINDS_OF_BUSINESS = ("startups", "suppliers", "operators", "consultancies", "distributors", "retailers")
+_EXCEPT = re.compile(r"\b(?:but|not|no|except|excluding|avoid)\s", re.IGNORECASE)
 
 PAINS = {chore: pain for sector in SECTORS for chore, pain in sector.chores.items()} | _ANY_BUSINESS
 
 
 def sectors_for(focus: str) -> list[Sector]:
     """The sectors that a focus names. One that the banks lack gets chores that any business has."""
-    if not focus:
-        return list(SECTORS)
-    if named := [sector for sector in SECTORS if re.search(rf"\b(?:{sector.keywords})", focus.lower())]:
+    wanted, *unwanted = _EXCEPT.split(focus, maxsplit=1)
+    allowed = [sector for sector in SECTORS if not _names("".join(unwanted), sector)] or list(SECTORS)
+    if wanted.strip(" ,;").lower() in ("", "any", "anything", "everything", "all"):
+        return allowed
+    if named := [sector for sector in allowed if _names(wanted, sector)]:
         return named
-    field = clip(focus.replace(",", ""), 40).rstrip(".")
+    field = clip(wanted.replace(",", ""), 40).strip(". ")
     return [Sector("", ", ".join(f"{field} {kind}" for kind in _KINDS_OF_BUSINESS), _ANY_BUSINESS)]
+
+
+def _names(words: str, sector: Sector) -> bool:
+    return bool(re.search(rf"\b(?:{sector.keywords})", words.lower()))
