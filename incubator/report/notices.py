@@ -3,7 +3,8 @@
 import re
 import shlex
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from incubator.report.text import counted, shorten
 from incubator.schemas.run import Gap, RunRecord
@@ -14,7 +15,7 @@ DISCLAIMER = (
     "These are the opinions of language models. Their figures, companies and claims are unchecked, "
     "and no score predicts whether a startup will succeed."
 )
-SIMULATED = "Simulated providers wrote this to show how the incubator works. It is no real model's judgement."
+SIMULATED = "It shows how the incubator works. Simulated scores and text are no real model's judgement."
 
 MOST_LINES = 8
 EXAMPLES = 3
@@ -31,7 +32,7 @@ class Notice:
     title: str
     text: str = ""
     lines: list[str] = field(default_factory=list)
-    severe: bool = False
+    level: Literal["severe", "warning", "quiet"] = "warning"
 
 
 def notices(record: RunRecord) -> list[Notice]:
@@ -41,7 +42,7 @@ def notices(record: RunRecord) -> list[Notice]:
     if manifest.status in _UNFINISHED:
         title, text = _UNFINISHED[manifest.status]
         reason = f"{sentence(shorten(manifest.stop_reason, 500))} " if manifest.stop_reason else ""
-        found.append(Notice(title, reason + text, _causes(manifest.missing), severe=True))
+        found.append(Notice(title, reason + text, _causes(manifest.missing), "severe"))
     if manifest.simulated:
         found.append(Notice("Simulated run.", SIMULATED))
     if shared := _shared_models(manifest.settings):
@@ -50,7 +51,7 @@ def notices(record: RunRecord) -> list[Notice]:
     if warnings := list(dict.fromkeys(manifest.warnings)):
         found.append(_listed("Warning." if len(warnings) == 1 else "Warnings.", warnings, layout.MANIFEST))
     if notes := record.rankings.portfolio.notes:
-        found.append(_listed("About the ranking.", notes, layout.RANKINGS))
+        found.append(replace(_listed("About the ranking.", notes, layout.RANKINGS), level="quiet"))
     return found
 
 
@@ -63,7 +64,7 @@ def resume_command(record: RunRecord) -> str:
 
 def resume_advice(record: RunRecord) -> str:
     out_of_money = "budget" in (record.manifest.stop_reason or "").lower()
-    return f"To finish it{', add a higher --budget to' if out_of_money else ''}:"
+    return "To finish it, run this with a higher --budget:" if out_of_money else "To finish it:"
 
 
 def sentence(text: str) -> str:

@@ -13,6 +13,7 @@ class Point:
     by: str = ""
     transcript: str = ""
     tone: Tone = ""
+    bullets: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

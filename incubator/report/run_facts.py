@@ -2,13 +2,16 @@
 
 from datetime import UTC
 
-from incubator.report.outline import Figure, Point, Table, labelled
+from incubator.report.memo import repeated
+from incubator.report.outline import Figure, Point, Section, Table, labelled
 from incubator.report.text import counted, money
-from incubator.report.view import RunView, signed
+from incubator.report.view import RunView, signed, title_of
 from incubator.report.workings import file_name
 from incubator.schemas.ranking import Rankings
 from incubator.schemas.run import Manifest, Tokens
 from incubator.schemas.settings import Settings
+
+OPEN_POINTS = 10
 
 
 def started(manifest: Manifest) -> str:
@@ -39,12 +42,29 @@ def overview(view: RunView) -> list[Figure]:
             f"{decisions:,}",
             f"and {counted(len(record.comparisons), 'comparison')}" if record.comparisons else "",
         ),
-        Figure("Simulated cost" if manifest.simulated else "Cost", money(manifest.cost_usd), cost_note),
+        Figure("Simulated spend" if manifest.simulated else "Spend", money(manifest.cost_usd), cost_note),
     ]
 
 
 def _share(done: int, total: int) -> str:
     return f"{done:,}" if done == total else f"{done:,} of {total:,}"
+
+
+def repeats(view: RunView) -> list[Section]:
+    found: dict[bool, list[Point]] = {True: [], False: []}
+    for check in view.repeats.values():
+        found[check.set_aside].append(repeated(view, check, title_of(check.idea)))
+    return [_folded("Repeats set aside", found[True]), _folded("Repeats kept", found[False])]
+
+
+def file_notes(settings: Settings) -> list[Section]:
+    files = [file for file in (settings.ideas_file, settings.companies_file) if file and file.notes]
+    return [_folded(f"Reading {file_name(file.path)}", list(map(Point, file.notes))) for file in files]
+
+
+def _folded(title: str, points: list[Point]) -> Section:
+    rest = points[OPEN_POINTS:]
+    return Section(title, points=points[:OPEN_POINTS], parts=[Section(f"{len(rest):,} more", points=rest)])
 
 
 def leniency(rankings: Rankings) -> Table | None:

@@ -12,6 +12,7 @@ from incubator.schemas.run import RunRecord
 from incubator.store import layout
 
 MOST_VENTURES = 20
+_STYLES = {"severe": "bold red", "warning": "yellow", "quiet": ""}
 
 
 def print_result(record: RunRecord, console: Console) -> None:
@@ -21,9 +22,12 @@ def print_result(record: RunRecord, console: Console) -> None:
         console.print(_text(console, line, style), soft_wrap=whole or not console.is_terminal)
 
     for notice in notices(record):
-        say(plain(f"{notice.title} {notice.text}"), "bold red" if notice.severe else "yellow")
+        say(plain(f"{notice.title} {notice.text}"), _STYLES[notice.level])
         for line in notice.lines:
-            say(f"  - {plain(line)}")
+            if console.is_terminal:
+                console.print(_bullet(_text(console, line)))
+            else:
+                say(f"  - {line}")
         say()
 
     shown = view.entrants[:MOST_VENTURES]
@@ -57,6 +61,14 @@ def print_result(record: RunRecord, console: Console) -> None:
 def _text(console: Console, line: str, style: str = "") -> Text:
     """Never read as markup, and printable in whatever encoding the output has."""
     return Text(visible(line).encode(console.encoding, "replace").decode(console.encoding), style)
+
+
+def _bullet(line: Text) -> Table:
+    grid = Table.grid()
+    grid.add_column(width=4)
+    grid.add_column(overflow="fold")
+    grid.add_row("  - ", line)
+    return grid
 
 
 def _table(console: Console, view: RunView, ranked: list[Entrant]) -> Table:

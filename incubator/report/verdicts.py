@@ -22,8 +22,7 @@ def cases(view: RunView, entrant: Entrant) -> list[Section]:
         if decision.decision == "invest":
             good.append(Point(decision.rationale, by=by, transcript=link))
         else:
-            reasons = "".join(f"\n• {reason}" for reason in decision.pass_reasons)
-            bad.insert(0, Point(decision.rationale + reasons, by=by, transcript=link))
+            bad.insert(0, Point(decision.rationale, bullets=decision.pass_reasons, by=by, transcript=link))
     no_backer = "No investor would invest." if bad and not good else ""
     no_critic = "No investor passed." if good and not bad else ""
 

@@ -60,7 +60,7 @@ class Entrant:
 
     @property
     def title(self) -> str:
-        return title_of(self.venture.idea) if self.venture.idea else f"{self.venture.name} (no idea chosen)"
+        return title_of(self.venture.idea) if self.venture.idea else f"Venture {self.venture.name}"
 
     @property
     def summary(self) -> str:
@@ -161,6 +161,13 @@ class RunView:
             )
             for idea in sorted(self.record.ideas, key=lambda idea: order.get(idea.idea_id, len(order)))
         ]
+
+    def cut_is_close(self, screen: list[Screened]) -> bool:
+        """Whether the last of a user's ideas to become a finalist was not clearly ahead of the next."""
+        return self.manifest.settings.ideas_file is not None and any(
+            above.finalist and not below.finalist and above.place.standing.too_close_to_next
+            for above, below in pairwise(screen)
+        )
 
     def close_calls(self) -> list[tuple[Entrant, Entrant]]:
         return [pair for pair in pairwise(self.ranked) if pair[0].place.standing.too_close_to_next]

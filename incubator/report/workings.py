@@ -24,8 +24,10 @@ def pitch(view: RunView, entrant: Entrant) -> Section:
         "Ask": deck.the_ask,
     }
     rest = {"Why now": deck.why_now, "Team": deck.team_requirements, "In five years": deck.five_year_vision}
+    own = entrant.venture.idea and entrant.venture.idea.source
     return Section(
         "The pitch",
+        "A model wrote this from your row, not the company. What it adds is assumption." if own else "",
         points=labelled(main),
         parts=[Section("Timing, team and vision", points=labelled(rest))],
         transcript=view.transcript("pitch", deck.idea_id, deck.founder_provider),
@@ -75,7 +77,7 @@ def rounds(view: RunView, entrant: Entrant) -> Section:
     for held in entrant.venture.rounds:
         if held.reviews:
             scores = [review.readiness_score for review in held.reviews]
-            mean = fmean(scores)
+            mean = round(fmean(scores), 1)
             moved = "" if previous is None else f" ({mean - previous:+z.1f})"
             ready = f"{sum(review.ready_for_pitch for review in held.reviews)} of {len(scores)}"
             given = ", ".join(f"{score:g}" for score in scores)
@@ -94,8 +96,9 @@ def rounds(view: RunView, entrant: Entrant) -> Section:
 def _reviews(view: RunView, held: Round) -> Section:
     points = [
         Point(
-            "\n".join([f"Strength: {review.strength}", *(f"• {issue}" for issue in review.issues)]),
+            f"Strength: {review.strength}\nIssues:",
             f"{review.readiness_score:g}, {'ready' if review.ready_for_pitch else 'not ready'}",
+            bullets=review.issues,
             by=advisor(review),
             transcript=view.transcript("review", review.idea_id, review.reviewer_provider, held.number),
         )
@@ -105,15 +108,15 @@ def _reviews(view: RunView, held: Round) -> Section:
 
 
 def _brief(view: RunView, brief: Deliberation) -> Section:
-    texts = {
-        "Agreed issues": "\n".join(f"• {issue}" for issue in brief.consensus_issues),
-        "Disputed": "\n".join(f"• {dispute.topic}: {dispute.positions}" for dispute in brief.disagreements),
-        "Priorities": "\n".join(f"{n}. {action}" for n, action in enumerate(brief.priority_actions, 1)),
+    lists = {
+        "Agreed issues": brief.consensus_issues,
+        "Disputed": [f"{dispute.topic}: {dispute.positions}" for dispute in brief.disagreements],
+        "Priorities": brief.priority_actions,
     }
     return Section(
         f"Round {brief.round}: the advisors' brief",
         f"Led by {brief.lead_advisor}, who found the plan {'' if brief.overall_readiness else 'not '}ready.",
-        points=labelled(texts),
+        points=[Point("", label, bullets=items) for label, items in lists.items() if items],
         transcript=view.transcript("deliberation", brief.idea_id, brief.lead_advisor, brief.round),
     )
 
@@ -147,17 +150,18 @@ def _plan(view: RunView, plan: Plan, title: str) -> Section:
         "Pricing": model.pricing,
         "Unit economics": model.unit_economics,
         "Go to market": plan.go_to_market,
-        "Competitors": "\n".join(
-            f"• {rival.competitor}. Strength: {rival.strength} Weakness: {rival.weakness} "
-            f"Our advantage: {rival.our_advantage}"
-            for rival in plan.competitive_landscape
-        ),
         "Roadmap": plan.twelve_month_roadmap,
         "Use of funds": ask.use_of_funds,
         "Targets": ask.target_metrics,
     }
+    rivals = [
+        f"{rival.competitor}\nStrength: {rival.strength}\nWeakness: {rival.weakness}\n"
+        f"Our advantage: {rival.our_advantage}"
+        for rival in plan.competitive_landscape
+    ]
+    points = [*labelled(texts), Point("", "Competitors", bullets=rivals)]
     link = view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version)
-    return Section(f"{title} (v{plan.version})", points=labelled(texts), transcript=link)
+    return Section(f"{title} (v{plan.version})", points=points, transcript=link)
 
 
 def _idea(view: RunView, entrant: Entrant) -> Section:
@@ -167,7 +171,7 @@ def _idea(view: RunView, entrant: Entrant) -> Section:
     if idea.source:
         points = [Point(idea.source.description, "Description")]
         points += [Point(detail.value, detail.label) for detail in idea.source.context]
-        note = f"From {origin_of(idea)}. Whatever goes beyond this row is a model's assumption."
+        note = f"From {origin_of(idea)}."
         return Section("What you supplied", note, points=points)
     texts = {
         "Summary": idea.summary,

@@ -1,11 +1,11 @@
 """Writes every report of a run into its folder."""
 
 from incubator.report import run_facts
-from incubator.report.memo import Memo, as_markdown, build_memo, repeated
+from incubator.report.memo import Memo, as_markdown, build_memo
 from incubator.report.notices import DISCLAIMER, notices, resume_advice, resume_command
 from incubator.report.pages import render
 from incubator.report.tables import portfolio_csv, screen_csv
-from incubator.report.view import RunView, origin_of, tenths, title_of
+from incubator.report.view import RunView, origin_of, tenths
 from incubator.schemas.run import RunRecord
 from incubator.store import layout
 from incubator.store.files import write_whole
@@ -23,17 +23,16 @@ def write_reports(record: RunRecord) -> None:
 
 
 def _page(view: RunView, memos: list[Memo]) -> str:
-    record = view.record
+    record, screen = view.record, view.screen()
     return render(
         "report.html",
         view=view,
         manifest=record.manifest,
         rankings=record.rankings,
         memos=memos,
-        screen=view.screen(),
-        set_aside=[
-            repeated(view, check, title_of(check.idea)) for check in record.repeat_checks if check.set_aside
-        ],
+        screen=screen,
+        repeats=run_facts.repeats(view),
+        cut_is_close=view.cut_is_close(screen),
         notices=notices(record),
         resume_advice=resume_advice(record),
         resume_command=resume_command(record),

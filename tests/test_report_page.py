@@ -1,0 +1,85 @@
+"""report.html in a real browser."""
+
+import pytest
+
+from incubator.report.write import write_reports
+from incubator.schemas.run import Gap
+from incubator.store import layout
+from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
+from tests.support.records import build_run, unjudged, with_memory, with_text_everywhere
+
+HOSTILE = "\"'></style></title><script>document.title='x'</script><img src=http://127.0.0.1:9/x> {{ 7*7 }}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def record(tmp_path):
+    run = build_run(
+        tmp_path / "run_1",
+        ventures=3,
+        ideas=27,
+        own_ideas=True,
+        simulated=True,
+        thesis="Dull software.",
+        status="partial",
+        stop_reason="Interrupted",
+        missing=[Gap(what="A decision", why="No credit", idea_id="i0002")],
+        warnings=["The repeat check was skipped."],
+    )
+    return with_memory(unjudged(run, 2))
+
+
+def page_of(record):
+    write_reports(record)
+    return record.folder / layout.REPORT
+
+
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_warnings_come_first_and_the_chart_is_to_scale(browser, record, width):
+    with opened(browser, page_of(record), width) as page:
+        top = page.inner_text("main > header")
+        for expected in ("Partial run.", "No credit", "--resume", "Simulated run.", "unchecked", "$5.00"):
+            assert expected in top
+        assert "Unranked: no investor judged it" in page.inner_text("#portfolio tbody tr:last-child")
+
+        standings = record.rankings.portfolio.standings
+        for plot, standing in zip(page.locator("#portfolio .plot").all(), standings, strict=True):
+            scale, bar, dot = (
+                part.bounding_box() for part in (plot, plot.locator(".range"), plot.locator(".dot"))
+            )
+            edges = [bar["x"], dot["x"] + dot["width"] / 2, bar["x"] + bar["width"]]
+            drawn = [1 + 9 * (x - scale["x"]) / scale["width"] for x in edges]
+            assert drawn == pytest.approx([standing.low, standing.score, standing.high], abs=0.1)
+
+        targets = page.eval_on_selector_all("a[href^='#']", "links => links.map(link => link.hash.slice(1))")
+        assert set(targets) <= set(page.eval_on_selector_all("[id]", "parts => parts.map(part => part.id)"))
+        assert page.locator("#screen a.tag").count() == 3
+        assert "Icebox" in page.inner_text("#run")
+        assert sideways_scroll(page) == 0
+
+
+def test_hostile_text_stays_text_and_long_words_wrap(browser, record):
+    text = f"{HOSTILE} {'W' * 200}"
+    with opened(browser, page_of(with_text_everywhere(record, text))) as page:
+        assert page.locator("script, img").count() == 0
+        assert page.inner_text(".memo .lede >> nth=0") == text
+        for width in (DESKTOP, 1000, 710, 320):
+            page.set_viewport_size({"width": width, "height": 900})
+            assert sideways_scroll(page) == 0
+
+
+def test_collapsed_parts_print_and_paper_stays_light(browser, record):
+    is_shown = "part => part.checkVisibility()"
+    ink = "getComputedStyle(document.body).color"
+    with opened(browser, page_of(record), color_scheme="dark", java_script_enabled=False) as page:
+        folded = page.locator(".memo details .point").first
+        assert not folded.evaluate(is_shown)
+        assert page.evaluate(ink) == "rgb(231, 229, 223)"
+        page.emulate_media(media="print")
+        assert folded.evaluate(is_shown)
+        assert page.evaluate(ink) == "rgb(27, 31, 36)"
