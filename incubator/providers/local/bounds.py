@@ -157,10 +157,13 @@ def tidy(value: Any, schema: Schema) -> Any:
     if isinstance(value, list):
         return [tidy(item, schema["items"]) for item in value]
     limit = max(option.get("maxLength", 0) for option in schema.get("anyOf", [schema]))
-    if not isinstance(value, str) or not limit or len(value) < limit:
+    if not isinstance(value, str) or not limit:
+        return value
+    # A string that ends in a space was closed by what the model meant as an opening quotation mark.
+    if len(value) < limit and not value.endswith(" "):
         return value
     sentence_ends = [match.end() for match in _SENTENCE_END.finditer(value)]
-    if sentence_ends and sentence_ends[-1] >= limit // 3:
+    if sentence_ends and sentence_ends[-1] >= len(value) // 3:
         return value[: sentence_ends[-1]]
     whole_words = value.rpartition(" ")[0] or value[:-1]
     return whole_words.rstrip(" ,;:(-") + "…"

@@ -47,11 +47,11 @@ class Repository:
     def __init__(self, repo: str) -> None:
         self.repo = repo
         with _hub_errors():
-            info = HfApi(endpoint=constants.ENDPOINT).model_info(repo, timeout=ANSWER_SECONDS)
+            info = HfApi().model_info(repo, timeout=ANSWER_SECONDS)
         self.files = {sibling.rfilename for sibling in info.siblings or []}
 
     def sizes(self, files: list[str]) -> dict[str, int]:
-        urls = {file: hf_hub_url(self.repo, file, endpoint=constants.ENDPOINT) for file in files}
+        urls = {file: hf_hub_url(self.repo, file) for file in files}
         with _hub_errors():
             return {
                 file: get_hf_file_metadata(url, timeout=ANSWER_SECONDS).size or 0
@@ -60,7 +60,7 @@ class Repository:
 
     def fetch(self, file: str, show: Callable[[int], None] = lambda done: None) -> Path:
         with _hub_errors():
-            path = hf_hub_download(self.repo, file, endpoint=constants.ENDPOINT, tqdm_class=_reporter(show))
+            path = hf_hub_download(self.repo, file, tqdm_class=_reporter(show))
         return Path(path)
 
     def download(self, sizes: dict[str, int], notify: Callable[[str], None]) -> list[Path]:
@@ -107,21 +107,24 @@ def _reporter(show: Callable[[int], None]) -> type[tqdm]:
 
 @contextmanager
 def _hub_errors() -> Iterator[None]:
-    """The client's own messages may hold an address with a password, so they are not passed on."""
     try:
         yield
-    except errors.OfflineModeIsEnabled:
-        raise Unavailable("it is not in the cache, and HF_HUB_OFFLINE is set") from None
-    except errors.HFValidationError:
-        raise Unavailable("that is not a valid name on the model hub") from None
-    except errors.HfHubHTTPError as error:
-        status = error.response.status_code
-        cause = _REFUSALS.get(status, "try again later")
-        raise Unavailable(f"the model hub answered {status} ({cause})") from None
     # The client raises whatever its HTTP library, its Rust downloader or a captive portal's page causes.
     except Exception as error:
-        if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError):
-            raise Unavailable(f"it could not be saved in {cache_folder()} ({error.strerror})") from None
-        raise Unavailable(
-            f"the model hub could not be reached, or the download broke off ({type(error).__name__})"
-        ) from None
+        raise Unavailable(_explain(error)) from None
+
+
+def _explain(error: BaseException) -> str:
+    """The client's own messages may hold an address with a password, so they are not passed on."""
+    if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
+        return _explain(error.__cause__)
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return "it is not in the cache, and HF_HUB_OFFLINE is set"
+    if isinstance(error, errors.HFValidationError):
+        return "that is not a valid name on the model hub"
+    if isinstance(error, errors.HfHubHTTPError):
+        status = error.response.status_code
+        return f"the model hub answered {status} ({_REFUSALS.get(status, 'try again later')})"
+    if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError):
+        return f"it could not be saved in {cache_folder()} ({error.strerror})"
+    return f"the model hub could not be reached, or the download broke off ({type(error).__name__})"
