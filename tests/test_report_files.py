@@ -173,6 +173,7 @@ def test_a_memo_puts_each_opinion_where_it_belongs(folder):
     assert memo["Risks the founder names"].lstrip().startswith("- **Critical:**")
     assert "| 1 | v0 | 6.3 | 5, 6, 8 | 1 of 3 | $2M |\n| 2 | v1 | 6.0 (-0.3) |" in memo["Round by round"]
     assert "**Pushed back on:** Market" in memo["Round by round"]
+    assert "**Pricing:** v0: 15% of sums recovered  \n  v1: $1,000 a month" in memo["Round by round"]
     assert "  - Price a pilot.\n" in memo["Round by round"]
 
 

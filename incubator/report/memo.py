@@ -6,6 +6,7 @@ from incubator.report import verdicts, workings
 from incubator.report.notices import DISCLAIMER, notices, sentence
 from incubator.report.outline import Figure, Point, Section
 from incubator.report.pages import render
+from incubator.report.rounds import round_by_round
 from incubator.report.text import counted, shorten
 from incubator.report.view import Entrant, RunView, origin_of, tenths
 from incubator.schemas.ideas import RepeatCheck
@@ -49,7 +50,7 @@ def build_memo(view: RunView, entrant: Entrant) -> Memo:
         workings.risks(entrant),
         verdicts.head_to_head(view, entrant),
         workings.neighbours(view, entrant),
-        workings.rounds(view, entrant),
+        round_by_round(view, entrant),
         workings.background(view, entrant),
     ]
     return Memo(

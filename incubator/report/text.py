@@ -45,18 +45,20 @@ def shorten(text: str, limit: int) -> str:
 
 def markdown(text: str) -> str:
     """One line that stays text in CommonMark and GFM: in a paragraph, heading, list or table."""
-    escaped = _MARKDOWN_PIECE.sub(_escape_piece, plain(text))
+    line = plain(text)
+    escaped = _MARKDOWN_PIECE.sub(_escape_piece, line) if _ADDRESS.search(line) else _escape(line)
     if escaped.endswith("!"):  # It would turn a link that follows into an image.
         escaped = escaped[:-1] + "\\!"
     return _BLOCK_MARKUP.sub(r"\1\\", escaped)
 
 
 def _escape_piece(match: re.Match[str]) -> str:
-    piece = match[0]
     # Some GFM renderers link an address however it is escaped, but none looks inside a code span.
-    if _ADDRESS.search(piece):
-        return f"`{piece}`"
-    return _INLINE_MARKUP.sub(r"\\\g<0>", piece).translate(_ENTITIES)
+    return f"`{match[0]}`" if _ADDRESS.search(match[0]) else _escape(match[0])
+
+
+def _escape(text: str) -> str:
+    return _INLINE_MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
 
 
 def cell(text: str) -> str:

@@ -1,17 +1,12 @@
-"""The sections of a memo that show a venture's own documents, and how they came to be."""
+"""The sections of a memo that show a venture's own documents."""
 
-from statistics import fmean
-
-from incubator.report.outline import Point, Section, Table, Tone, labelled
+from incubator.report.outline import Point, Section, Tone, labelled
 from incubator.report.text import shorten
-from incubator.report.verdicts import advisor
 from incubator.report.view import Entrant, RunView, origin_of
 from incubator.schemas.ideas import SourceRow
-from incubator.schemas.plans import Deliberation, Plan
-from incubator.schemas.run import Round
+from incubator.schemas.plans import Plan
 
 _SEVERITIES: dict[str, Tone] = {"critical": "bad", "high": "bad", "medium": "warn", "low": ""}
-_ACTIONS = {"changed": "Changed", "kept": "Kept", "pushback": "Pushed back on"}
 
 
 def pitch(view: RunView, entrant: Entrant) -> Section:
@@ -70,76 +65,12 @@ def _source(row: SourceRow) -> str:
     return "; ".join([f"row {row.row}", *own_id, *context])
 
 
-def rounds(view: RunView, entrant: Entrant) -> Section:
-    plans = entrant.venture.plans
-    rows, parts = [], []
-    previous = None
-    for held in entrant.venture.rounds:
-        if held.reviews:
-            scores = [review.readiness_score for review in held.reviews]
-            mean = round(fmean(scores), 1)
-            moved = "" if previous is None else f" ({mean - previous:+z.1f})"
-            ready = f"{sum(review.ready_for_pitch for review in held.reviews)} of {len(scores)}"
-            given = ", ".join(f"{score:g}" for score in scores)
-            ask = shorten(plans[held.number - 1].funding_ask.amount, 40) if held.number <= len(plans) else ""
-            rows.append([str(held.number), f"v{held.number - 1}", f"{mean:.1f}{moved}", given, ready, ask])
-            parts.append(_reviews(view, held))
-            previous = mean
-        if held.deliberation:
-            parts.append(_brief(view, held.deliberation))
-        if held.number < len(plans):
-            parts.append(_changelog(view, plans[held.number]))
-    table = Table(["Round", "Plan", "Mean", "Scores", "Ready", "Ask"], rows) if rows else None
-    return Section("Round by round", table=table, parts=parts)
-
-
-def _reviews(view: RunView, held: Round) -> Section:
-    points = [
-        Point(
-            f"Strength: {review.strength}\nIssues:",
-            f"{review.readiness_score:g}, {'ready' if review.ready_for_pitch else 'not ready'}",
-            bullets=review.issues,
-            by=advisor(review),
-            transcript=view.transcript("review", review.idea_id, review.reviewer_provider, held.number),
-        )
-        for review in held.reviews
-    ]
-    return Section(f"Round {held.number}: reviews of plan v{held.number - 1}", points=points)
-
-
-def _brief(view: RunView, brief: Deliberation) -> Section:
-    lists = {
-        "Agreed issues": brief.consensus_issues,
-        "Disputed": [f"{dispute.topic}: {dispute.positions}" for dispute in brief.disagreements],
-        "Priorities": brief.priority_actions,
-    }
-    return Section(
-        f"Round {brief.round}: the advisors' brief",
-        f"Led by {brief.lead_advisor}, who found the plan {'' if brief.overall_readiness else 'not '}ready.",
-        points=[Point("", label, bullets=items) for label, items in lists.items() if items],
-        transcript=view.transcript("deliberation", brief.idea_id, brief.lead_advisor, brief.round),
-    )
-
-
-def _changelog(view: RunView, plan: Plan) -> Section:
-    return Section(
-        f"Plan v{plan.version}: the founder's answer",
-        points=[Point(f"{c.section}: {c.explanation}", _ACTIONS[c.action]) for c in plan.changelog],
-        transcript=view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version),
-    )
-
-
 def background(view: RunView, entrant: Entrant) -> Section:
-    parts = [_idea(view, entrant), _feedback(view, entrant)]
-    plans = entrant.venture.plans
-    if plans:
-        parts.insert(0, _plan(view, plans[-1], "The latest plan"))
-    if len(plans) > 1:
-        parts.insert(1, _plan(view, plans[0], "The first plan"))
-    return Section("Background", parts=parts)
+    latest = [_plan(view, entrant.plan)] if entrant.plan else []
+    return Section("Background", parts=[*latest, _idea(view, entrant), _feedback(view, entrant)])
 
 
-def _plan(view: RunView, plan: Plan, title: str) -> Section:
+def _plan(view: RunView, plan: Plan) -> Section:
     market, model, ask = plan.market, plan.business_model, plan.funding_ask
     texts = {
         "Problem": plan.problem,
@@ -161,7 +92,7 @@ def _plan(view: RunView, plan: Plan, title: str) -> Section:
     ]
     points = [*labelled(texts), Point("", "Competitors", bullets=rivals)]
     link = view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version)
-    return Section(f"{title} (v{plan.version})", points=points, transcript=link)
+    return Section(f"The latest plan (v{plan.version})", points=points, transcript=link)
 
 
 def _idea(view: RunView, entrant: Entrant) -> Section:
