@@ -140,8 +140,8 @@ class Engine:
         except (_Died, OSError) as cause:
             self._require_open()
             raise ProviderDown(
-                f"llama.cpp could not load {self.path.resolve()} ({cause}). If the file is damaged, delete it and "
-                f"fetch it again. {WAYS_OUT}"
+                f"llama.cpp could not load {self.path.resolve()} ({cause}). If the file is damaged, "
+                f"delete it and fetch it again. {WAYS_OUT}"
             ) from None
         return self._worker
 
