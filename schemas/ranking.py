@@ -4,7 +4,7 @@ from incubator.schemas.base import Record
 
 
 class Standing(Record):
-    """Everything but the id and the count is None for an item that nobody judged."""
+    """The rank and the figures are None for an item that nobody scored."""
 
     idea_id: str
     opinions: int
@@ -19,7 +19,9 @@ class Standing(Record):
     chance_best: float | None = None
     """The chance that these judges, asked without end, would put it first."""
     too_close_to_next: bool = False
+    """True when its lead over the next standing is less sure than `interval_level`."""
     wins: int = 0
+    """Comparisons won. Each order of a pair counts as one."""
     losses: int = 0
 
 
@@ -34,8 +36,9 @@ class Ranking(Record):
     standings: list[Standing] = []
     """Best first; unranked items last."""
     adjusted: bool = False
-    """False when the panel is too thin to fit leniency out."""
+    """False when the panel is too thin to fit leniency out. Scores are still estimates, not plain means."""
     leniency: list[Leniency] = []
+    """Kindest first; empty unless `adjusted`."""
     interval_level: float = 0.9
     notes: list[str] = []
     """Plain sentences for the reader, such as why the scores are not adjusted."""

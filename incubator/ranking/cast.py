@@ -31,7 +31,9 @@ def deal_ventures(settings: Settings, own_ideas: int, founders: Sequence[str]) -
     count = min(own_ideas, settings.pipeline.finalists or len(settings.roles.founders))
     dealt = [founders[n % len(founders)] for n in range(count)]
     numbered = [f"{founder}-{n // len(founders) + 1}" for n, founder in enumerate(dealt)]
-    names = [name if dealt.count(founder) > 1 else founder for name, founder in zip(numbered, dealt, strict=True)]
+    names = [
+        name if dealt.count(founder) > 1 else founder for name, founder in zip(numbered, dealt, strict=True)
+    ]
     if len({name.lower() for name in names}) < count:
         # A founder is called, say, "a-1", which is also the first venture of "a".
         names = numbered

@@ -17,8 +17,8 @@ from incubator.ranking.verdicts import Verdict
 _USUAL_SHARPNESS = 2.4
 """Log odds per sd of noise, if each of a verdict's two answers is as reliable as a pair of scores."""
 # Each grid value with its weight before any verdict is seen. The first sharpness is all but a coin toss.
-_SHARPNESS = {0.03: 0.03, 0.25: 0.05, 0.5: 0.17, 0.75: 0.3, 1.0: 0.3, 1.5: 0.15}
-_ECHO = {0.0: 0.8, 0.45: 0.1, 0.9: 0.1}
+_SHARPNESS = {0.03: 0.04, 0.4: 0.08, 0.7: 0.23, 1.0: 0.4, 1.5: 0.25}
+_ECHO = {0.0: 0.88, 0.45: 0.06, 0.9: 0.06}
 # How far log d may stray from log 2: for all the judges together, and for each apart.
 _PANEL_DRAW_SD, _JUDGE_DRAW_SD = 1.0, 0.7
 _MOST_STEPS = 100

@@ -7,8 +7,8 @@ def panel_notes(opinions_per_entry: Sequence[int], judges: int, judge_groups: in
     entries, alone = len(opinions_per_entry), opinions_per_entry.count(1)
     thin = "The panel is too thin to adjust for leniency"
     allowance = (
-        "A kind judge and a strong entry then look alike, so scores are drawn towards the average "
-        "and the intervals are wider."
+        "A kind judge and a strong entry then look alike, so the scores assume that every judge drew "
+        "work of much the same quality, and the intervals are wider."
     )
     if entries == 1:
         return [f"{thin}: only one entry was scored. Its score is the plain mean."]
