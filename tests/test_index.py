@@ -43,7 +43,9 @@ def test_the_page_works_after_a_move_on_desktop_and_phone(ledger, tmp_path):
                 links = page.eval_on_selector_all("a", "links => links.map(link => link.href)")
                 assert set(links) == {report.as_uri() for report in moved.glob("*/report.html")}
                 real = page.inner_text("#real")
-                assert all(part in real for part in (MARKUP, "$7.50", "cost unknown", "not one ranking"))
+                assert all(
+                    part in real for part in (MARKUP, "$7.50", "price is unknown in 1 run", "not one ranking")
+                )
                 assert "Pretend" not in real
                 assert "Pretend" in page.inner_text("#simulated")
                 bars = page.eval_on_selector_all("#real .bars i", "bars => bars.map(bar => bar.offsetHeight)")

@@ -145,6 +145,18 @@ def test_sync_reads_no_unchanged_folder_even_after_a_move(tmp_path, monkeypatch)
         assert (moved / contents(ledger)["runs"][0].folder).is_dir()
 
 
+def test_a_slow_sync_does_not_undo_a_run_that_finishes_meanwhile(ledger, out, monkeypatch):
+    running = night(out, 1, status="running")
+
+    def read_while_it_finishes(folder):
+        ledger.record(amended(running, status="complete"))
+        return running
+
+    monkeypatch.setattr("incubator.ledger.ledger.read_run", read_while_it_finishes)
+    ledger.sync(out)
+    assert contents(ledger)["runs"][0].status == "complete"
+
+
 def test_a_ledger_deleted_under_a_run_still_counts_other_runs(tmp_path):
     with Ledger.open(tmp_path) as ledger:
         ledger.record(night(tmp_path, 1))

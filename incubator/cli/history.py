@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from incubator.errors import ConfigError
-from incubator.report.text import counted, money, plain, shorten
+from incubator.report.text import money, plain, shorten
 
 if TYPE_CHECKING:
     from incubator.ledger import Ledger
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 JSON_VERSION = 1
 SCREENFUL = 20
+ROOMY_TERMINAL = 80
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder that holds the runs.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON for scripts.")]
@@ -105,20 +106,29 @@ def print_json(**fields: object) -> None:
     typer.echo(json.dumps({"format_version": JSON_VERSION, **fields}, indent=2))
 
 
-def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], *, simulated: bool) -> None:
-    """Nothing is cut short to fit, and no cell is read as markup."""
+def print_table(
+    headings: Sequence[str], rows: Sequence[Sequence[str]], *, simulated: bool, wrapping: Sequence[int]
+) -> None:
+    """The `wrapping` columns give way to the others. Nothing is cut short, or read as markup."""
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
     if simulated:
         typer.echo("Simulated runs: no model was asked and no money was spent.")
-    columns = (Column(heading, overflow="fold") for heading in headings)
+    console = Console()
+    columns = [Column(heading, overflow="fold") for heading in headings]
+    if console.width >= ROOMY_TERMINAL:
+        for number in set(range(len(columns))) - set(wrapping):
+            cells = [headings[number], *(row[number] for row in rows)]
+            longest = max(cell_len(line) for cell in cells for line in cell.split("\n"))
+            columns[number].width = min(longest, console.width * 2 // 5)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:
         table.add_row(*(Text("\n".join(map(plain, cell.split("\n")))) for cell in row))
-    Console().print(table)
+    console.print(table)
 
 
 def _tell(message: str) -> None:
@@ -138,7 +148,9 @@ def _print_runs(runs: Sequence["RunEntry"], simulated: bool) -> None:
         ]
         for run in runs
     ]
-    print_table(["Run", "Status", "Ideas", "First place", "Cost"], rows, simulated=simulated)
+    print_table(
+        ["Run", "Status", "Ideas", "First place", "Cost"], rows, simulated=simulated, wrapping=(1, 3, 4)
+    )
 
 
 def _first_place(run: "RunEntry") -> str:
@@ -162,7 +174,7 @@ def _print_ideas(ideas: Sequence["IdeaEntry"], words: str, simulated: bool) -> N
         ]
         for idea in ideas
     ]
-    print_table([counted(len(ideas), "idea"), "Run", "Score", "Outcome"], rows, simulated=simulated)
+    print_table(["Idea", "Run", "Score", "Outcome"], rows, simulated=simulated, wrapping=(0, 3))
 
 
 def _outcome(idea: "IdeaEntry") -> str:

@@ -122,6 +122,9 @@ class Ledger:
     def _store(self, run: RunRecord, folder_fingerprint: str, as_of: float = math.inf) -> None:
         rows = rows_of(run, folder_fingerprint)
         with self._transaction(write=True) as connection:
+            stored = connection.scalar(select(runs.c.fingerprint).where(runs.c.run_id == run.manifest.run_id))
+            if stored != folder_fingerprint and stored == fingerprint(run.folder):
+                return  # The run moved on and recorded itself while its folder was being read.
             for table in RUN_TABLES:
                 connection.execute(table.delete().where(table.c.run_id == run.manifest.run_id))
                 if rows[table]:
