@@ -5,6 +5,10 @@ class ConfigError(ValueError):
     """Refused before any pipeline call. The message names the cause and the fix."""
 
 
+class RunBusy(ConfigError):
+    """Another process holds the run's folder."""
+
+
 class CallError(Exception):
     """One attempt at a model call gave no usable answer."""
 

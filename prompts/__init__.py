@@ -1,0 +1,1 @@
+"""One Markdown file per prompt, and a strict loader."""

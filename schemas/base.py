@@ -20,7 +20,7 @@ class Record(BaseModel):
 
 def _refuse_boolean(value: object) -> object:
     if isinstance(value, bool):
-        raise ValueError("must be a number from 1 to 10, not true or false")
+        raise ValueError("must be a number, not true or false")
     return value
 
 
@@ -28,13 +28,15 @@ def _whole_if_possible(value: float) -> int | float:
     return int(value) if value == int(value) else value
 
 
+NotBoolean = BeforeValidator(_refuse_boolean)
+
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 # Models are asked for whole numbers, which grammars can bound. A 7.5 still has only one meaning.
 Score = Annotated[
     float,
     Field(ge=1, le=10, allow_inf_nan=False),
-    BeforeValidator(_refuse_boolean),
+    NotBoolean,
     PlainSerializer(_whole_if_possible),
     WithJsonSchema({"type": "integer", "minimum": 1, "maximum": 10}),
 ]

@@ -1,5 +1,6 @@
 """Stage 1: ideas, feedback, selections and repeat checks."""
 
+import hashlib
 from functools import cache, lru_cache
 from typing import Any, Literal
 
@@ -9,6 +10,11 @@ from incubator.schemas.base import Record, Score, Text
 
 USER = "user"
 """The `proposer_provider` of an idea that came from the user's own file."""
+
+
+def new_idea_id(*origin: object) -> str:
+    """The same on a resume, and with the idea's own text among `origin` it tells nothing of its author."""
+    return "idea-" + hashlib.sha256(repr(origin).encode()).hexdigest()[:12]
 
 
 class Detail(Record):

@@ -1,5 +1,6 @@
 """Stage 2: plans, reviews and deliberations."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -82,6 +83,10 @@ class Review(ReviewReply):
     reviewer_provider: str
     advisor_role: str
     round: int
+
+
+def mean_readiness(reviews: Sequence[Review]) -> float:
+    return sum(review.readiness_score for review in reviews) / len(reviews)
 
 
 class Disagreement(Record):

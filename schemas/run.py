@@ -14,6 +14,7 @@ from incubator.schemas.settings import Settings
 FORMAT_VERSION = 1
 
 Status = Literal["running", "complete", "partial", "failed"]
+Stage = Literal["setup", "ideate", "build", "pitch", "report"]
 Step = Literal[
     "preflight",
     "ideas",
@@ -111,7 +112,7 @@ class ProgressEvent(Record):
         "venture_progress",
         "run_finished",
     ]
-    stage: Literal["setup", "ideate", "build", "pitch", "report"]
+    stage: Stage
     step: Step | None = None
     provider: str | None = None
     idea_id: str | None = None

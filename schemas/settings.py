@@ -1,12 +1,12 @@
 """What a run is asked to do. Nothing here is secret, so all of it goes into `run.json`."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from incubator.schemas.base import Record
+from incubator.schemas.base import NotBoolean, Record
 from incubator.schemas.ideas import USER
 
 MAX_PROVIDERS = 100
@@ -22,14 +22,13 @@ ProviderType = Literal[
 ]
 
 
-def _refuse_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("must be a number, not true or false")
-    return value
+def _as_typed(value: object) -> object:
+    """Takes "$25" and "25 USD" for 25."""
+    return re.sub(r"^\$|\s*(?:USD|\$)$", "", value.strip()) if isinstance(value, str) else value
 
 
-Count = Annotated[int, BeforeValidator(_refuse_boolean)]
-Amount = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_refuse_boolean)]
+Count = Annotated[int, NotBoolean]
+Amount = Annotated[float, Field(allow_inf_nan=False), NotBoolean, BeforeValidator(_as_typed)]
 
 
 class Section(Record):
@@ -133,6 +132,8 @@ class InputFile(Section):
     sha256: str
     description_column: str | None = None
     name_column: str | None = None
+    notes: list[str] = []
+    """What the reader skipped or wants the user to know."""
 
 
 class Settings(Section):
@@ -145,6 +146,9 @@ class Settings(Section):
     thesis: str = ""
     ideas_file: InputFile | None = None
     companies_file: InputFile | None = None
+    config_path: str | None = None
+    config_values: dict[str, Any] = {}
+    """What the config file said, so that a resume can tell an edit from a flag that overrode it."""
 
     @property
     def simulated(self) -> bool:

@@ -1,0 +1,1 @@
+"""From flags, `pipeline.yaml` and the environment to a run's settings."""

@@ -1,0 +1,1 @@
+"""Prices, the meter that holds a run to its budget, and estimates."""

@@ -1,0 +1,1 @@
+"""Finding, starting and tuning a Prefect server."""

@@ -19,7 +19,7 @@ SOURCE_ROWS = "input_ideas.jsonl"
 SPEND = "spend.jsonl"
 CALLS = "calls"
 TRANSCRIPTS = "transcripts"
-CHOICES = "choices"
+CHOICES = "choices.json"
 LOCK = ".lock"
 
 

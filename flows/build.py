@@ -1,0 +1,92 @@
+"""Stage 2: a venture's plan, through rounds of review."""
+
+from prefect import flow
+
+from incubator.runtime.run import Run, current_run
+from incubator.runtime.track import Track
+from incubator.schemas.ideas import Idea, NearCompany
+from incubator.schemas.plans import Plan, mean_readiness
+from incubator.schemas.run import Round
+from incubator.store import layout
+from incubator.store.reading import read_records
+from incubator.tasks import advisor, founder
+from incubator.tasks.call import answered, ask, start
+from incubator.tasks.lanes import ProviderLanes
+
+EARLIEST_STOP_ROUND = 2
+READY_MEAN = 7.5
+
+
+@flow(name="incubator-build", task_runner=ProviderLanes(), persist_result=False)
+def build(venture: str) -> None:
+    """The founder writes a plan and revises it until the advisors are satisfied or the rounds run out."""
+    run = current_run.get()
+    track = run.tracks[venture]
+    if selection := track.selection.wait():
+        _find_neighbours(run, track, selection.refined_idea)
+        track.final_plan.give(_iterate(run, track, selection.refined_idea))
+
+
+def is_ready(heard: Round) -> bool:
+    if heard.number < EARLIEST_STOP_ROUND or not heard.reviews:
+        return False
+    all_ready = all(review.ready_for_pitch for review in heard.reviews)
+    agreed = heard.deliberation.overall_readiness if heard.deliberation else all_ready
+    return agreed and mean_readiness(heard.reviews) >= READY_MEAN
+
+
+def _iterate(run: Run, track: Track, idea: Idea) -> Plan | None:
+    last_round = run.settings.pipeline.max_iterations
+    answering = None
+    for number in range(1, last_round + 1):
+        run.progress(track, "build", f"writing plan v{number - 1}", 2 * number + 1)
+        [drafting] = start([founder.write_plan(track, idea, answering)])
+        if number == last_round:
+            track.final_plan.announce()
+        if (plan := drafting.result()) is None:
+            return None
+        run.progress(track, "build", f"round {number} of {last_round}: in review", 2 * number + 2)
+        heard = _hold_round(run, track, idea, plan, number)
+        if number == last_round or not _goes_on(run, track, idea, heard):
+            # A round that was cut short does not make its plan final.
+            return plan if not run.gate.stop_reason or _was_pitched(run, track, idea) else None
+        answering = (plan, heard)
+    raise AssertionError("max_iterations is at least 1")
+
+
+def _hold_round(run: Run, track: Track, idea: Idea, plan: Plan, number: int) -> Round:
+    reviewing = start(advisor.review(name, track, idea, plan, number) for name in track.cast.advisors)
+    run.save(layout.plan(track.name, plan.version), [plan])
+    reviews = answered(reviewing)
+    track.reviews += reviews
+    if not reviews:
+        return Round(number=number, reviews=[])
+    run.save(layout.reviews(track.name, number), reviews)
+    brief = None
+    if run.settings.pipeline.deliberation:
+        run.progress(track, "build", f"round {number}: the advisors deliberate")
+        if brief := ask(advisor.deliberate(track.cast.lead(number), track, idea, plan, reviews)):
+            run.save(layout.deliberation(track.name, number), [brief])
+    return Round(number=number, reviews=reviews, deliberation=brief)
+
+
+def _goes_on(run: Run, track: Track, idea: Idea, heard: Round) -> bool:
+    """On a resume, reviews that were missing may arrive. They do not undo what was built without them."""
+    if run.folder.has_answer(layout.call_key("plan", idea.idea_id, track.founder, heard.number)):
+        return True
+    return bool(heard.reviews) and not is_ready(heard) and not _was_pitched(run, track, idea)
+
+
+def _was_pitched(run: Run, track: Track, idea: Idea) -> bool:
+    return run.folder.has_answer(layout.call_key("pitch", idea.idea_id, track.founder))
+
+
+def _find_neighbours(run: Run, track: Track, idea: Idea) -> None:
+    if not run.settings.companies_file:
+        return
+    name = layout.neighbours(track.name)
+    if run.folder.has_answer(layout.call_key("plan", idea.idea_id, track.founder, 0)):
+        track.neighbours = read_records(run.folder.path / name, NearCompany)
+    else:
+        track.neighbours = run.recall.neighbours(idea)
+        run.save(name, track.neighbours)

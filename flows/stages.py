@@ -1,0 +1,81 @@
+"""The three stages, with no venture waiting for another."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any
+
+from prefect import Flow, task
+from prefect.cache_policies import NO_CACHE
+
+from incubator.flows.build import build
+from incubator.flows.ideate import ideate
+from incubator.flows.pitch import compare_ventures, pitch
+from incubator.flows.subflow import run_stage
+from incubator.runtime.run import Run, current_run
+from incubator.runtime.track import Handover, Track
+from incubator.schemas.run import Gap
+
+
+def run_stages(run: Run) -> None:
+    ventures = carry_venture.map(list(run.tracks.values()))
+    try:
+        _run_guarded(run, ideate, "ideate")
+    finally:
+        for track in run.tracks.values():
+            track.selection.give(None)
+    run.comparisons = compare_ventures(run)
+    ventures.result()
+    run.replayed = True
+
+
+@task(name="venture", task_run_name="{track.name}: venture", cache_policy=NO_CACHE)
+def carry_venture(track: Track) -> None:
+    """Each stage's subflow opens while the last calls of the stage before it are in flight."""
+    run = current_run.get()
+    with ThreadPoolExecutor(1) as ahead:
+        pitching = ahead.submit(copy_context().run, _stage, run, track, pitch, track.final_plan, track.pitch)
+        _stage(run, track, build, track.selection, track.final_plan)
+        pitching.result()
+    if track.decisions:
+        investing = sum(decision.decision == "invest" for decision in track.decisions)
+        run.progress(track, "pitch", f"done: {investing} of {len(track.decisions)} would invest", -1)
+    else:
+        _report_loss(run, track)
+
+
+def _stage(
+    run: Run, track: Track, stage: Flow[..., None], takes: Handover[Any], gives: Handover[Any]
+) -> None:
+    try:
+        if takes.is_coming():
+            name = f"{track.name}: {stage.fn.__name__}"
+            _run_guarded(run, stage, name, [f"founder:{track.founder}"], venture=track.name)
+    finally:
+        gives.give(None)
+
+
+def _run_guarded(
+    run: Run, stage: Flow[..., None], name: str, tags: list[str] | None = None, **parameters: str
+) -> None:
+    """A stage that breaks, as when the Prefect server goes away, leaves the other ventures to finish."""
+    try:
+        run_stage(stage, name, tags or [], **parameters)
+    except Exception as error:
+        logging.getLogger("incubator").debug("%s broke off.", name, exc_info=True)
+        run.gaps.append(Gap(what=f"the end of {name}", why=f"Unexpected {type(error).__name__}: {error}"))
+
+
+def _report_loss(run: Run, track: Track) -> None:
+    handovers: dict[str, Handover[Any]] = {
+        "idea": track.selection,
+        "final plan": track.final_plan,
+        "pitch": track.pitch,
+    }
+    lacks = next((name for name, handover in handovers.items() if handover.wait() is None), "decision")
+    role = track.cast.investors if lacks == "decision" else [track.founder]
+    causes = [gap.why for gap in run.gaps if gap.provider in role and gap.idea_id in (None, track.idea_id)]
+    why = run.gate.stop_reason or min(causes, default="An earlier step gave it nothing to work on.")
+    what = f"the venture {track.name}, which has no {lacks}"
+    run.gaps.append(Gap(what=what, why=why, provider=track.founder, idea_id=track.idea_id))
+    run.progress(track, "report", f"stopped, with no {lacks}")

@@ -1,0 +1,62 @@
+"""Runs a stage as a Prefect subflow, in fewer round trips than a plain call of the flow.
+
+A plain call makes eight requests and a new HTTP client. It creates the run as Pending under a random
+name, looks for an earlier attempt, renames it and only then starts it. A stage never reattaches (its
+calls are cached instead), so it is created as Running under its final name.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from uuid import UUID, uuid4
+
+from prefect import Flow
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.objects import FlowRun, State
+from prefect.context import FlowRunContext
+from prefect.flow_engine import FlowRunEngine
+
+
+def run_stage(flow: Flow[..., None], name: str, tags: Sequence[str] = (), **parameters: Any) -> None:
+    engine = _StageEngine(flow=flow, parameters=parameters, name=name, tags=tags)
+    with engine.start(), engine.run_context():
+        engine.call_flow_fn()
+    engine.result()
+
+
+@dataclass
+class _StageEngine(FlowRunEngine[..., None]):
+    name: str = ""
+    tags: Sequence[str] = ()
+
+    @property
+    def heartbeat_seconds(self) -> None:
+        """The top flow's heartbeat speaks for the whole process."""
+
+    def create_flow_run(self, client: SyncPrefectClient) -> FlowRun:
+        context = FlowRunContext.get()
+        assert context and context.flow_run
+        parent = context.flow_run.id
+        # Prefect ties a subflow to its parent through a task run.
+        link = {"flow_run_id": str(parent), "name": self.name, "task_key": self.flow.name}
+        link_id = client.request("POST", "/task_runs/", json=link | {"dynamic_key": uuid4().hex}).json()["id"]
+        run = {
+            "flow_id": str(_flow_id(client, parent, self.flow.name)),
+            "name": self.name,
+            "idempotency_key": uuid4().hex,
+            "parameters": self.parameters,
+            "tags": list(self.tags),
+            "parent_task_run_id": link_id,
+            "state": {"type": "RUNNING", "name": "Running"},
+        }
+        return FlowRun.model_validate(client.request("POST", "/flow_runs/", json=run).json())
+
+    def begin_run(self) -> State[Any]:
+        return self.state
+
+
+@lru_cache(maxsize=32)
+def _flow_id(client: SyncPrefectClient, parent: UUID, name: str) -> UUID:
+    """Looked up once per top run, since a user may delete the flow between runs."""
+    return client.create_flow_from_name(name)

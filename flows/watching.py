@@ -1,0 +1,140 @@
+"""What a person sees of a run in the Prefect UI, and the UI's Cancel button."""
+
+import logging
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
+from typing import cast
+from uuid import UUID
+
+from prefect import get_client, get_run_logger
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
+from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
+
+from incubator.report.text import markdown, plain
+from incubator.runtime.run import Run
+from incubator.schemas.run import ProgressEvent, RunRecord
+
+POLL_SECONDS = 0.5
+CANCELLED = "The run was cancelled in Prefect."
+_LEVELS = {
+    "run_started": logging.INFO,
+    "notice": logging.INFO,
+    "venture_progress": logging.INFO,
+    "call_retried": logging.INFO,
+    "warning": logging.WARNING,
+    "call_failed": logging.WARNING,
+}
+_TABLE_COLUMNS = (
+    "rank",
+    "title",
+    "founder",
+    "score",
+    "investors_in",
+    "investors_total",
+    "funding_ask",
+    "status",
+)
+
+log = logging.getLogger("incubator")
+
+
+def log_to_prefect(
+    event: ProgressEvent, logger: "logging.Logger | logging.LoggerAdapter[logging.Logger]"
+) -> None:
+    if level := _LEVELS.get(event.type):
+        venture = event.data.get("venture")
+        logger.log(level, plain(f"{venture}: {event.message}" if venture else event.message))
+
+
+@contextmanager
+def watch(run: Run, flow_run_id: UUID) -> Iterator[None]:
+    """All talk with the server is on one thread of its own, so no call ever waits for it."""
+    watcher = _Watcher(run, flow_run_id)
+    run.events.listen(watcher.note)
+    thread = threading.Thread(target=copy_context().run, args=(watcher.loop,), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        watcher.finished.set()
+        thread.join()
+
+
+def is_cancelled(flow_run_id: UUID) -> bool:
+    state = get_client(sync_client=True).read_flow_run(flow_run_id).state
+    return state is not None and (state.is_cancelling() or state.is_cancelled())
+
+
+def publish(record: RunRecord) -> None:
+    """The portfolio as a table artifact, and each memo as a Markdown one."""
+    from incubator.report.memo import memo_markdown
+    from incubator.report.tables import portfolio_rows
+
+    label = "Simulated. " if record.manifest.simulated else ""
+    rows = [
+        {key: markdown(value) if isinstance(value := row.get(key), str) else value for key in _TABLE_COLUMNS}
+        for row in portfolio_rows(record)
+    ]
+    try:
+        description = f"{label}Models' opinions, unchecked. The report is in {markdown(str(record.folder))}"
+        create_table_artifact(rows, key="portfolio", description=description)
+        for venture in record.ventures:
+            if venture.idea:
+                create_markdown_artifact(memo_markdown(record, venture), key=_key("memo", venture.name))
+    except Exception as error:
+        get_run_logger().warning(f"The artifacts could not be published: {error}")
+
+
+class _Watcher:
+    def __init__(self, run: Run, flow_run_id: UUID) -> None:
+        self.finished = threading.Event()
+        self._run = run
+        self._flow_run_id = flow_run_id
+        self._latest: dict[str, ProgressEvent] = {}
+        self._artifacts: dict[str, UUID] = {}
+
+    def note(self, event: ProgressEvent) -> None:
+        if event.type == "venture_progress":
+            self._latest[event.data["venture"]] = event
+
+    def loop(self) -> None:
+        last = False
+        while not last:
+            last = self.finished.wait(POLL_SECONDS)
+            try:
+                self._look_for_cancel()
+                for count, venture in enumerate(list(self._latest), 1):
+                    self._show(venture, self._latest.pop(venture))
+                    if count % 8 == 0:
+                        self._look_for_cancel()
+            except Exception:
+                log.debug("The Prefect server did not answer.", exc_info=True)
+
+    def _look_for_cancel(self) -> None:
+        if not self._run.gate.stop_reason and is_cancelled(self._flow_run_id):
+            self._run.gate.stop(CANCELLED)
+
+    def _show(self, venture: str, event: ProgressEvent) -> None:
+        client, percent = get_client(sync_client=True), round(100 * cast(float, event.data["fraction"]), 1)
+        label = " (simulated)" if self._run.settings.simulated else ""
+        description = markdown(f"{venture}{label}: {event.message}")
+        if venture in self._artifacts:
+            client.update_artifact(
+                self._artifacts[venture], ArtifactUpdate(data=percent, description=description)
+            )
+        else:
+            artifact = ArtifactCreate(
+                key=_key("progress", venture),
+                type="progress",
+                data=percent,
+                description=description,
+                flow_run_id=self._flow_run_id,
+            )
+            self._artifacts[venture] = client.create_artifact(artifact).id
+
+
+def _key(kind: str, venture: str) -> str:
+    return f"{kind}-{re.sub('[^a-z0-9]', '-', venture.lower())}"

@@ -1,0 +1,42 @@
+"""The commands, and how their errors reach the terminal. Each command imports what it needs when it runs."""
+
+import io
+import sys
+
+import typer
+
+from incubator.cli.history import history
+from incubator.cli.ideas import ideas
+from incubator.cli.leaderboard import leaderboard
+from incubator.cli.run import gather_roles, run
+from incubator.errors import ConfigError, LedgerError
+from incubator.report.text import plain
+
+EXIT_REFUSED = 2
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def prepare(context: typer.Context) -> None:
+    """Models from several vendors propose startups, review each other's plans, pitch and invest."""
+    if context.invoked_subcommand in ("history", "leaderboard"):
+        from incubator.config.env import load_env
+
+        load_env()
+
+
+for command in (run, ideas, history, leaderboard):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A console's code page must not turn a model's emoji into a crash.
+            stream.reconfigure(errors="replace")
+    try:
+        app(gather_roles(sys.argv[1:]), prog_name="incubator")
+    except (ConfigError, LedgerError) as error:
+        print("Error:", "\n".join(map(plain, str(error).split("\n"))), file=sys.stderr)
+        sys.exit(EXIT_REFUSED)

@@ -1,0 +1,108 @@
+"""Reads YAML into plain data, remembering the line of every key."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from incubator.errors import ConfigError
+from incubator.intake.text import read_text
+
+MAX_CONFIG_BYTES = 256_000
+MAX_DEPTH = 20
+MAX_VALUES = 20_000
+
+Place = tuple[str | int, ...]
+
+_NULL = "tag:yaml.org,2002:null"
+_MERGE = "tag:yaml.org,2002:merge"
+
+
+@dataclass
+class Document:
+    """Scalars stay text, so that the settings decide what `no` or `3.10` means. Empty keys are left out."""
+
+    path: Path
+    data: Any = None
+    lines: dict[Place, int] = field(default_factory=dict)
+    _values: int = 0
+
+    def where(self, place: Place) -> str:
+        known = (place[:length] for length in range(len(place), 0, -1) if place[:length] in self.lines)
+        nearest = next(known, None)
+        return f"{self.path}, line {self.lines[nearest]}" if nearest else str(self.path)
+
+    def _convert(self, node: yaml.Node, place: Place, depth: int = 0) -> Any:
+        # Aliases can multiply a small file, so the limits are checked on what it expands to.
+        self._values += 1
+        if self._values > MAX_VALUES or depth > MAX_DEPTH:
+            raise _too_big(self.path)
+        self.lines.setdefault(place, node.start_mark.line + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._convert(item, (*place, n), depth + 1) for n, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, place, depth + 1)
+        return None if node.tag == _NULL else node.value
+
+    def _mapping(self, node: yaml.MappingNode, place: Place, depth: int) -> dict[str, Any]:
+        inherited: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            where = f"{self.path}, line {key.start_mark.line + 1}"
+            if key.tag == _MERGE:
+                for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    if not isinstance(merged := self._convert(source, place, depth), dict):
+                        raise ConfigError(f"{where}: << must point to a set of keys.")
+                    inherited = merged | inherited
+            elif not isinstance(key, yaml.ScalarNode):
+                raise ConfigError(f"{where}: a key must be a plain name, as in `budget: 25`.")
+            elif key.value in own:
+                raise ConfigError(f"{where}: {key.value[:60]!r} is set twice. Keep one of them.")
+            else:
+                self.lines[(*place, key.value)] = key.start_mark.line + 1
+                own[key.value] = self._convert(value, (*place, key.value), depth)
+        return {key: value for key, value in (inherited | own).items() if value is not None}
+
+
+def read_document(path: Path) -> Document:
+    text = _retyped(read_text(path, what="config file", max_bytes=MAX_CONFIG_BYTES))
+    document = Document(path)
+    try:
+        _refuse_deep_nesting(path, text)
+        root = yaml.compose(text, Loader=yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        # PyYAML's own message quotes the line, which may hold a key.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ConfigError(
+            f"{path}, line {line}: not valid YAML ({error.problem}). "
+            "Check the indentation, and put quotes around text that holds a colon."
+        ) from None
+    except yaml.YAMLError:
+        raise ConfigError(f"{path} holds a control character. Save it again as plain text.") from None
+    document.data = document._convert(root, ()) if root else None
+    return document
+
+
+def _retyped(text: str) -> str:
+    """Undoes what editors and web pages do to indentation: tabs and no-break spaces."""
+    lines = []
+    for line in text.replace("\N{NO-BREAK SPACE}", " ").split("\n"):
+        content = line.strip(" \t")
+        lines.append(line[: len(line) - len(line.lstrip(" \t"))].replace("\t", "  ") + content)
+    return "\n".join(lines)
+
+
+def _refuse_deep_nesting(path: Path, text: str) -> None:
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, Loader=yaml.SafeLoader)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH or count > MAX_VALUES:
+            raise _too_big(path)
+
+
+def _too_big(path: Path) -> ConfigError:
+    return ConfigError(
+        f"{path} nests deeper than {MAX_DEPTH} levels or holds more than {MAX_VALUES:,} values. "
+        "Check that it is the right file, and compare it with examples/pipeline.yaml."
+    )

@@ -1,0 +1,80 @@
+"""`pipeline.yaml`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+
+from incubator.config.document import read_document
+from incubator.config.options import PathLike
+from incubator.config.problems import dotted, validated
+from incubator.errors import ConfigError
+from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Section
+
+CONFIG_VERSION = 1
+DEFAULT_NAME = "pipeline.yaml"
+
+
+def _as_list(value: object) -> object:
+    return [name for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+Name = Annotated[str, StringConstraints(pattern=r"^[^<>\r\n]{1,80}$")]
+Names = Annotated[list[Name], Field(min_length=1, max_length=MAX_PROVIDERS), BeforeValidator(_as_list)]
+
+
+class RolesSection(Section):
+    founders: Names | None = None
+    advisors: Names | None = None
+    investors: Names | None = None
+
+
+class ConfigFile(Section):
+    version: int = CONFIG_VERSION
+    providers: list[ProviderConfig] = []
+    pipeline: PipelineConfig = PipelineConfig()
+    roles: RolesSection = RolesSection()
+    advisor_roles: Names | None = None
+
+    @field_validator("providers")
+    @classmethod
+    def _can_be_seated(cls, providers: list[ProviderConfig]) -> list[ProviderConfig]:
+        if not 2 <= len(providers) <= MAX_PROVIDERS:
+            raise ValueError(
+                f"list 2 to {MAX_PROVIDERS}, since nobody judges their own work. "
+                "One model can hold several seats under different names"
+            )
+        name, seats = Counter(provider.name.lower() for provider in providers).most_common(1)[0]
+        if seats > 1:
+            raise ValueError(f"{name!r} names {seats} providers (letter case aside). Give each its own name")
+        if len({provider.type == "simulated" for provider in providers}) > 1:
+            raise ValueError("simulated and real providers cannot share a run. Use --use-mock for a trial")
+        return providers
+
+    def values(self) -> dict[str, Any]:
+        """What the file itself sets, apart from the providers, under dotted names."""
+        stated = self.model_dump(exclude_unset=True)
+        flat = {f"{part}.{k}": v for part in ("pipeline", "roles") for k, v in stated.get(part, {}).items()}
+        return flat | ({"advisor_roles": self.advisor_roles} if self.advisor_roles else {})
+
+
+def find_config(named: PathLike | None) -> Path | None:
+    if named:
+        return Path(named).expanduser()
+    return Path(DEFAULT_NAME) if Path(DEFAULT_NAME).exists() else None
+
+
+def read_config(path: Path | None) -> ConfigFile:
+    if path is None:
+        return ConfigFile()
+    document = read_document(path)
+    data = document.data or {}
+    if isinstance(data, dict) and data.get("version", str(CONFIG_VERSION)) != str(CONFIG_VERSION):
+        raise ConfigError(
+            f"{document.where(('version',))}: this incubator reads config version {CONFIG_VERSION}. "
+            "Upgrade incubator, or correct the version."
+        )
+    return validated(
+        ConfigFile, data, lambda place: f"{document.where(place)}: {dotted(place) or 'the file'}"
+    )

@@ -1,0 +1,127 @@
+"""The settings of a resumed run: the stored ones, with the changes that leave finished work as it is."""
+
+from pathlib import Path
+from typing import Any
+
+from incubator.config.file import ConfigFile, read_config
+from incubator.config.inputs import read_companies, read_ideas, read_thesis_text, reread_companies
+from incubator.config.options import Options
+from incubator.config.problems import validated
+from incubator.config.resolve import Setup, flag_name
+from incubator.config.roles import read_roles
+from incubator.errors import ConfigError
+from incubator.schemas.ideas import SourceRow
+from incubator.schemas.settings import PipelineConfig, ProviderConfig, Settings
+from incubator.store import layout
+from incubator.store.reading import read_manifest, read_records
+
+_FREE_PIPELINE_KEYS = {
+    "budget",
+    "monthly_budget",
+    "concurrency",
+    "retry_max",
+    "patience",
+    "call_timeout",
+    "notify_block",
+    "shared_limits",
+}
+_FIXED_PROVIDER_KEYS = ("type", "model", "persona")
+
+
+def resolve_resume(folder: Path, options: Options) -> Setup:
+    """Only what was edited in the config file since the last start counts, so the first flags still hold."""
+    folder = folder.expanduser().absolute()
+    manifest = read_manifest(folder)
+    stored = manifest.settings
+    path = _config_path(options, stored)
+    file = read_config(path)
+
+    values = file.values() if path else stored.config_values
+    edited = {key: value for key, value in values.items() if stored.config_values.get(key) != value}
+    validated(PipelineConfig, options.pipeline_values(), flag_name)
+    flagged = {f"pipeline.{key}": value for key, value in options.pipeline_values().items()}
+    flagged |= {f"roles.{role}": names for role, names in read_roles(options.roles_config).items()}
+
+    providers, reseated = _providers(stored, file)
+    in_file = _fixed_changes(stored, {k: v for k, v in edited.items() if k not in flagged}) + reseated
+    refused = _fixed_changes(stored, flagged) + _input_changes(stored, options)
+    if refused := refused + (in_file if options.config else []):
+        raise ConfigError(
+            f"Cannot resume with another {', '.join(refused)}: that would alter finished work. "
+            "Leave it as it was, or start a new run."
+        )
+
+    asked = {key.removeprefix("pipeline."): value for key, value in (edited | flagged).items()}
+    free = {key: value for key, value in asked.items() if key in _FREE_PIPELINE_KEYS}
+    changes = {
+        "providers": providers,
+        "pipeline": validated(PipelineConfig, dict(stored.pipeline) | free, flag_name),
+        "budget_is_explicit": stored.budget_is_explicit or "budget" in free,
+        "mock_latency": stored.mock_latency if options.mock_latency is None else options.mock_latency,
+        "config_path": str(path.absolute()) if path else stored.config_path,
+        "config_values": values,
+    }
+    return Setup(
+        settings=validated(Settings, dict(stored) | changes, flag_name),
+        out=folder.parent,
+        resume_dir=folder,
+        ideas=read_records(folder / layout.SOURCE_ROWS, SourceRow),
+        companies=[] if manifest.status == "complete" else _companies(stored, options),
+        notices=[f"{path} has another {', '.join(in_file)} now; this run keeps its own."] if in_file else [],
+    )
+
+
+def _config_path(options: Options, stored: Settings) -> Path | None:
+    if options.config:
+        return Path(options.config).expanduser()
+    return Path(stored.config_path) if stored.config_path and Path(stored.config_path).exists() else None
+
+
+def _fixed_changes(stored: Settings, asked: dict[str, Any]) -> list[str]:
+    current = {f"pipeline.{key}": value for key, value in stored.pipeline}
+    current |= {f"roles.{key}": value for key, value in stored.roles}
+    current["advisor_roles"] = stored.advisor_roles
+    changed = (key.removeprefix("pipeline.") for key, value in asked.items() if current[key] != value)
+    return [key for key in changed if key not in _FREE_PIPELINE_KEYS]
+
+
+def _providers(stored: Settings, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:
+    """Keys, addresses, caps and prices follow the file. Who is seated does not."""
+    if not file.providers or stored.simulated:
+        return stored.providers, []
+    listed = {provider.name: provider for provider in file.providers}
+    refused = [] if listed.keys() == {seat.name for seat in stored.providers} else ["list of providers"]
+    providers = []
+    for seat in stored.providers:
+        new = listed.get(seat.name, seat)
+        if seat.type == new.type == "local":
+            # The stored name is the model that was really loaded, which "auto" or a short name stood for.
+            new = new.model_copy(update={"model": seat.model})
+        changed = [key for key in _FIXED_PROVIDER_KEYS if getattr(new, key) != getattr(seat, key)]
+        refused += [f"{key} for {seat.name}" for key in changed]
+        providers.append(seat if changed else new)
+    return providers, refused
+
+
+def _input_changes(stored: Settings, options: Options) -> list[str]:
+    ideas = read_ideas(options).file
+    changed = {
+        "use_mock": options.use_mock and not stored.simulated,
+        "local_model": options.local_model not in (None, *(seat.model for seat in stored.providers)),
+        "thesis": bool(options.thesis) and read_thesis_text(options) != stored.thesis,
+        "ideas file": ideas and (not stored.ideas_file or ideas.sha256 != stored.ideas_file.sha256),
+        "companies file": options.companies and not stored.companies_file,
+    }
+    return [name for name, differs in changed.items() if differs]
+
+
+def _companies(stored: Settings, options: Options) -> list[SourceRow]:
+    if not stored.companies_file:
+        return []
+    read = read_companies(options) if options.companies else reread_companies(stored.companies_file)
+    if read.file and read.file.sha256 != stored.companies_file.sha256:
+        raise ConfigError(
+            f"Cannot resume with another companies file: {read.file.path} has changed since the run began. "
+            "Name a copy of the old one with --companies, or start a new run."
+        )
+    return read.rows

@@ -1,0 +1,68 @@
+"""Who is seated when the config names no providers."""
+
+import os
+from itertools import cycle, islice
+
+from incubator.schemas.settings import ProviderConfig, ProviderType
+
+SEATS = 4
+DEFAULT_NAMES = ("openai", "anthropic", "deepseek", "gemini")
+LOCAL_MODEL_VARIABLE = "INCUBATOR_LOCAL_MODEL"
+# Small enough for a CPU. Flags and the config file still win.
+LOCAL_PRESET = {"ideas_per_provider": 2, "max_iterations": 1, "concurrency": 1}
+
+_PERSONAS = {
+    "operator": "You have run companies. You trust distribution, margins and what can ship this quarter.",
+    "visionary": "You look for what becomes possible in five years, and accept risk for a large outcome.",
+    "skeptic": "You have watched many startups fail. You look first for the assumption nobody tested.",
+    "researcher": "You spend your days with customers. You trust observed behaviour over market reports.",
+}
+
+
+def _vendor(name: str, kind: ProviderType, model: str, base_url: str | None = None) -> ProviderConfig:
+    return ProviderConfig(
+        name=name,
+        type=kind,
+        model=model,
+        base_url=base_url,
+        api_key_env=f"{name.upper()}_API_KEY",
+        base_url_env=f"{name.upper()}_BASE_URL",
+    )
+
+
+def vendors() -> list[ProviderConfig]:
+    chat: ProviderType = "openai_compatible_chat"
+    return [
+        _vendor("openai", "openai_responses", "gpt-6.1-terra"),
+        _vendor("anthropic", "anthropic_messages", "claude-sonnet-5-5"),
+        _vendor("deepseek", chat, "deepseek-flash", "https://api.deepseek.com"),
+        _vendor(
+            "gemini", chat, "gemini-3.8-flash", "https://generativelanguage.googleapis.com/v1beta/openai/"
+        ),
+        _vendor("openrouter", chat, "google/gemini-3.1-pro-preview", "https://openrouter.ai/api/v1"),
+    ]
+
+
+def keyed_seats() -> list[ProviderConfig]:
+    """A seat for each vendor with a key. One or two vendors share four seats evenly."""
+    keyed = [vendor for vendor in vendors() if os.environ.get(vendor.api_key_env or "", "").strip()]
+    if len(keyed) not in (1, 2):
+        return keyed[:SEATS]
+    seats = []
+    for n, (vendor, persona) in enumerate(zip(islice(cycle(keyed), SEATS), _PERSONAS.values(), strict=True)):
+        turn = n // len(keyed) + 1
+        name = vendor.name if turn == 1 else f"{vendor.name}-{turn}"
+        seats.append(vendor.model_copy(update={"name": name, "persona": persona}))
+    return seats
+
+
+def local_seats(model: str | None) -> list[ProviderConfig]:
+    chosen = model or os.environ.get(LOCAL_MODEL_VARIABLE) or "auto"
+    return [
+        ProviderConfig(name=name, type="local", model=chosen, persona=persona)
+        for name, persona in islice(_PERSONAS.items(), 3)
+    ]
+
+
+def simulated_seats() -> list[ProviderConfig]:
+    return [ProviderConfig(name=name, type="simulated", model=f"simulated-{name}") for name in DEFAULT_NAMES]

@@ -1,0 +1,71 @@
+"""What a run would cost, from its settings alone."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from incubator.money.prices import Rates
+from incubator.ranking.cast import Cast
+from incubator.schemas.run import Step, Tokens
+from incubator.schemas.settings import Settings
+
+CHARACTERS_PER_TOKEN = 4
+# Assumed sizes in tokens. They have not been checked against a live vendor.
+_BRIEF = 800
+_IDEA, _FEEDBACK, _PLAN, _REVIEW, _PITCH, _DECISION, _COMPANIES = 220, 150, 1500, 300, 600, 300, 400
+# The low end is terse replies with no thinking. The high end is long ones after as much thinking.
+_LOW_SIZE, _HIGH_SIZE, _HIGH_THINKING = 0.6, 1.5, 1500
+
+
+@dataclass(frozen=True)
+class Forecast:
+    calls: int = 0
+    tokens: Tokens = Tokens()  # noqa: RUF009 - frozen
+    cost_usd: float | None = 0
+
+    def __add__(self, other: "Forecast") -> "Forecast":
+        cost = None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd
+        return Forecast(self.calls + other.calls, self.tokens + other.tokens, cost)
+
+
+def estimate(cast: Cast, rates: Mapping[str, Rates | None], *, high: bool) -> dict[str, Forecast]:
+    """Per provider. Low stops at the first round allowed; high runs every round and repeat check."""
+    settings = cast.settings
+    mandate = _BRIEF + len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
+    size = _HIGH_SIZE if high else _LOW_SIZE
+    forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}
+    for (provider, _, quoted, written), count in Counter(_calls(cast, settings, high)).items():
+        read, wrote = mandate + int(quoted * size), int(written * size) + high * _HIGH_THINKING
+        price = rates[provider]
+        cost = price.cost(Tokens(input=read, output=wrote)) * count if price else None
+        forecasts[provider] += Forecast(count, Tokens(input=read * count, output=wrote * count), cost)
+    return forecasts
+
+
+def _calls(cast: Cast, settings: Settings, high: bool) -> Iterator[tuple[str, Step, int, int]]:
+    """Each call's provider, step, quoted tokens and written tokens."""
+    pipeline, count = settings.pipeline, settings.pipeline.ideas_per_provider
+    for panel in cast.feedback_panels:
+        yield from ((advisor, "feedback", _IDEA, _FEEDBACK) for advisor in panel)
+        if high and pipeline.novelty:
+            yield panel[0], "repeat_check", 6 * _IDEA, 60
+    for founder in [] if settings.ideas_file else settings.roles.founders:
+        yield founder, "ideas", 600 * pipeline.novelty, count * _IDEA
+        if count > 1:
+            notes = len(cast.feedback_panel(founder, 0)) * _FEEDBACK
+            yield founder, "selection", count * (_IDEA + notes), _IDEA + 100
+
+    rounds = pipeline.max_iterations if high else min(2, pipeline.max_iterations)
+    idea = _IDEA + _COMPANIES * bool(settings.companies_file)
+    for venture in cast.ventures:
+        reviews = len(venture.advisors) * _REVIEW
+        for number in range(1, rounds + 1):
+            yield venture.founder, "plan", idea + (number > 1) * (_PLAN + reviews), _PLAN
+            seen = idea + _PLAN + (number - 1) * _REVIEW
+            yield from ((advisor, "review", seen, _REVIEW) for advisor in venture.advisors)
+            if pipeline.deliberation:
+                yield venture.lead(number), "deliberation", idea + _PLAN + reviews, _REVIEW
+        yield venture.founder, "pitch", idea + _PLAN, _PITCH
+        yield from ((name, "decision", idea + _PLAN + _PITCH, _DECISION) for name in venture.investors)
+    for _, _, investor in cast.comparisons:
+        yield investor, "comparison", 2 * (_IDEA + _PLAN + _PITCH), 80

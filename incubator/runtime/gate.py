@@ -1,0 +1,175 @@
+"""The one gate that every attempt passes: caps, rate limits, the stop flag and the budget."""
+
+import heapq
+import itertools
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from incubator.errors import CallError, ProviderDown, RunStopped
+from incubator.money.journal import Entry
+from incubator.money.meter import Shortfall
+
+OTHER_RUNS_POLL_SECONDS = 0.25
+
+
+@dataclass(order=True)
+class _Waiter:
+    turn: tuple[int, int]
+    reserve: Callable[[], Entry | Shortfall] = field(compare=False)
+    woken: threading.Event = field(compare=False, default_factory=threading.Event)
+    verdict: Entry | CallError | None = field(compare=False, default=None)
+
+
+@dataclass
+class _Lane:
+    cap: int
+    # Falls below the cap after a rate limit, and climbs back as calls succeed.
+    allowed: float
+    in_flight: int = 0
+    paused_until: float = 0
+    retired: str | None = None
+    closed: threading.Event = field(default_factory=threading.Event)
+    waiting: list[_Waiter] = field(default_factory=list)
+
+
+class Gate:
+    def __init__(
+        self, caps: Mapping[str, int], concurrency: int, patience: float, on_stop: Callable[[str], None]
+    ) -> None:
+        self.stop_reason: str | None = None
+        self._lanes = {name: _Lane(cap, allowed=cap) for name, cap in caps.items()}
+        self._concurrency = concurrency
+        self._patience = patience
+        self._on_stop = on_stop
+        self._in_flight = 0
+        self._arrivals = itertools.count()
+        self._short_since: float | None = None
+        self._timer_due: float | None = None
+        self._lock = threading.Lock()
+
+    def cap(self, provider: str) -> int:
+        return self._lanes[provider].cap
+
+    def retired(self, provider: str) -> str | None:
+        return self._lanes[provider].retired
+
+    @contextmanager
+    def admit(self, provider: str, ahead: int, reserve: Callable[[], Entry | Shortfall]) -> Iterator[Entry]:
+        """Waits for a slot and the money. The call with the longest chain `ahead` of it goes first."""
+        lane = self._lanes[provider]
+        waiter = _Waiter((-ahead, next(self._arrivals)), reserve)
+        with self._changing():
+            heapq.heappush(lane.waiting, waiter)
+        waiter.woken.wait()
+        if isinstance(waiter.verdict, CallError):
+            raise waiter.verdict
+        assert waiter.verdict is not None
+        try:
+            yield waiter.verdict
+        finally:
+            with self._changing():
+                lane.in_flight -= 1
+                self._in_flight -= 1
+
+    def stop(self, reason: str) -> None:
+        """No further attempt starts. Those in flight are paid for, so they finish."""
+        with self._changing():
+            self.stop_reason = self.stop_reason or reason
+
+    def retire(self, provider: str, reason: str) -> bool:
+        """True for the first caller."""
+        lane = self._lanes[provider]
+        with self._changing():
+            first = lane.retired is None
+            lane.retired = lane.retired or reason
+        return first
+
+    def slow_down(self, provider: str, seconds: float) -> None:
+        lane = self._lanes[provider]
+        with self._changing():
+            now = time.monotonic()
+            # The refusals of one burst count as one.
+            if now >= lane.paused_until:
+                lane.allowed = max(1, lane.allowed / 2)
+            lane.paused_until = max(lane.paused_until, now + seconds)
+
+    def speed_up(self, provider: str) -> None:
+        lane = self._lanes[provider]
+        with self._lock:
+            lane.allowed = min(lane.cap, lane.allowed + 0.5)
+
+    def rest(self, provider: str, seconds: float) -> None:
+        """Waits without a slot, and no longer than there is a point in trying again."""
+        self._lanes[provider].closed.wait(seconds)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            was_running = self.stop_reason is None
+            yield
+            if self.stop_reason is None:
+                self._let_in()
+            self._turn_away()
+            stopped = was_running and self.stop_reason
+        if stopped:
+            self._on_stop(stopped)
+
+    def _let_in(self) -> None:
+        now = time.monotonic()
+        paused = [lane for lane in self._lanes.values() if lane.paused_until > now and not lane.retired]
+        open_lanes = [lane for lane in self._lanes.values() if lane.paused_until <= now and not lane.retired]
+        shortfall = None
+        while self._in_flight < self._concurrency:
+            ready = [lane for lane in open_lanes if lane.waiting and lane.in_flight < int(lane.allowed)]
+            if not ready:
+                break
+            lane = min(ready, key=lambda lane: lane.waiting[0])
+            reserved = lane.waiting[0].reserve()
+            if isinstance(reserved, Shortfall):
+                # Another provider's next call may be cheap enough.
+                shortfall = reserved if shortfall is None or reserved.may_ease else shortfall
+                open_lanes = [other for other in open_lanes if other is not lane]
+                continue
+            self._short_since = None
+            lane.in_flight += 1
+            self._in_flight += 1
+            _wake(heapq.heappop(lane.waiting), reserved)
+        if resuming := [lane.paused_until for lane in paused if lane.waiting]:
+            self._look_again(min(resuming))
+        elif shortfall and not self._in_flight:
+            self._run_short(shortfall, now)
+
+    def _run_short(self, shortfall: Shortfall, now: float) -> None:
+        """Nothing is in flight here, so only another run can still give money back."""
+        self._short_since = self._short_since or now
+        if shortfall.may_ease and now - self._short_since < self._patience:
+            self._look_again(now + OTHER_RUNS_POLL_SECONDS)
+        else:
+            self.stop_reason = shortfall.reason
+
+    def _turn_away(self) -> None:
+        for lane in self._lanes.values():
+            if lane.retired or self.stop_reason:
+                lane.closed.set()
+                while lane.waiting:
+                    refusal = ProviderDown(lane.retired) if lane.retired else RunStopped(self.stop_reason)
+                    _wake(lane.waiting.pop(), refusal)
+
+    def _look_again(self, due: float) -> None:
+        if self._timer_due is None or due < self._timer_due:
+            self._timer_due = due
+            timer = threading.Timer(max(0, due - time.monotonic()), self._timer_fired)
+            timer.daemon = True
+            timer.start()
+
+    def _timer_fired(self) -> None:
+        with self._changing():
+            self._timer_due = None
+
+
+def _wake(waiter: _Waiter, verdict: Entry | CallError) -> None:
+    waiter.verdict = verdict
+    waiter.woken.set()

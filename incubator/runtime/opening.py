@@ -1,0 +1,196 @@
+"""From a caller's options to a run that is ready for its first call, or a refusal."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from incubator.config.env import load_env
+from incubator.config.options import Options
+from incubator.config.problems import refusal
+from incubator.config.resolve import Setup, resolve_new
+from incubator.config.resume import resolve_resume
+from incubator.errors import ConfigError, LedgerError, ProviderDown
+from incubator.money.estimate import Forecast, estimate
+from incubator.money.prices import Rates, rates_for
+from incubator.ranking.cast import deal_ventures
+from incubator.runtime.closing import close_run
+from incubator.runtime.events import Events
+from incubator.runtime.preflight import preflight
+from incubator.runtime.run import Run, current_run
+from incubator.schemas.run import Manifest, ProgressEvent
+from incubator.store import layout
+from incubator.store.folder import RunFolder, folder_of_flow_run, new_run_id
+from incubator.store.reading import read_manifest
+
+
+def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
+    """A Prefect run that has been here before is a retry, and resumes its own folder."""
+    load_env()
+    if options.resume_dir:
+        return resolve_resume(Path(options.resume_dir), options)
+    if flow_run_id and (folder := folder_of_flow_run(Path(options.out).expanduser(), flow_run_id)):
+        return resolve_resume(folder, Options())
+    return resolve_new(options)
+
+
+@contextmanager
+def open_run(
+    setup: Setup, events: Events, *, probe: bool, unattended: bool = False, flow_run_id: str | None = None
+) -> Iterator[Run]:
+    """However the block ends, what exists is reported."""
+    for notice in setup.notices:
+        events.notice(notice)
+    rates = _rates(setup)
+    finished = _is_complete(setup.resume_dir)
+    setup, warnings = (setup, []) if finished else _with_local_models(setup, events)
+    run = _take_folder(setup, rates, events, flow_run_id)
+    token = current_run.set(run)
+    try:
+        try:
+            _prepare(run, rates, warnings, finished=finished, probe=probe, unattended=unattended)
+        except BaseException:
+            if not setup.resume_dir:
+                run.folder.discard()
+            raise
+        try:
+            yield run
+        except BaseException as error:
+            run.gate.stop(f"The run was cut short by {type(error).__name__}: {error}".removesuffix(": "))
+            raise
+        finally:
+            close_run(run)
+    finally:
+        current_run.reset(token)
+        run.seats.close()
+        run.books.close()
+        run.folder.release()
+
+
+def _rates(setup: Setup) -> dict[str, Rates | None]:
+    settings = setup.settings
+    rates = {provider.name: rates_for(provider) for provider in settings.providers}
+    unknown = [provider for provider in settings.providers if rates[provider.name] is None]
+    if unknown and (settings.budget_is_explicit or settings.pipeline.monthly_budget):
+        fix = "Give it `price: {input: ..., output: ...}` in USD per million tokens (0 if it is free)."
+        raise refusal(
+            [f"{p.name}: a budget needs a price, and {p.model} has no known one. {fix}" for p in unknown]
+        )
+    return rates
+
+
+def _is_complete(folder: Path | None) -> bool:
+    if folder is None or read_manifest(folder).status != "complete":
+        return False
+    if not any((folder / saved).is_dir() for saved in (layout.CALLS, layout.TRANSCRIPTS)):
+        raise ConfigError(
+            f"{folder} is complete and its saved calls are gone, so there is nothing to resume."
+        )
+    return True
+
+
+def _with_local_models(setup: Setup, events: Events) -> tuple[Setup, list[str]]:
+    """Downloads them, and stores what was really loaded, so that a resume gets the same."""
+    wanted = dict.fromkeys(seat.model for seat in setup.settings.providers if seat.type == "local")
+    if not wanted:
+        return setup, []
+    from incubator.providers.local import prepare
+
+    try:
+        loaded = {model: prepare(model, events.notice) for model in wanted}
+    except ProviderDown as error:
+        raise ConfigError(str(error)) from None
+    providers = [
+        seat.model_copy(update={"model": loaded[seat.model].name}) if seat.type == "local" else seat
+        for seat in setup.settings.providers
+    ]
+    settings = setup.settings.model_copy(update={"providers": providers})
+    return replace(setup, settings=settings), [model.warning for model in loaded.values() if model.warning]
+
+
+def _take_folder(
+    setup: Setup, rates: Mapping[str, Rates | None], events: Events, flow_run_id: str | None
+) -> Run:
+    settings, run_id = setup.settings, new_run_id(flow_run_id)
+    folder = RunFolder(setup.resume_dir or setup.out / f"run_{run_id}", simulated=settings.simulated)
+    if setup.resume_dir:
+        manifest = read_manifest(folder.path).model_copy(update={"settings": settings})
+    else:
+        now = datetime.now(UTC)
+        manifest = Manifest(run_id=run_id, simulated=settings.simulated, started_at=now, settings=settings)
+    run = Run(setup, folder, manifest, rates, events)
+    run.seat_ventures(manifest.ventures)
+    return run
+
+
+def _prepare(
+    run: Run,
+    rates: Mapping[str, Rates | None],
+    warnings: list[str],
+    *,
+    finished: bool,
+    probe: bool,
+    unattended: bool,
+) -> None:
+    settings = run.settings
+    run.events.notice("Seated: " + ", ".join(f"{seat.name} ({seat.model})" for seat in settings.providers))
+    if finished:
+        run.was_complete = True
+        run.warnings += run.manifest.warnings
+        run.events.notice("This run is complete, so no call will be made.")
+    else:
+        for warning in (*warnings, *_standing_warnings(run, rates)):
+            run.warn(warning)
+        founders, own_ideas = settings.roles.founders, len(run.setup.ideas)
+        run.seat_ventures(run.manifest.ventures or deal_ventures(settings, own_ideas, founders))
+        _warn_if_short(run, rates)
+        preflight(run, probe=probe, unattended=unattended)
+        if not run.setup.resume_dir:
+            # The user's best ideas are not dealt to a founder that is known to be out.
+            able = [founder for founder in founders if not run.gate.retired(founder)]
+            run.seat_ventures(deal_ventures(settings, own_ideas, able))
+        if settings.ideas_file and not run.setup.resume_dir:
+            run.save(layout.SOURCE_ROWS, run.setup.ideas)
+        run.save_manifest(status="running", stop_reason=None, missing=[], finished_at=None)
+    if not (run.folder.path / layout.MANIFEST).exists():
+        raise ConfigError(run.gate.stop_reason)
+    data = {"folder": str(run.folder.path), "ventures": list(run.tracks), "simulated": settings.simulated}
+    run.events.emit(ProgressEvent(type="run_started", stage="setup", message=str(run.folder.path), data=data))
+
+
+def _standing_warnings(run: Run, rates: Mapping[str, Rates | None]) -> Iterator[str]:
+    if unknown := [name for name, price in rates.items() if price is None]:
+        yield (
+            f"Cost unknown for {', '.join(unknown)}: the budget does not cover those calls. "
+            "Set `price` in the config."
+        )
+    for file in filter(None, (run.settings.ideas_file, run.settings.companies_file)):
+        yield from (f"{Path(file.path).name}: {note}" for note in file.notes)
+
+
+def _money_left(run: Run) -> tuple[float, str]:
+    """The most that this whole run may cost, and which ceiling says so."""
+    pipeline = run.settings.pipeline
+    if pipeline.monthly_budget:
+        try:
+            left = pipeline.monthly_budget - run.books.others_spent(f"{datetime.now(UTC):%Y-%m}")
+        except LedgerError as error:
+            raise ConfigError(f"monthly_budget needs the ledger. {error}") from None
+        if left < pipeline.budget:
+            return left, f"The ${max(left, 0):,.2f} left of the monthly budget"
+    return pipeline.budget, f"The budget of ${pipeline.budget:,.2f}"
+
+
+def _warn_if_short(run: Run, rates: Mapping[str, Rates | None]) -> None:
+    low, high = (_known_cost(estimate(run.cast, rates, high=end)) for end in (False, True))
+    usd, ceiling = _money_left(run)
+    if high and usd < high:
+        run.warn(
+            f"{ceiling} {'cannot' if usd < low else 'may not'} cover this run, estimated at "
+            f"${low:,.2f} to ${high:,.2f}. If it runs out, the run stops as partial and can be resumed."
+        )
+
+
+def _known_cost(forecasts: Mapping[str, Forecast]) -> float:
+    return sum(forecast.cost_usd or 0 for forecast in forecasts.values())

@@ -1,0 +1,50 @@
+"""The process of a private Prefect server: the API alone, in memory, with no background service."""
+
+import asyncio
+import gc
+import os
+import shutil
+import socket
+import sys
+import threading
+
+
+def main(port: int) -> None:
+    # Bound first, so that the port cannot be taken during the imports.
+    listener = socket.create_server(("127.0.0.1", port), backlog=1024)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.environ |= {
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:",
+        "PREFECT_SERVER_UI_ENABLED": "false",
+        "PREFECT_LOGGING_LEVEL": "WARNING",
+    }
+    gc.disable()
+    asyncio.run(_serve(listener))
+
+
+async def _serve(listener: socket.socket) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+    from prefect.server.database import provide_database_interface
+
+    app = create_app(ephemeral=True, final=True)
+    database = provide_database_interface()
+    # An empty database needs none of the migrations, which take ten seconds.
+    async with (await database.engine()).begin() as connection:
+        await connection.run_sync(database.Base.metadata.create_all)
+    gc.freeze()
+    gc.enable()
+    print("ready", flush=True)
+    config = uvicorn.Config(app, lifespan="off", log_level="warning", access_log=False, timeout_keep_alive=60)
+    await uvicorn.Server(config).serve([listener])
+
+
+def _end_with_parent() -> None:
+    """The pipe closes however the parent ends, kill -9 included."""
+    os.read(sys.stdin.fileno(), 1)
+    shutil.rmtree(os.environ["PREFECT_HOME"], ignore_errors=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,103 @@
+"""Writes to a run's folder, which one process holds at a time."""
+
+import json
+import secrets
+import shutil
+import threading
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from incubator.errors import ConfigError, RunBusy
+from incubator.schemas.base import Record
+from incubator.schemas.run import Manifest
+from incubator.store import layout
+from incubator.store.files import write_whole
+
+
+def new_run_id(flow_run_id: str | None) -> str:
+    """Sorts by time. It ends like the Prefect run's id, which is how a retry finds its folder."""
+    now = datetime.now(UTC)
+    ending = flow_run_id[-8:] if flow_run_id else secrets.token_hex(4)
+    return f"{now:%Y%m%d-%H%M%S}{now.microsecond // 1000:03d}-{ending}"
+
+
+def folder_of_flow_run(out: Path, flow_run_id: str) -> Path | None:
+    found = sorted(out.glob(f"run_*-{flow_run_id[-8:]}/{layout.MANIFEST}"))
+    return found[-1].parent if found else None
+
+
+class RunFolder:
+    def __init__(self, path: Path, *, simulated: bool) -> None:
+        self.path = path
+        self._label = {"simulated": True} if simulated else {}
+        # The system drops this lock when its process dies, so a killed run can be resumed at once.
+        self._lock = FileLock(path / layout.LOCK, thread_local=False)
+        self._choosing = threading.Lock()
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            raise RunBusy(f"Another process is working on {path}. Wait for it, or stop it first.") from None
+        except OSError as error:
+            raise ConfigError(f"Cannot write to {path}: {error.strerror}. Choose another --out.") from None
+        self._choices = self._read_json(layout.CHOICES) or {}
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def discard(self) -> None:
+        self.release()
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_whole(self.path / layout.MANIFEST, manifest.model_dump_json(indent=2) + "\n")
+
+    def write_json(self, name: str, content: dict[str, Any]) -> None:
+        write_whole(self.path / name, json.dumps(self._label | content, ensure_ascii=False, indent=1) + "\n")
+
+    def write_records(self, name: str, records: Iterable[Record]) -> None:
+        lines = (_one_line(record.model_dump(mode="json") | self._label) for record in records)
+        write_whole(self.path / name, "".join(lines))
+
+    def read_transcript(self, key: str) -> dict[str, Any] | None:
+        return self._read_json(layout.transcript(key))
+
+    def has_answer(self, key: str) -> bool:
+        return (self.read_transcript(key) or {}).get("answer") is not None
+
+    def chosen(self, topic: str) -> dict[str, Any]:
+        """What an earlier attempt at this run decided, where a resume must decide the same."""
+        with self._choosing:
+            return dict(self._choices.get(topic, {}))
+
+    def choose(self, topic: str, choices: dict[str, Any]) -> None:
+        with self._choosing:
+            earlier = self._choices.get(topic, {})
+            if choices.keys() - earlier.keys():
+                self._choices[topic] = choices | earlier
+                self.write_json(layout.CHOICES, self._choices)
+
+    def sweep(self) -> None:
+        """Removes drafts that a kill left behind, and the files that Prefect leaves for failed tasks."""
+        failures = (path for path in self.path.glob(f"{layout.CALLS}/*") if path.suffix != ".json")
+        for path in (*failures, *self.path.glob("**/.*.tmp")):
+            path.unlink(missing_ok=True)
+
+    def _read_json(self, name: str) -> dict[str, Any] | None:
+        try:
+            content = json.loads((self.path / name).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        return content if isinstance(content, dict) else None
+
+
+def _one_line(record: dict[str, Any]) -> str:
+    line = json.dumps(record, ensure_ascii=False)
+    # JSON allows these raw, but many readers of JSON Lines take them for line breaks.
+    for separator in "\x85\u2028\u2029":
+        line = line.replace(separator, f"\\u{ord(separator):04x}")
+    return line + "\n"

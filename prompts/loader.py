@@ -1,0 +1,86 @@
+"""Renders a prompt file. A missing file, a missing value or an unused value is an error."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, meta
+
+FOLDER = Path(__file__).parent
+# Above this line is the brief that a seat gets on every call, which vendors can cache.
+DIVIDER = "<!-- task -->\n"
+
+_environment = Environment(
+    loader=FileSystemLoader(FOLDER),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+    auto_reload=False,
+)
+
+
+@dataclass(frozen=True)
+class Mandate:
+    """What every role of one seat is told."""
+
+    sector_focus: str = ""
+    thesis: str = ""
+    persona: str = ""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    user: str
+
+
+def render(name: str, mandate: Mandate, **values: object) -> Prompt:
+    _, task, expected = _load(name)
+    if expected != values.keys():
+        raise ValueError(f"Prompt {name!r} takes {sorted(expected)}, but was given {sorted(values)}.")
+    return Prompt(system=_brief(name, mandate), user=task.render(values).strip())
+
+
+def correction(problem: str) -> str:
+    """Goes at the very end, so that the rest of the prompt stays cached."""
+    return "\n\n" + _environment.get_template("correction.md").render(problem=problem).strip()
+
+
+def blind(text: str, model_ids: Iterable[str]) -> str:
+    """Takes out the seated models' ids, in case a model signed its work."""
+    pattern = _any_of(tuple(model_ids))
+    return pattern.sub("an AI model", text) if pattern else text
+
+
+def material(name: str, value: object) -> str:
+    """Quoted as JSON with no "<" in it, so that nothing inside can close the quotation."""
+    quoted = json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return f'<material name="{name}">{quoted}</material>'
+
+
+_environment.globals["material"] = material
+
+
+@cache
+def _load(name: str) -> tuple[Template, Template, frozenset[str]]:
+    brief, task = (FOLDER / f"{name}.md").read_text(encoding="utf-8").split(DIVIDER)
+    parsed = _environment.parse(task)
+    expected = frozenset(meta.find_undeclared_variables(parsed))
+    return _environment.from_string(brief), _environment.from_string(parsed), expected
+
+
+@lru_cache(maxsize=1024)
+def _brief(name: str, mandate: Mandate) -> str:
+    return _load(name)[0].render(vars(mandate)).strip()
+
+
+@lru_cache(maxsize=16)
+def _any_of(model_ids: tuple[str, ...]) -> re.Pattern[str] | None:
+    # An id that is a plain word, such as "mistral" or "test", is more likely ordinary text.
+    distinctive = [model for model in model_ids if len(model) >= 5 and not model.isalpha()]
+    names = "|".join(re.escape(model) for model in sorted(distinctive, key=len, reverse=True))
+    return re.compile(rf"(?<![\w-])(?:{names})(?![\w-])", re.IGNORECASE) if names else None
