@@ -241,7 +241,7 @@ def test_hundreds_of_gaps_are_grouped_by_cause(folder):
     [notice] = notices(build_run(folder, status="partial", missing=gaps))
 
     assert len(notice.lines) == 9
-    assert "500 items, such as review 0; review 1; review 2." in notice.lines[0]
+    assert "Missing: review 0; review 1; review 2; and 497 more." in notice.lines[0]
     assert notice.lines[1] == "HTTP 500. Missing: the pitch."
     assert notice.lines[-1] == "And 13 more from other causes, listed in run.json."
 

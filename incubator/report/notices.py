@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from incubator.report.text import counted, shorten
+from incubator.report.text import shorten
 from incubator.schemas.run import Gap, RunRecord
 from incubator.schemas.settings import Settings
 from incubator.store import layout
@@ -93,7 +93,7 @@ def _causes(missing: list[Gap]) -> list[str]:
 def _cause(gaps: list[Gap]) -> str:
     examples = "; ".join(shorten(gap.what, 120) for gap in gaps[:EXAMPLES])
     if len(gaps) > EXAMPLES:
-        examples = f"{counted(len(gaps), 'item')}, such as {examples}"
+        examples += f"; and {len(gaps) - EXAMPLES:,} more"
     return f"{sentence(shorten(gaps[0].why, 400))} Missing: {sentence(examples)}"
 
 

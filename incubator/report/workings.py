@@ -1,5 +1,7 @@
 """The sections of a memo that show a venture's own documents."""
 
+from itertools import count, takewhile
+
 from incubator.report.outline import Point, Section, Tone, labelled
 from incubator.report.text import shorten
 from incubator.report.view import Entrant, RunView, origin_of
@@ -117,8 +119,17 @@ def _idea(view: RunView, entrant: Entrant) -> Section:
         for selection in view.record.selections
         if selection.selected_idea_id == idea.idea_id
     ]
-    link = view.transcript("ideas", "all", idea.proposer_provider)
-    return Section("The idea", points=labelled(texts) + choice, transcript=link)
+    # An idea does not record which call proposed it, so every call that may have is linked.
+    links = (view.transcript("ideas", "all", idea.proposer_provider, n or None) for n in count())
+    calls = [
+        Point(
+            "Replacements for repeated ideas." if n else "The founder's first ideas.",
+            "Source",
+            transcript=link,
+        )
+        for n, link in enumerate(takewhile(bool, links))
+    ]
+    return Section("The idea", points=labelled(texts) + choice + calls)
 
 
 def _feedback(view: RunView, entrant: Entrant) -> Section:
