@@ -65,7 +65,7 @@ def build_memo(view: RunView, entrant: Entrant) -> Memo:
 
 def repeated(view: RunView, check: RepeatCheck, label: str) -> Point:
     """What an idea repeats, and why the checker thought so."""
-    earlier = f"idea {check.same_as}"
+    earlier = check.same_as
     if past := check.repeats:
         run = "this run" if past.run_id == view.manifest.run_id else f"run {past.run_id}"
         earlier = f"“{shorten(past.title, 120)}” from {run}"
@@ -82,7 +82,7 @@ def _byline(view: RunView, entrant: Entrant) -> str:
     parts = [f"Rank {place.rank} of {len(view.ranked)}" if place.ranked else "Unranked"]
     parts.append(f"founder {entrant.venture.founder}")
     if idea:
-        parts.append(origin_of(idea) if idea.source else f"idea {idea.idea_id}")
+        parts.append(origin_of(idea) if idea.source else idea.idea_id)
     return " · ".join(parts)
 
 

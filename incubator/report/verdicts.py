@@ -8,6 +8,7 @@ from incubator.report.view import Entrant, RunView, signed
 from incubator.schemas.pitches import Comparison, Decision
 from incubator.schemas.plans import Review
 
+MOST_ADVISORS = 3
 WIDE_SPREAD = 3
 """Points of conviction between investors that count as disagreement, even when they vote alike."""
 
@@ -29,10 +30,12 @@ def cases(view: RunView, entrant: Entrant) -> list[Section]:
     reviews = next((held.reviews for held in reversed(entrant.venture.rounds) if held.reviews), [])
     feedback = view.feedback[entrant.idea_id]
     if reviews:
-        best = max(reviews, key=lambda review: review.readiness_score)
-        worst = min(reviews, key=lambda review: review.readiness_score)
-        good.append(Point(best.strength, by=f"{advisor(best)}, round {best.round}"))
-        bad.append(Point(worst.issues[0], by=f"{advisor(worst)}, round {worst.round}"))
+        # A side that no investor took is argued by more of the advisors.
+        ordered = sorted(reviews, key=lambda review: review.readiness_score)
+        for review in ordered[::-1][: 1 if good else MOST_ADVISORS]:
+            good.append(Point(review.strength, by=f"{advisor(review)}, round {review.round}"))
+        for review in ordered[: 1 if bad else MOST_ADVISORS]:
+            bad.append(Point(review.issues[0], by=f"{advisor(review)}, round {review.round}"))
     elif feedback:
         keenest = max(feedback, key=lambda given: given.score)
         coolest = min(feedback, key=lambda given: given.score)

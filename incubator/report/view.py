@@ -127,7 +127,8 @@ class RunView:
         self.record = record
         self.manifest = record.manifest
         self.interval_name = f"{record.rankings.portfolio.interval_level:.0%} interval"
-        self.repeats = {check.idea_id: check for check in record.repeat_checks if check.same_as}
+        self.checks = {check.idea_id: check for check in record.repeat_checks}
+        self.repeats = {idea_id: check for idea_id, check in self.checks.items() if check.same_as}
 
         self.feedback: dict[str, list[Feedback]] = defaultdict(list)
         for given in record.feedback:
