@@ -46,9 +46,9 @@ def _generate(run: Run) -> tuple[list[Idea], list[Feedback]]:
     slates = [Slate(track, proposal) for track, proposal in zip(tracks, proposals, strict=True)]
     for track in tracks:
         run.progress(track, "ideate", "proposing ideas")
+    run.recall.warm_up()
     if run.settings.pipeline.novelty:
         # The one place where founders wait for each other: any of them may repeat another.
-        run.recall.warm_up()
         kept = keep_new_ideas(run, {slate.track.founder: slate.proposal.result() or [] for slate in slates})
         for slate in slates:
             slate.ideas = kept[slate.track.founder]

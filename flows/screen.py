@@ -19,6 +19,7 @@ def screen_own_ideas(run: Run) -> tuple[list[Idea], list[Feedback]]:
     ideas = [_as_idea(row) for row in run.setup.ideas]
     for track in run.tracks.values():
         run.progress(track, "ideate", f"advisors are screening {len(ideas):,} ideas", 1)
+    run.recall.warm_up()
     feedback = _screen(run, ideas)
     _deal(run, ideas, feedback)
     if run.settings.pipeline.novelty:

@@ -44,7 +44,7 @@ class ProviderLanes(TaskRunner[PrefectConcurrentFuture[Any]]):
         lane = self._lane(exchange.call.provider if isinstance(exchange, Exchange) else None)
         # Inside another task's transaction, a result would be written only when that task ends.
         context = copy_context()
-        context.run(Transaction.__var__.set, None)
+        context.run(Transaction.__var__.set, None)  # type: ignore[arg-type]
         return context.run(lane.submit, task, parameters, wait_for, dependencies)
 
     def __exit__(self, *exception: Any) -> None:

@@ -8,8 +8,8 @@ from incubator.schemas.settings import ProviderConfig, ProviderType
 SEATS = 4
 DEFAULT_NAMES = ("openai", "anthropic", "deepseek", "gemini")
 LOCAL_MODEL_VARIABLE = "INCUBATOR_LOCAL_MODEL"
-# Small enough for a CPU. Flags and the config file still win.
-LOCAL_PRESET = {"ideas_per_provider": 2, "max_iterations": 1, "concurrency": 1}
+# Small enough for a CPU, and a model this small cannot tell a repeat. Flags and the config file still win.
+LOCAL_PRESET = {"ideas_per_provider": 2, "max_iterations": 1, "concurrency": 1, "novelty": False}
 
 _PERSONAS = {
     "operator": "You have run companies. You trust distribution, margins and what can ship this quarter.",

@@ -24,8 +24,8 @@ class Shortfall:
     """Another run holds money that it will partly give back."""
 
 
-# Takes a month with this run's spent and held dollars in it.
-MonthlyClaim = Callable[[str, float, float], Shortfall | None]
+# Takes a month, this run's spent and held dollars in it, and how much more it wants to hold.
+MonthlyClaim = Callable[[str, float, float, float], Shortfall | None]
 
 
 class Meter:
@@ -148,4 +148,4 @@ class Meter:
         if self._claim is None:
             return None
         held = math.fsum(entry.counted_usd for entry in self._held.values() if entry.month == month)
-        return self._claim(month, self._spent[month], held + more)
+        return self._claim(month, self._spent[month], held, more)

@@ -34,10 +34,11 @@ class Books:
     def others_spent(self, month: str) -> float:
         return self._ledger().month_spend(month, excluding_run=self._run_id)
 
-    def claim(self, month: str, spent: float, held: float) -> Shortfall | None:
-        ceiling = self._settings.pipeline.monthly_budget
+    def claim(self, month: str, spent: float, held: float, more: float) -> Shortfall | None:
+        # What is already spent goes on record even if it is over the ceiling.
+        ceiling = self._settings.pipeline.monthly_budget if more else None
         try:
-            claim = self._ledger().claim(self._run_id, month, spent=spent, held=held, ceiling=ceiling)
+            claim = self._ledger().claim(self._run_id, month, spent=spent, held=held + more, ceiling=ceiling)
         except LedgerError as error:
             return Shortfall(f"The monthly budget cannot be checked. {error}", may_ease=True)
         if claim.granted:

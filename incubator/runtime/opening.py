@@ -24,6 +24,8 @@ from incubator.store import layout
 from incubator.store.folder import RunFolder, folder_of_flow_run, new_run_id
 from incubator.store.reading import read_manifest
 
+SLOW_TO_EMBED = 2_000
+
 
 def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
     """A Prefect run that has been here before is a retry, and resumes its own folder."""
@@ -135,6 +137,10 @@ def _prepare(
 ) -> None:
     settings = run.settings
     run.events.notice("Seated: " + ", ".join(f"{seat.name} ({seat.model})" for seat in settings.providers))
+    if len(run.setup.companies) > SLOW_TO_EMBED:
+        run.events.notice(
+            "Companies that are new to this output folder are embedded once, about 2,000 a minute."
+        )
     if finished:
         run.was_complete = True
         run.warnings += run.manifest.warnings

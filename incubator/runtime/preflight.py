@@ -33,7 +33,7 @@ def preflight(run: Run, *, probe: bool, unattended: bool) -> None:
 def _problem(run: Run, provider: str, *, probe: bool, unattended: bool) -> str | None:
     try:
         run.seats.adapter(provider)
-        if probe and run.settings.provider(provider).type not in ("local", "simulated"):
+        if probe and not run.settings.simulated:
             _probe(run, provider)
     except (ProviderDown, Rejected) as error:
         return str(error)

@@ -29,7 +29,11 @@ class Recall:
         return covered_ground(self._past, pipeline.sector_focus) if pipeline.novelty else []
 
     def warm_up(self) -> None:
-        """Loads the model and the vectors, for a caller that is waiting on calls anyway."""
+        """Loads the model and the vectors while the first calls are in flight."""
+        if self._setup.settings.pipeline.novelty or self._setup.companies:
+            threading.Thread(target=self._load, daemon=True).start()
+
+    def _load(self) -> None:
         with self._lock:
             if self._setup.settings.pipeline.novelty:
                 _ = self._memory

@@ -53,9 +53,7 @@ def find_server(notify: Callable[[str], None]) -> Server:
         if url and is_up(url):
             return Server(url, has_ui=True, is_ours=is_ours)
         if url and not is_ours:
-            notify(
-                f"The Prefect server at {urlsplit(url).hostname} does not answer, so this run will not show in it."
-            )
+            notify(f"The Prefect server at {urlsplit(url).hostname} does not answer, so it is not used.")
     return _PRIVATE.start()
 
 

@@ -26,12 +26,17 @@ async def _serve(listener: socket.socket) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
     from prefect.server.database import provide_database_interface
+    from sqlalchemy.schema import CreateIndex, CreateTable
 
     app = create_app(ephemeral=True, final=True)
     database = provide_database_interface()
     # An empty database needs none of the migrations, which take ten seconds.
     async with (await database.engine()).begin() as connection:
-        await connection.run_sync(database.Base.metadata.create_all)
+        for table in database.Base.metadata.tables.values():
+            await connection.execute(CreateTable(table))
+            for index in table.indexes:
+                # Prefect's models declare one index twice.
+                await connection.execute(CreateIndex(index, if_not_exists=True))
     gc.freeze()
     gc.enable()
     print("ready", flush=True)

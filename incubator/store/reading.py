@@ -37,7 +37,7 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.model_validate(stored)
     except (FileNotFoundError, NotADirectoryError):
         raise ConfigError(
-            f"{folder} is not a run's folder: it has no {layout.MANIFEST}. Name a folder such as out/run_<id>."
+            f"{folder} is not a run's folder: it has no {layout.MANIFEST}. Name one such as out/run_<id>."
         ) from None
     except ConfigError:
         raise

@@ -1,0 +1,67 @@
+"""A user's working directory, with a config that points at a loopback server."""
+
+import json
+import os
+import subprocess
+import sys
+
+import yaml
+
+from incubator import run_pipeline
+from tests.support.loopback import NAMES, Loopback
+
+SMALL = {"ideas_per_provider": 2, "max_iterations": 1}
+
+
+class Studio:
+    def __init__(self, folder):
+        self.folder = folder
+        self.out = folder / "out"
+        self.server = Loopback()
+        self.events = []
+
+    def __enter__(self):
+        self.server.__enter__()
+        return self
+
+    def __exit__(self, *exception):
+        self.server.__exit__(*exception)
+
+    def configure(self, names=NAMES, *, providers=None, roles=None, advisor_roles=None, **pipeline):
+        """Writes pipeline.yaml and sets the keys. The calls that the spec does not count are off."""
+        config = {
+            "providers": self.server.providers(names, **(providers or {})),
+            "pipeline": {"head_to_head": False, "novelty": False} | pipeline,
+            "roles": roles,
+            "advisor_roles": advisor_roles,
+        }
+        (self.folder / "pipeline.yaml").write_text(yaml.safe_dump(config))
+        os.environ.update(self.server.env(names))
+
+    def run(self, **arguments):
+        """In this process, so all tests share one private Prefect server."""
+        return run_pipeline(emit=self.events.append, **arguments)
+
+    def start(self, *arguments):
+        command = [sys.executable, "-m", "incubator", *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, cwd=self.folder, text=True, **pipes)
+
+    def command(self, *arguments):
+        process = self.start(*arguments)
+        output, errors = process.communicate()
+        return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+    def calls(self, step=None):
+        """The pipeline calls that the server saw, or those of one step."""
+        return [
+            call for call in self.server.calls if (call.step == step if step else call.step != "preflight")
+        ]
+
+
+def manifest(folder):
+    return json.loads((folder / "run.json").read_text(encoding="utf-8"))
+
+
+def records(folder, name):
+    return [json.loads(line) for line in (folder / name).read_text(encoding="utf-8").splitlines()]
