@@ -74,16 +74,15 @@ def publish(record: RunRecord) -> None:
     from incubator.report.tables import portfolio_rows
 
     label = "Simulated. " if record.manifest.simulated else ""
-    rows = [
-        {key: markdown(value) if isinstance(value := row.get(key), str) else value for key in _TABLE_COLUMNS}
-        for row in portfolio_rows(record)
-    ]
+    rows = [{key: row[key] for key in _TABLE_COLUMNS} for row in portfolio_rows(record, markdown)]
     try:
         description = f"{label}Models' opinions, unchecked. The report is in {markdown(str(record.folder))}"
         create_table_artifact(rows, key="portfolio", description=description)
         for venture in record.ventures:
             if venture.idea:
-                create_markdown_artifact(memo_markdown(record, venture), key=_key("memo", venture.name))
+                create_markdown_artifact(
+                    memo_markdown(record, venture, links=False), key=_key("memo", venture.name)
+                )
     except Exception as error:
         get_run_logger().warning(f"The artifacts could not be published: {error}")
 
