@@ -1,5 +1,6 @@
 """`incubator ideas`: shows how a file is read."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -34,7 +35,9 @@ def ideas(
 
     sheet = read_rows(file, description_column=description_column, name_column=name_column)
     # JSON is escaped to ASCII, so that it is safe in any terminal and under any code page.
-    typer.echo(json.dumps(sheet.model_dump(), indent=2) if as_json else "\n".join(_lines(sheet, file)))
+    text = json.dumps(sheet.model_dump(), indent=2) if as_json else "\n".join(_lines(sheet, file))
+    encoding = sys.stdout.encoding or "utf-8"
+    typer.echo(text.encode(encoding, errors="replace").decode(encoding))
 
 
 def _lines(sheet: "Sheet", file: Path) -> Iterator[str]:

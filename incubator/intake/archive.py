@@ -34,7 +34,7 @@ class Archive:
         limit = MAX_UNPACKED_BYTES[request.kind]
         if sum(member.file_size for member in self.zip.infolist()) > limit:
             raise request.refusal(
-                f"unpacks to more than {size_in_words(limit)}, which is the limit. Save the sheet you need as CSV."
+                f"unpacks to more than {size_in_words(limit)}, which is the limit. Save the sheet as CSV."
             )
         names = self.zip.namelist()
         if "xl/workbook.xml" in names:
@@ -53,8 +53,8 @@ class Archive:
         """A sheet is loaded as a full rectangle, however few of its cells are filled."""
         if rows * columns > MAX_CELLS:
             raise self.request.refusal(
-                f"has a sheet that spans {rows:,} rows by {columns:,} columns, and the limit is {MAX_CELLS:,} cells. "
-                "Delete stray cells far from the table, or save the sheet as CSV."
+                f"has a sheet that spans {rows:,} rows by {columns:,} columns, and the limit is "
+                f"{MAX_CELLS:,} cells. Delete stray cells far from the table, or save the sheet as CSV."
             )
 
     def inspect(self, sheet: str) -> Looks:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from incubator.intake.grid import tidy
+from incubator.intake.request import Request
 
 BULLET = re.compile(r"(?:[-*+\u2022\u25e6\u25aa\u2023\u00b7\u2013\u2014]|\(?\d{1,5}[.)]) +(?:\[[ xX]\] )?")
 _HEADING = re.compile(r"(#{1,6}) +(\S.*)")
-_RULE = re.compile(r"([-=*_])(?: ?\1){2,}|(?:```|~~~)\w*")
+_RULE = re.compile(r"([-=*_])(?: ?\1){2,}+|(?:```|~~~)\w*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
 _FRONT_MATTER = re.compile(r"\A\s*---\n(?:[\w-]+:.*\n(?:[ -] .*\n)*){1,50}---(?=\n)")
-_COMMENT = re.compile(r"^ *<!--(?:[^-]|-(?!->)){0,5000}+-->", re.MULTILINE)
+_COMMENT = re.compile(r"^ *<!--(?:(?!-->|<!--)[\s\S])*+-->", re.MULTILINE)
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Block:
     """A heading's level, or a list item's indent."""
 
 
-def blocks(text: str) -> Iterator[Block]:
+def blocks(text: str, request: Request) -> Iterator[Block]:
     for unseen in (_FRONT_MATTER, _COMMENT):
         text = unseen.sub(lambda found: "\n" * found[0].count("\n"), text)
     block: Block | None = None
@@ -72,6 +73,8 @@ def blocks(text: str) -> Iterator[Block]:
             open_block.lines.append(line)
         else:
             new = Block("paragraph", number, [line])
+        if block and not new:
+            request.check_size(len(block.lines))
         if new:
             if block and block.lines:
                 yield block

@@ -3,56 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from statistics import mean
 
 from incubator.intake import contacts, headings
 from incubator.intake.grid import Row, listed, quoted
 from incubator.intake.request import Request
 from incubator.intake.sheet import Column, Use
-
-_SAMPLE = 200
-_NOT_WORDS = re.compile(
-    r"https?://\S+|www\.\S+|\S+\.(?:pdf|pptx?|key)|[\W\d]+|yes|no|true|false", re.IGNORECASE
-)
-
-
-@dataclass(eq=False)
-class Source:
-    """A column of the file, with its first values."""
-
-    index: int
-    heading: str
-    sample: list[Row]
-
-    @property
-    def label(self) -> str:
-        return " ".join(self.heading.split()) or f"Column {self.index + 1}"
-
-    @property
-    def values(self) -> list[str]:
-        return [row.cells[self.index] for row in self.sample]
-
-    def mostly(self, test: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(test(value[:400])) for value in self.values) > len(self.sample)
-
-    @property
-    def is_prose(self) -> bool:
-        # Chinese and Japanese have no spaces between words.
-        lengths = [max(len(v.split()), (len(v.encode()) - len(v)) // 5) for v in self.values]
-        return mean(lengths) >= 4 and not self.mostly(_NOT_WORDS.fullmatch)
-
-    @property
-    def matches_addresses(self) -> bool:
-        return 2 * sum(contacts.owns_address(r.cells[self.index], r.cells) for r in self.sample) > len(
-            self.sample
-        )
-
-    def __str__(self) -> str:
-        return (
-            f"{quoted(self.heading)} (column {self.index + 1})"
-            if self.heading
-            else f"column {self.index + 1}"
-        )
+from incubator.intake.source import Source, sample_columns
 
 
 @dataclass
@@ -78,14 +34,7 @@ class Layout:
 
 
 def lay_out(header: list[str], rows: list[Row], request: Request) -> Layout:
-    samples: list[list[Row]] = [[] for _ in range(max(len(header), *(len(row.cells) for row in rows)))]
-    for row in rows:
-        for sample, cell in zip(samples, row.cells, strict=False):
-            if cell and len(sample) < _SAMPLE:
-                sample.append(row)
-    titles = Row(0, header)
-    layout = Layout([Source(index, titles.cell(index), sample) for index, sample in enumerate(samples)])
-
+    layout = Layout(sample_columns(header, rows))
     if request.name_column:
         layout.name = _named(request.name_column, request.flag("name"), layout.all, request)
     if request.description_column:
@@ -121,7 +70,8 @@ def _named(wanted: str, flag: str, sources: list[Source], request: Request) -> S
         raise request.refusal(f"has {_list(found)}. Give {flag} the number of the one you mean.")
     if not found:
         raise request.refusal(
-            f"has no column {quoted(wanted)}. It has {_list(sources)}. Give {flag} one of these headings or numbers."
+            f"has no column {quoted(wanted)}. It has {_list(sources)}. Give {flag} one of these "
+            "headings or numbers."
         )
     return found[0]
 
@@ -160,14 +110,14 @@ def _refuse_twins(sources: list[Source], what: str, flag: str, request: Request)
         twins = [other for other in sources if other.label.casefold() == source.label.casefold()]
         if any(other.values != source.values for other in twins):
             raise request.refusal(
-                f"has more than one column that could be the {what}: {_list(twins)}. Choose one by its number, "
-                f"as in {flag} {source.index + 1}."
+                f"has more than one column that could be the {what}: {_list(twins)}. Choose one by its "
+                f"number, as in {flag} {source.index + 1}."
             )
 
 
 def _descriptions(free: list[Source], layout: Layout, request: Request) -> list[Source]:
     flag = request.flag("description")
-    worded = [source for source in free if not source.mostly(_NOT_WORDS.fullmatch)]
+    worded = [source for source in free if source.is_words]
     if usual := _ranked(worded, headings.description_rank) or _ranked(free, headings.description_rank):
         _refuse_twins(usual, "description", flag, request)
         # Beside a description, a column of short "Idea" values holds their titles.
@@ -216,12 +166,11 @@ def _name(free: list[Source], layout: Layout, request: Request) -> Source | None
             [s for s in usual if s.label.casefold() == usual[0].label.casefold()], "name", flag, request
         )
         return usual[0]
-    short = [
-        s for s in free if not s.is_prose and not s.mostly(_NOT_WORDS.fullmatch) and not s.matches_addresses
-    ]
+    short = [s for s in free if not s.is_prose and s.is_words and not s.matches_addresses]
     first = next((s for s in short if s.index < layout.descriptions[0].index), None)
-    if first and len(set(first.values)) >= 0.9 * len(first.values):
-        if headings.key(first.heading) == "product" or not headings.is_known(first.heading):
-            layout.notes.append(f"The names were taken from {first}. {flag} chooses another.")
-            return first
-    return None
+    if first is None or len(set(first.values)) < 0.9 * len(first.values):
+        return None
+    if headings.is_known(first.heading) and headings.key(first.heading) != "product":
+        return None
+    layout.notes.append(f"The names were taken from {first}. {flag} chooses another.")
+    return first

@@ -13,7 +13,8 @@ _PHONE = re.compile(
     rf"""(?<![\w$€£¥+])(?<!\d[.,/-])(?:
         (?P<abroad>\(?\+\ ?[1-9]\d{{0,14}}\)?(?:(?:\ ?\(\d{{1,4}}\)\ ?|{_GAP}|/)\d{{1,10}}){{0,6}})
       | (?P<american>(?:1{_GAP})?(?:\([2-9]\d\d\){_GAP}?|[2-9]\d\d{_GAP})\d{{3}}{_GAP}\d{{4}})
-      | (?P<national>(?<!\d\ )(?:\(0\d{{1,4}}\)\ ?\d{{2,8}}|00?[1-9]\d{{0,12}})(?:(?:{_GAP}|\ ?/\ ?)\d{{2,8}}){{0,5}})
+      | (?P<national>(?<!\d\ )(?:\(0\d{{1,4}}\)\ ?\d{{2,8}}|00?[1-9]\d{{0,12}})
+            (?:(?:{_GAP}|\ ?/\ ?)\d{{2,8}}){{0,5}})
     )(?![\d%]|[.,:]\d)""",
     re.VERBOSE,
 )
@@ -33,7 +34,8 @@ _STREET = re.compile(
     r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Dr|Way|Court|Ct|Place|Square|Parkway)"
     r"\.?(?:,|\n|$| Suite| Apt| #| [NS][EW]\b)"
     r"|\d{1,4},? (?:rue|avenue|boulevard) |(?:Calle|Via|Rua|Avenida) [\w' ]{3,40},? \d{1,4}\b"
-    r"|[\w .-]{0,30}(?:stra(?:ß|ss)e|str\.|weg|platz|allee|straat|gatan) \d{1,4}\w?(?:,|\n|$)|P\.? ?O\.? Box \d",
+    r"|[\w .-]{0,30}(?:stra(?:ß|ss)e|str\.|weg|platz|allee|straat|gatan) \d{1,4}\w?(?:,|\n|$)"
+    r"|P\.? ?O\.? Box \d",
     re.IGNORECASE,
 )
 _PERSONAL_NAME = re.compile(r"(?:[^\W\d_][^\W\d_'.-]*[ '.-]{1,2}){1,3}[^\W\d_]{2,}")
@@ -89,6 +91,12 @@ def is_contact_detail(value: str) -> bool:
 
 def is_personal_name(value: str) -> bool:
     return len(value) < 60 and " " in value and value.istitle() and bool(_PERSONAL_NAME.fullmatch(value))
+
+
+def personal_names(value: str) -> list[str]:
+    """The full names in a cell that may list several people."""
+    parts = re.split(r"[,;&/()<\n]| and ", value[:500])
+    return [name for part in parts if is_personal_name(name := part.strip())]
 
 
 def owns_address(value: str, cells: list[str]) -> bool:

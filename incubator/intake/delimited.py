@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -89,13 +90,13 @@ class _Parser:
     swallowing: list[int] = field(default_factory=list)
 
     def top(self) -> list[Row]:
-        scout = _Parser(self.lines[:5_000], self.separator, self.request)
-        try:
-            return [
-                Row(row.number, row.cells[:MAX_COLUMNS]) for row in islice(scout.rows(), HEADER_SEARCH_ROWS)
-            ]
-        except ConfigError:
-            return []
+        """The first rows, read without complaint, since this separator may be the wrong one."""
+        rows: list[Row] = []
+        with suppress(ConfigError):
+            rows.extend(
+                islice(_Parser(self.lines[:5_000], self.separator, self.request).rows(), HEADER_SEARCH_ROWS)
+            )
+        return rows
 
     def rows(self) -> Iterator[Row]:
         start = number = 0
@@ -117,9 +118,8 @@ class _Parser:
                     yield row
 
     def _row(self, number: int, cells: list[str], lines: list[str]) -> Row | None:
-        if len(cells) > MAX_COLUMNS:
-            self.request.check_size(0, len(cells) if any(cells[MAX_COLUMNS:]) else 0)
-            cells = cells[:MAX_COLUMNS]
+        # One cell past the limit is enough for the file to be refused.
+        cells = cells[: MAX_COLUMNS + any(cells[MAX_COLUMNS:])]
         if len(lines) == 1 and len(cells) > self.width > 0 and number > self.header_row:
             cells = self._rejoin(number, cells, lines[0])
         elif len(lines) > 1 and self.width > 2 and any(map(self._holds_rows, cells)):

@@ -33,7 +33,7 @@ def decode(data: bytes) -> tuple[str, str]:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding), encoding
-    if wide := _unmarked_wide(data):
+    if not data.startswith(codecs.BOM_UTF8) and (wide := _unmarked_wide(data)):
         return data.decode(wide), wide
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
@@ -52,7 +52,7 @@ def decode(data: bytes) -> tuple[str, str]:
 def _unmarked_wide(data: bytes) -> str | None:
     """Without a mark, UTF-16 and UTF-32 show by where their zero bytes fall."""
     head = data[:4096]
-    if b"\0" not in head.rstrip(b"\0") and len(head) > 4:
+    if head.rstrip(b"\0").count(0) < 2 and len(head) > 6:
         return None
     if len(data) % 4 == 0 and head:
         if not any(head[3::4]) and max(head[2::4]) <= 2:

@@ -10,6 +10,8 @@ from incubator.intake.request import MAX_BYTES, MAX_LINES, Request
 from incubator.intake.text import OLD_OFFICE, ZIP, as_text, read_bytes
 
 _JSON_START = re.compile(r'\s*+(?:\[\s*+)*+(?:\{\s*+["}]|"|\])')
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
+_TABLE_RULE = re.compile(r"^(?=.*\|)(?=.*--)[-|: ]+$", re.MULTILINE)
 _MARKUP_START = re.compile(r"\s*<(?:!doctype|html|\?xml|table)\b", re.IGNORECASE)
 
 
@@ -33,6 +35,9 @@ def read_grid(request: Request) -> Grid:
 
 def _read(text: str, request: Request) -> Grid:
     suffix = request.path.suffix.lower()
+    if fenced := _FENCED.fullmatch(text):
+        # Pasted from a chat. The line breaks stay, so that lines keep their numbers.
+        text = fenced[1] + fenced[2]
     if _MARKUP_START.match(text):
         raise request.refusal("is a web page or XML. Open it in a spreadsheet and save it as XLSX or CSV.")
     if suffix in (".json", ".jsonl", ".ndjson") or (
@@ -41,6 +46,6 @@ def _read(text: str, request: Request) -> Grid:
         return read_json(text, request)
     if suffix in (".md", ".markdown"):
         return read_prose(text, "Markdown", request)
-    if suffix in (".csv", ".tsv", ".tab") or (not re.search(r"\| *:?-{3}", text) and is_table(text, request)):
+    if suffix in (".csv", ".tsv", ".tab") or (not _TABLE_RULE.search(text) and is_table(text, request)):
         return read_delimited(text, request)
     return read_prose(text, "text", request)

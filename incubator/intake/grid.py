@@ -13,6 +13,7 @@ from incubator.intake.sheet import Skipped
 _ODD_SPACE = re.compile("[\t\u00a0\u2007\u2009\u202f]")
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*[A-Za-z]|"  # a terminal's colour codes
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]"
 )
 

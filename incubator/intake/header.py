@@ -19,16 +19,19 @@ def filled(row: Row) -> int:
 def recognised_header(rows: Sequence[Row], request: Request) -> int | None:
     """The index of the row that names a description column. Of several, the one with most usual headings."""
     top = rows[:HEADER_SEARCH_ROWS]
-    candidates = [index for index, row in enumerate(top) if _names_description(row, request)]
+    candidates = [
+        index for index, row in enumerate(top) if any(_names_description(c, request) for c in row.cells)
+    ]
     best = max(candidates, key=lambda index: (_known(top[index]), filled(top[index]), -index), default=None)
     if best is None:
         return None
     # "Idea" as a stage in a row of data, or "Ideas" as a title, is not the header.
     if any(_known(row) > max(_known(top[best]), 1) and _all_labels(row) for row in top):
         return None
-    if _known(top[best]) < 2 and not _all_labels(top[best]):
-        return None
-    return best
+    if _known(top[best]) > 1 or (_all_labels(top[best]) and all(len(c.split()) < 5 for c in top[best].cells)):
+        return best
+    column = next(index for index, cell in enumerate(top[best].cells) if _names_description(cell, request))
+    return best if any(len(row.cell(column).split()) > 3 for row in top[best + 1 :]) else None
 
 
 def find_header(rows: Sequence[Row], request: Request) -> int | None:
@@ -45,18 +48,17 @@ def find_header(rows: Sequence[Row], request: Request) -> int | None:
     return first if _heads(top[first], top[first + 1 :]) else None
 
 
-def _names_description(row: Row, request: Request) -> bool:
+def _names_description(cell: str, request: Request) -> bool:
+    if not 0 < len(cell) < 300:
+        return False
     named = headings.key(request.description_column or "")
-    return any(
-        headings.description_rank(cell) is not None
-        or (not named.isdigit() and headings.key(cell) == named != "")
-        for cell in row.cells
-        if 0 < len(cell) < 300
+    return headings.description_rank(cell) is not None or (
+        not named.isdigit() and headings.key(cell) == named != ""
     )
 
 
 def _known(row: Row) -> int:
-    return sum(headings.is_known(cell) for cell in row.cells if 0 < len(cell) < 80)
+    return sum(headings.is_known(cell) for cell in set(row.cells) if 0 < len(cell) < 80)
 
 
 def _is_label(cell: str) -> bool:

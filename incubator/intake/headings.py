@@ -49,7 +49,8 @@ _DESCRIPTIONS = _ranks(
 )
 _STAND_INS = _ranks("problem", "solution,product,value proposition,details,text,body,content")
 _ASKS_FOR_DESCRIPTION = re.compile(
-    r"\b(description|describe|one liner|elevator pitch|tell us about|what (does|do|is|are) .*(do|building|make))\b"
+    r"\b(description|describe|one liner|elevator pitch|tell us about|"
+    r"what (does|do|is|are) .*(do|building|make))\b"
 )
 _ABOUT_SOMETHING_ELSE = re.compile(
     r"\b(team|founders?|yourself|job|role|industry|sector|market|customers?|traction|stage|status|round|"
@@ -78,9 +79,9 @@ _CONTEXT = _ranks(
 )
 
 _CHANNEL = re.compile(
-    r"\b(e ?mails?|mailto|(tele|cell|mobile)?phones?|telefo+ne?o?|tel|fax|whats ?app|linkedin|skype|telegram|"
-    r"we ?chat|twitter|facebook|instagram|calendly|courriel|correo|address(es)?|adresse|anschrift|direccion|"
-    r"street|strasse|zip|zipcode|postal|post ?code|plz)\b"
+    r"\b(e ?mails?|mailto|(tele|cell|mobile)?phones?|telefo+ne?o?|tel|fax|whats ?app|linkedin|skype|"
+    r"telegram|we ?chat|twitter|facebook|instagram|calendly|courriel|correo|address(es)?|"
+    r"adresse|anschrift|direccion|street|strasse|zip|zipcode|postal|post ?code|plz)\b"
 )
 _NOT_A_CHANNEL = re.compile(
     r"\b(followers|subscribers|users|count|rate|revenue|(web|website|site) address|(you|they|it|to) address)\b"
@@ -127,7 +128,7 @@ def id_rank(heading: str) -> int | None:
 
 
 def is_person(heading: str) -> bool:
-    """ "Founder name" is, while "Founder background" and "Number of founders" are not."""
+    """A heading such as "Founder name" is, while "Founder background" and "Number of founders" are not."""
     parts = words(re.sub(r"\([^()]*\)", "", heading[:300]))
     if parts[:2] in (("number", "of"), ("no", "of"), ("#", "of")):
         return False

@@ -7,35 +7,23 @@ from dataclasses import dataclass, field
 
 from incubator.intake import headings
 from incubator.intake.blocks import BULLET, Block, blocks, table_cells, unmarked
+from incubator.intake.entry import Entry, fields_of, is_name, split_label
 from incubator.intake.grid import Grid, Row, from_fields
 from incubator.intake.header import recognised_header
-from incubator.intake.request import MAX_ROW_CHARACTERS, MAX_ROWS, Request
+from incubator.intake.request import MAX_ROWS, Request
 from incubator.intake.sheet import Skipped
-
-_LABELLED = re.compile(
-    r"(?:\*\*(?P<bold>[^*]{1,80}?)(?:[:.]\*\*|\*\* ?[:\u2013\u2014-])\s*"
-    r"|(?P<plain>\[[^\]]{1,60}\]\(\S{1,200}\)|[^\s:][^:]{0,59}?)(?:: | [\u2013\u2014-] ))(?P<rest>.+)"
-)
-
-
-@dataclass
-class _Entry:
-    line: int
-    lines: list[str]
-    name: str = ""
-    section: str = ""
 
 
 @dataclass
 class _Reading:
-    entries: list[_Entry] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
     left_out: list[Block] = field(default_factory=list)
     per: str = "paragraph"
 
 
 def read_prose(text: str, name: str, request: Request) -> Grid:
     found: list[Block] = []
-    for block in blocks(text):
+    for block in blocks(text, request):
         found.append(block)
         # An idea may take several blocks; the exact count is checked once they are grouped.
         request.check_size(len(found), spare=4 * MAX_ROWS[request.kind])
@@ -45,7 +33,7 @@ def read_prose(text: str, name: str, request: Request) -> Grid:
         left_out, reason = [block for block in found if block.line not in starts], "outside the table"
     else:
         reading = _by_heading(found) or _by_block(found)
-        grid = from_fields(name, ((entry.line, _fields(entry)) for entry in reading.entries), request)
+        grid = from_fields(name, ((entry.line, fields_of(entry)) for entry in reading.entries), request)
         left_out, reason = reading.left_out, "a title or a remark"
         if reading.per != "paragraph":
             grid.notes.append(f"Each {reading.per} is read as one entry.")
@@ -104,7 +92,7 @@ def _by_heading(found: list[Block]) -> _Reading | None:
         reading.per = "paragraph or list item"
         for heading, _, parts in groups:
             reading.left_out.append(heading)
-            reading.entries += [_Entry(b.line, _unbulleted(b), section=heading.lines[0]) for b in parts]
+            reading.entries += [Entry(b.line, _unbulleted(b), section=heading.lines[0]) for b in parts]
         return reading
     for heading, section, parts in groups:
         title = unmarked(
@@ -113,7 +101,7 @@ def _by_heading(found: list[Block]) -> _Reading | None:
         lines = _lines(parts)
         is_sentence = not lines and len(title.split()) > 4
         reading.entries.append(
-            _Entry(heading.line, [title] if is_sentence else lines, "" if is_sentence else title, section)
+            Entry(heading.line, [title] if is_sentence else lines, "" if is_sentence else title, section)
         )
     return reading
 
@@ -127,9 +115,9 @@ def _is_one_idea(body: list[Block]) -> bool:
 def _are_lists_of_ideas(bodies: list[list[Block]]) -> bool:
     """Whether the headings are categories, such as sectors, with several ideas under them."""
     parts = [block for body in bodies for block in body]
-    if len(parts) <= len(bodies) or any(block.kind in ("heading", "table") for block in parts):
+    if all(len(body) < 2 for body in bodies) or any(block.kind in ("heading", "table") for block in parts):
         return False
-    labels = [_label(_unbulleted(block)[0])[0] for block in parts]
+    labels = [split_label(_unbulleted(block)[0])[0] for block in parts]
     if all(labels) or any(label and headings.is_known(label) for label in labels):
         return len(set(labels)) == len(labels) and not any(map(headings.is_known, labels))
     return all(block.kind == "item" for block in parts) and _are_sentences(parts)
@@ -151,23 +139,35 @@ def _by_block(found: list[Block]) -> _Reading:
     others = [block for block in content if block.kind != "item"]
     between = any(items[0].line < block.line < items[-1].line for block in others) if items else False
     before = sum(block.line < items[0].line for block in others) if items else 0
-    facts = any(headings.is_known(_label(_unbulleted(item)[0])[0]) for item in items) and bool(others)
+    facts = any(headings.is_known(split_label(_unbulleted(item)[0])[0]) for item in items) and bool(others)
     if items and not between and not facts and before <= 1 and (not others or _are_sentences(items)):
         reading.per = "list item"
-        reading.entries = [_Entry(item.line, _unbulleted(item)) for item in items]
+        reading.entries = [Entry(item.line, _unbulleted(item)) for item in items]
         reading.left_out += others
     elif len(content) == 1 and _is_line_list(content[0]):
         reading.per = "line"
-        reading.entries = [_Entry(n, [line]) for n, line in enumerate(content[0].lines, content[0].line)]
+        reading.entries = [Entry(n, [line]) for n, line in enumerate(content[0].lines, content[0].line)]
     else:
         follows_paragraph = False
         for block in content:
-            if block.kind != "paragraph" and follows_paragraph:
+            if follows_paragraph and (block.kind != "paragraph" or _adds_field(block, reading.entries[-1])):
                 reading.entries[-1].lines += block.lines
             else:
-                reading.entries.append(_Entry(block.line, _unbulleted(block)))
+                reading.entries.append(Entry(block.line, _unbulleted(block)))
                 follows_paragraph = block.kind == "paragraph"
     return reading
+
+
+def _adds_field(block: Block, entry: Entry) -> bool:
+    """A paragraph such as "Traction: ..." belongs to the idea before it, unless that one has its own."""
+    label = split_label(block.lines[0])[0]
+    if (
+        not headings.is_known(label)
+        or headings.name_rank(label) is not None
+        or headings.id_rank(label) is not None
+    ):
+        return False
+    return all(headings.key(split_label(line)[0]) != headings.key(label) for line in entry.lines[:100])
 
 
 def _is_title(block: Block, following: list[Block], is_first: bool) -> bool:
@@ -177,7 +177,7 @@ def _is_title(block: Block, following: list[Block], is_first: bool) -> bool:
     line = block.lines[0]
     if line.endswith(":"):
         return is_first or following[0].kind != "item" or len(line.split()) > 3
-    short = len(line.split()) <= 6 and line[-1] not in ".!?\u3002" and not _label(line)[0]
+    short = len(line.split()) <= 6 and line[-1] not in ".!?\u3002" and not split_label(line)[0]
     plural = re.search(
         r"\b(ideas|inbound|deal ?flow|pipeline|list|companies|portfolio|export|Q[1-4]|20\d\d)\b",
         line,
@@ -188,9 +188,9 @@ def _is_title(block: Block, following: list[Block], is_first: bool) -> bool:
 
 def _is_line_list(block: Block) -> bool:
     """One idea per line, as opposed to one paragraph that was wrapped."""
-    if len(block.lines) < 2 or any(headings.is_known(_label(line)[0]) for line in block.lines):
+    if len(block.lines) < 2 or any(headings.is_known(split_label(line)[0]) for line in block.lines):
         return False
-    if len(block.lines) == 2 and _is_name(block.lines[0]) and not _is_name(block.lines[1]):
+    if len(block.lines) == 2 and is_name(block.lines[0]) and not is_name(block.lines[1]):
         return False
     starts = [line[0].islower() for line in block.lines]
     return all(starts) or 5 * sum(starts) < len(starts)
@@ -203,52 +203,3 @@ def _unbulleted(block: Block) -> list[str]:
 
 def _lines(parts: list[Block]) -> list[str]:
     return [line + ":" * (block.kind == "heading") for block in parts for line in block.lines]
-
-
-def _label(line: str) -> tuple[str, str]:
-    """The few words before a colon or a dash, if any, and the rest of the line."""
-    if found := _LABELLED.fullmatch(line):
-        label = unmarked(found["bold"] or found["plain"])
-        if found["bold"] or (len(label.split()) <= 4 and not re.search(r"^(An?|We|It) |[,;!?]", label)):
-            return label, found["rest"]
-    return "", line
-
-
-def _is_name(line: str) -> bool:
-    words = unmarked(line).split()
-    titled = all(not word.islower() or len(word) < 3 for word in words)
-    return len(words) <= 4 and titled and not line.endswith((".", ",", "!", "?")) and not _label(line)[0]
-
-
-def _fields(entry: _Entry) -> list[tuple[str, str]]:
-    """Lines such as "Stage: seed" or "Contact: ..." become columns, and are then treated like any other."""
-    name, text, fields = entry.name, "", []
-    for index, line in enumerate(entry.lines):
-        bullet = BULLET.match(line)
-        label, rest = _label(line[bullet.end() :] if bullet else line)
-        if label and headings.description_rank(label) is not None:
-            line = rest
-        elif label and headings.is_known(label) and headings.stand_in_rank(label) is None:
-            fields.append((label, rest))
-            continue
-        elif index == 0 and not name and label and not headings.is_known(label):
-            name, line = label, rest
-        elif (
-            index == 0
-            and not name
-            and len(entry.lines) > 1
-            and _is_name(line)
-            and not entry.lines[1][0].islower()
-        ):
-            name = unmarked(line.removesuffix(":"))
-            continue
-        # A wrapped line goes on with a space; a bullet or a label starts its own.
-        text += ("\n" if bullet or label or text.endswith(":") or line.endswith(":") else " ") + line
-        if len(text) > 2 * MAX_ROW_CHARACTERS:
-            break
-    return [
-        ("Name", name),
-        ("Description", text),
-        *fields,
-        *[("Section", entry.section)] * bool(entry.section),
-    ]

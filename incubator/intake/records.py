@@ -18,9 +18,9 @@ _DECODER = json.JSONDecoder(
     object_pairs_hook=_Object, parse_int=str, parse_float=str, parse_constant=str, strict=False
 )
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e]|(?://|#).*)*+")
-_STRING_OR_SLIP = re.compile(
-    r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?|,(?=\s*+[\]}])', re.DOTALL
-)
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 _LISTS = {"ideas", "companies", "startups", "deals", "data", "results", "records", "items", "rows", "values"}
 _ENVELOPES = {"fields", "properties", "attributes"}
 _DEEPEST = 20
@@ -29,10 +29,7 @@ _DEEPEST = 20
 def read_json(text: str, request: Request) -> Grid:
     values = _values(text, request)
     notes: list[str] = []
-    if len(values) == 1:
-        items = list(enumerate(_unwrap(values[0][1], request, notes), 1))
-    else:
-        items = values
+    items = list(enumerate(_unwrap(values[0][1], request, notes), 1)) if len(values) == 1 else values
     request.check_size(len(items))
     name = "JSON" if len(values) == 1 else "JSON Lines"
     if items and all(
@@ -53,10 +50,14 @@ def _values(text: str, request: Request) -> list[tuple[int, object]]:
         try:
             return list(_scan(text, request))
         except json.JSONDecodeError:
-            return list(_scan(_STRING_OR_SLIP.sub(lambda m: m[1] or "\n" * m[0].count("\n"), text), request))
+            for slip in (_COMMENT, _LAST_COMMA):
+                text = slip.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+            return list(_scan(text, request))
     except json.JSONDecodeError as error:
-        problem = f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}."
-        raise request.refusal(f"{problem} Correct it there, or export the file again.") from None
+        raise request.refusal(
+            f"is not valid JSON at line {error.lineno}, column {error.colno}: "
+            f"{error.msg.removesuffix(' at')}. Correct it there, or export the file again."
+        ) from None
     except RecursionError:
         raise request.refusal(
             f"is nested more than {_DEEPEST} levels deep. Use a flat list of objects."

@@ -78,8 +78,9 @@ def as_text(data: bytes, subject: str) -> tuple[str, str]:
     # Some programs pad a file with zeros or end it with Ctrl-Z. Joined files repeat the byte-order mark.
     text = text.rstrip("\0\x1a").replace("\ufeff", "")
     head = text[:10_000]
-    if "\0" in text or len(_CONTROL.findall(head)) > max(2, len(head) // 50):
+    if len(_CONTROL.findall(head)) > len(head) // 20 + 1:
         raise ConfigError(f"{subject} holds binary data, not text. {fix}")
+    text = text.replace("\0", "")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 

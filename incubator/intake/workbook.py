@@ -74,7 +74,8 @@ def _best_sheet(book: CalamineWorkbook, archive: Archive | None, request: Reques
         others := [quoted(s.name) for s in sheets if s.name not in {best.worksheet, *empty}]
     ):
         best.notes.append(
-            f"Read the sheet {quoted(best.worksheet)}, and not {listed(others)}. To read another, move it to the front."
+            f"Read the sheet {quoted(best.worksheet)}, and not {listed(others)}. "
+            "To read another, move it to the front."
         )
     if best.format != "XLSX":
         best.notes.append("Number formats are read only from XLSX: here 25% arrives as 0.25, and $5 as 5.")
