@@ -32,7 +32,8 @@ def is_ready(heard: Round) -> bool:
         return False
     all_ready = all(review.ready_for_pitch for review in heard.reviews)
     agreed = heard.deliberation.overall_readiness if heard.deliberation else all_ready
-    return agreed and mean_readiness(heard.reviews) >= READY_MEAN
+    # Rounded, since scores such as 7.1 and 7.9 have no exact binary form.
+    return agreed and round(mean_readiness(heard.reviews), 9) >= READY_MEAN
 
 
 def _iterate(run: Run, track: Track, idea: Idea) -> Plan | None:

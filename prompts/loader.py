@@ -68,9 +68,14 @@ _environment.globals["material"] = material
 @cache
 def _load(name: str) -> tuple[Template, Template, frozenset[str]]:
     brief, task = (FOLDER / f"{name}.md").read_text(encoding="utf-8").split(DIVIDER)
-    parsed = _environment.parse(task)
-    expected = frozenset(meta.find_undeclared_variables(parsed))
-    return _environment.from_string(brief), _environment.from_string(parsed), expected
+    return _environment.from_string(brief), _environment.from_string(task), _variables(task)
+
+
+def _variables(source: str) -> frozenset[str]:
+    """Those of the files it includes too."""
+    parsed = _environment.parse(source)
+    included = ((FOLDER / str(name)).read_text("utf-8") for name in meta.find_referenced_templates(parsed))
+    return frozenset(meta.find_undeclared_variables(parsed)).union(*map(_variables, included))
 
 
 @lru_cache(maxsize=1024)
@@ -81,6 +86,9 @@ def _brief(name: str, mandate: Mandate) -> str:
 @lru_cache(maxsize=16)
 def _any_of(model_ids: tuple[str, ...]) -> re.Pattern[str] | None:
     # An id that is a plain word, such as "mistral" or "test", is more likely ordinary text.
-    distinctive = [model for model in model_ids if len(model) >= 5 and not model.isalpha()]
+    spellings = {spelling for model in model_ids for spelling in (model, model.rpartition("/")[2])}
+    distinctive = [model for model in spellings if len(model) >= 5 and not model.isalpha()]
     names = "|".join(re.escape(model) for model in sorted(distinctive, key=len, reverse=True))
-    return re.compile(rf"(?<![\w-])(?:{names})(?![\w-])", re.IGNORECASE) if names else None
+    # In quoted JSON, a signature on a line of its own follows the letter of an escape.
+    start = r"(?:(?<![\w\\-])|(?<=\\[nrt\\]))"
+    return re.compile(rf"{start}(?:{names})(?![\w-])", re.IGNORECASE) if names else None

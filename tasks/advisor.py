@@ -68,6 +68,7 @@ def review(advisor: str, track: Track, idea: Idea, plan: Plan, round_number: int
     ]
     values = {
         "idea": quote_idea(idea),
+        "real_company": idea.source is not None,
         "companies": quote_companies(track.neighbours),
         "plan": quote(plan, RevisedPlanReply if plan.changelog else PlanReply),
         "earlier_reviews": own,

@@ -60,7 +60,8 @@ def new_call(
         prompt=prompt,
         reply_type=reply_type,
         record=record,
-        ahead=_calls_ahead(step, number or 0),
+        # Nothing waits for the check of a user's own idea, which is only ever flagged.
+        ahead=-1 if step == "repeat_check" and not founder else _calls_ahead(step, number or 0),
         output_cap=caps.get(step, _SHORT_ANSWER_CAP),
     )
 

@@ -37,12 +37,15 @@ class Deck(NamedTuple):
 
 def decide(investor: str, deck: Deck) -> Call[Decision]:
     has_thesis = bool(current_run.get().settings.thesis)
-    companies = quote_companies(deck.track.neighbours)
+    values = deck.quoted() | {
+        "companies": quote_companies(deck.track.neighbours),
+        "real_company": deck.idea.source is not None,
+    }
     return new_call(
         "decision",
         investor,
         label=f"decision by {investor}",
-        prompt=prompt_for(investor, "decision", companies=companies, has_thesis=has_thesis, **deck.quoted()),
+        prompt=prompt_for(investor, "decision", has_thesis=has_thesis, **values),
         reply_type=ThesisDecisionReply if has_thesis else DecisionReply,
         record=stamped(Decision, idea_id=deck.idea.idea_id, investor_provider=investor),
         founder=deck.track.founder,
@@ -51,11 +54,12 @@ def decide(investor: str, deck: Deck) -> Call[Decision]:
 
 
 def compare(investor: str, a: Deck, b: Deck) -> Call[Comparison]:
+    values = {"venture_a": a.quoted(), "venture_b": b.quoted(), "real_company": a.idea.source is not None}
     return new_call(
         "comparison",
         investor,
         label=f"{a.track.name} or {b.track.name}: comparison by {investor}",
-        prompt=prompt_for(investor, "comparison", venture_a=a.quoted(), venture_b=b.quoted()),
+        prompt=prompt_for(investor, "comparison", **values),
         reply_type=ComparisonReply,
         record=stamped(Comparison, idea_a=a.idea.idea_id, idea_b=b.idea.idea_id, investor_provider=investor),
         founder=None,
