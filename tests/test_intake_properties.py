@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 from contextlib import suppress
 
 import pytest
@@ -14,7 +13,7 @@ from incubator.errors import ConfigError
 from incubator.intake import read_rows
 from incubator.intake.contacts import mask
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=int(os.environ.get("N", 80)))
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
 cells = st.text("abé漢 ,;|\t\"\n'", max_size=25).map(lambda text: f"q{text}z")
 PIECES = [
     *[

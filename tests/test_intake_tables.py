@@ -71,6 +71,12 @@ def test_commas_in_a_single_column_are_text(read, header):
     assert pairs(read(header + "\n".join(lines))) == [(None, line) for line in lines]
 
 
+@pytest.mark.parametrize("name", ["ideas.txt", "ideas.csv"])
+def test_a_heading_word_in_a_sentence_makes_no_table(read, name):
+    lines = ["Helps founders with deck, pitch, and story.", f"{A}, cheaply.", f"{B}."]
+    assert pairs(read("\n".join(lines), name)) == [(None, line) for line in lines]
+
+
 def test_short_and_long_descriptions_are_both_kept(read):
     sheet = read(
         f'id,long_description,one_liner\n7.0,{A},Bakery repairs\n="008",{B} daily,{B}\n9,,Only short'

@@ -46,6 +46,10 @@ def test_every_way_of_saving_reads_the_same(tmp_path, encoding, line_end):
     [
         ("a café", "cp1252"),
         ("a café", "mac-roman"),
+        ("faster\u2014and fairer", "cp1252"),
+        ("complex\u00a0queries", "cp1252"),
+        ("Acción in Córdoba", "mac-roman"),
+        ("Skylight™ is here", "mac-roman"),
         ("Müller GmbH", "mac-roman"),
         ("Müller GmbH", "cp850"),
         ("it\u2019s here", "cp1252"),

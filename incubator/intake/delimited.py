@@ -11,6 +11,7 @@ from itertools import islice
 from incubator.errors import ConfigError
 from incubator.intake.grid import Grid, Row, numbered, tidy
 from incubator.intake.header import filled, recognised_header
+from incubator.intake.headings import is_known
 from incubator.intake.request import HEADER_SEARCH_ROWS, MAX_COLUMNS, Request
 
 _SEPARATORS = "\t;,|"
@@ -71,9 +72,19 @@ def _fit(lines: list[str], separator: str, request: Request) -> tuple[int, float
     """How well a separator fits: the headings it reveals, the share of rows of one width, and that width."""
     top = _Parser(lines, separator, request).top()
     index = recognised_header(top, request)
+    if index is not None and _is_sentence(top[index], lines, separator):
+        index = None
     widths = Counter(len(row.cells) for row in top if len(row.cells) > 1)
     width, count = widths.most_common(1)[0] if widths else (1, 0)
     return (0 if index is None else filled(top[index]), count / max(len(top), 1), width)
+
+
+def _is_sentence(row: Row, lines: list[str], separator: str) -> bool:
+    """The word "pitch" between commas in "Helps with deck, pitch, and story" is no heading."""
+    spaced = f"{separator} ".join(row.cells)
+    familiar = 2 * sum(map(is_known, row.cells)) > len(row.cells)
+    worded = any(cell[:1].islower() for cell in row.cells) and any(" " in cell for cell in row.cells)
+    return worded and not familiar and any(spaced in line for line in lines[:5_000])
 
 
 @dataclass

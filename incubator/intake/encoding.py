@@ -22,9 +22,9 @@ _LATIN_PAGES = {
     "cp850": _WESTERN,
 }
 _OTHER_PAGES = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "gb18030", "cp949", "cp950"]
-_JOINERS = "\u2019\u2013\u2014\u2026\u00a0"
+_JOINERS = "\u2019\u2013\u2014\u2026"
 _OPENERS = "\u2018\u201c\u201e«¿¡€£¥§•·±\u00d7°µ"
-_CLOSERS = "\u201c\u201d»®™©°²³€•·\u00d7ºª"
+_CLOSERS = "\u201c\u201d»®™©°²³€•·\u00d7"
 _SAMPLE = 100_000
 
 
@@ -93,6 +93,8 @@ def _code_page(sample: bytes) -> str:
 def _oddness(text: str, letters: str) -> int:
     """How unlike writing the text is: rare letters, capitals inside words, symbols between letters."""
     total = 0
+    # Dashes and no-break spaces are common between words. In another page they would pass for letters.
+    text = re.sub(r"(?<=\w\w)\u2014(?=\w\w|[aI] )|(?<= )\u2014|\u00a0", " ", text)
     places = Counter(re.findall(r"(?s)(?=(.[^\x00-\x7f].))", f" {text} "))
     for (before, char, after), count in places.items():
         if char == "\ufffd":
@@ -104,6 +106,8 @@ def _oddness(text: str, letters: str) -> int:
             odd += 2 * (char.islower() and after.isupper())
             odd += not before.isalpha() and not after.isalpha()
             odd += 2 * after.isdigit()
+        elif char in "ºª":
+            odd = 0 if before.isdigit() or before in "nNM" else 3
         elif char in _JOINERS:
             odd = before.isalpha() and after.isalpha() and char != "\u2019"
             odd += not before.isalnum() and after.isalpha()

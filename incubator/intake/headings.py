@@ -84,7 +84,8 @@ _CHANNEL = re.compile(
     r"adresse|anschrift|direccion|street|strasse|zip|zipcode|postal|post ?code|plz)\b"
 )
 _NOT_A_CHANNEL = re.compile(
-    r"\b(followers|subscribers|users|count|rate|revenue|(web|website|site) address|(you|they|it|to) address)\b"
+    r"\b(followers|subscribers|users|count|rate|revenue|(web|website|site) address|"
+    r"(you|they|it|to) address)\b"
 )
 _PERSON = _ranks(
     "contact,contacts,poc,person,people,founder,founders,cofounder,cofounders,ceo,cto,coo,cfo,owner,partner,"
