@@ -16,7 +16,7 @@ ROWS_PER_BATCH = 500
 
 
 def screen_own_ideas(run: Run) -> tuple[list[Idea], list[Feedback]]:
-    ideas = [_as_idea(row) for row in run.setup.ideas]
+    ideas = [_as_idea(place, row) for place, row in enumerate(run.setup.ideas)]
     for track in run.tracks.values():
         run.progress(track, "ideate", f"advisors are screening {len(ideas):,} ideas", 1)
     run.recall.warm_up()
@@ -27,12 +27,12 @@ def screen_own_ideas(run: Run) -> tuple[list[Idea], list[Feedback]]:
     return ideas, feedback
 
 
-def _as_idea(row: SourceRow) -> Idea:
+def _as_idea(place: int, row: SourceRow) -> Idea:
     opening = (
         shorten(row.description[: 4 * TITLE_CHARACTERS], TITLE_CHARACTERS, placeholder="") or row.description
     )
     return Idea(
-        idea_id=new_idea_id(USER, row.row, row.description),
+        idea_id=new_idea_id(USER, place, row.description),
         proposer_provider=USER,
         title=row.name or opening[:TITLE_CHARACTERS],
         summary=row.description,

@@ -5,7 +5,8 @@ name, looks for an earlier attempt, renames it and only then starts it. A stage 
 calls are cached instead), so it is created as Running under its final name.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -16,6 +17,7 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
 from prefect.flow_engine import FlowRunEngine
+from prefect.logging.loggers import flow_run_logger
 
 
 def run_stage(flow: Flow[..., None], name: str, tags: Sequence[str] = (), **parameters: Any) -> None:
@@ -51,6 +53,18 @@ class _StageEngine(FlowRunEngine[..., None]):
             "state": {"type": "RUNNING", "name": "Running"},
         }
         return FlowRun.model_validate(client.request("POST", "/flow_runs/", json=run).json())
+
+    @contextmanager
+    def setup_run_context(self, client: SyncPrefectClient | None = None) -> Iterator[None]:
+        """Prefect's own reads the new run back, and prepares for leases and suspension that no stage has."""
+        parent = FlowRunContext.get()
+        assert parent and self.flow_run
+        self.logger = flow_run_logger(self.flow_run, self.flow)  # type: ignore[assignment]
+        with self.flow.task_runner.duplicate() as runner:
+            own = {"flow": self.flow, "flow_run": self.flow_run, "parameters": self.parameters}
+            shared = {"client": parent.client, "result_store": parent.result_store, "persist_result": False}
+            with FlowRunContext(task_runner=runner, **own, **shared):  # type: ignore[arg-type]
+                yield
 
     def begin_run(self) -> State[Any]:
         return self.state

@@ -70,7 +70,9 @@ def execute(
     with open_run(setup, events, probe=not options.skip_preflight) as run, stop_on_signals(run):
         import_prefect()
         from incubator.flows.launch import launch
+        from incubator.tasks.rehearsal import rehearse
 
+        rehearse()
         wait_for(server)
         launch(run, options, server, verbose=verbose)
     return run

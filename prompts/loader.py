@@ -45,6 +45,14 @@ def render(name: str, mandate: Mandate, **values: object) -> Prompt:
     return Prompt(system=_brief(name, mandate), user=task.render(values).strip())
 
 
+def load_all() -> None:
+    for path in FOLDER.glob("*.md"):
+        if DIVIDER in path.read_text(encoding="utf-8"):
+            _load(path.stem)
+        else:
+            _environment.get_template(path.name)
+
+
 def correction(problem: str) -> str:
     """Goes at the very end, so that the rest of the prompt stays cached."""
     return "\n\n" + _environment.get_template("correction.md").render(problem=problem).strip()

@@ -15,6 +15,7 @@ from incubator.runtime.exchange import Call, Exchange
 from incubator.runtime.run import current_run
 from incubator.schemas.run import Gap
 from incubator.store import layout
+from incubator.tasks.storage import CallStorage
 
 R = TypeVar("R", covariant=True)
 
@@ -111,7 +112,7 @@ def _tag(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
 
 @lru_cache(maxsize=64)
 def _task(step: str, storage: Path) -> Task[..., dict[str, Any]]:
-    return Task(
+    task = Task(
         _attempt,
         name=step,
         task_run_name="{exchange.call.label}",
@@ -120,8 +121,10 @@ def _task(step: str, storage: Path) -> Task[..., dict[str, Any]]:
         retry_condition_fn=_should_retry,
         persist_result=True,
         result_serializer="json",
-        result_storage=storage,
         cache_key_fn=lambda _, parameters: f"{parameters['exchange'].call.key}.json",
         refresh_cache=False,
         on_running=[_tag],
     )
+    # The constructor takes only storage that is saved on the server.
+    task.result_storage = CallStorage(basepath=str(storage))
+    return task

@@ -9,6 +9,7 @@ from incubator.cli.history import history
 from incubator.cli.ideas import ideas
 from incubator.cli.leaderboard import leaderboard
 from incubator.cli.run import gather_roles, run
+from incubator.cli.tuning import tune_interpreter
 from incubator.errors import ConfigError, LedgerError
 from incubator.report.text import plain
 
@@ -31,6 +32,7 @@ for command in (run, ideas, history, leaderboard):
 
 
 def main() -> None:
+    tune_interpreter()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A console's code page must not turn a model's emoji into a crash.

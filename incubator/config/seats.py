@@ -3,13 +3,21 @@
 import os
 from itertools import cycle, islice
 
+from incubator.config.problems import validated
 from incubator.schemas.settings import ProviderConfig, ProviderType
 
 SEATS = 4
 DEFAULT_NAMES = ("openai", "anthropic", "deepseek", "gemini")
 LOCAL_MODEL_VARIABLE = "INCUBATOR_LOCAL_MODEL"
-# Small enough for a CPU, and a model this small cannot tell a repeat. Flags and the config file still win.
-LOCAL_PRESET = {"ideas_per_provider": 2, "max_iterations": 1, "concurrency": 1, "novelty": False}
+# Small enough for a CPU, and a model this small cannot tell a repeat, and its comparisons
+# are near coin tosses, which harm a ranking. Flags and the config file still win.
+LOCAL_PRESET = {
+    "ideas_per_provider": 2,
+    "max_iterations": 1,
+    "concurrency": 1,
+    "novelty": False,
+    "head_to_head": False,
+}
 
 _PERSONAS = {
     "operator": "You have run companies. You trust distribution, margins and what can ship this quarter.",
@@ -43,9 +51,12 @@ def vendors() -> list[ProviderConfig]:
     ]
 
 
-def keyed_seats() -> list[ProviderConfig]:
+def keyed_vendors() -> list[ProviderConfig]:
+    return [vendor for vendor in vendors() if os.environ.get(vendor.api_key_env or "", "").strip()]
+
+
+def keyed_seats(keyed: list[ProviderConfig]) -> list[ProviderConfig]:
     """A seat for each vendor with a key. One or two vendors share four seats evenly."""
-    keyed = [vendor for vendor in vendors() if os.environ.get(vendor.api_key_env or "", "").strip()]
     if len(keyed) not in (1, 2):
         return keyed[:SEATS]
     seats = []
@@ -57,9 +68,11 @@ def keyed_seats() -> list[ProviderConfig]:
 
 
 def local_seats(model: str | None) -> list[ProviderConfig]:
-    chosen = model or os.environ.get(LOCAL_MODEL_VARIABLE) or "auto"
+    chosen = model or os.environ.get(LOCAL_MODEL_VARIABLE, "").strip() or "auto"
+    source = "--local-model" if model else LOCAL_MODEL_VARIABLE
+    seat = {"type": "local", "model": chosen}
     return [
-        ProviderConfig(name=name, type="local", model=chosen, persona=persona)
+        validated(ProviderConfig, seat | {"name": name, "persona": persona}, lambda _: source)
         for name, persona in islice(_PERSONAS.items(), 3)
     ]
 
