@@ -8,7 +8,6 @@ Every run is `incubator run` in a fresh process, through the real SDKs, against 
 import argparse
 import os
 import random
-import socket
 import subprocess
 import sys
 import tempfile
@@ -153,7 +152,7 @@ def main() -> None:
         if chosen.server != "private":
             from incubator.server.served import running_server
 
-            servers["with a server"] = stack.enter_context(running_server(_free_port()))
+            servers["with a server"] = stack.enter_context(running_server())
         for part in chosen.only:
             for name, figures, met in PARTS[part](servers):
                 missed += not met
@@ -166,11 +165,6 @@ def _traffic(run: Outcome) -> str:
         f"{run.calls} calls on {run.connections} connections, at most {run.peak} in flight, "
         f"{run.input_tokens:,} input tokens"
     )
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 if __name__ == "__main__":
