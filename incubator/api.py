@@ -61,18 +61,19 @@ def execute(
 ) -> "Run":
     from incubator.runtime.events import Events
     from incubator.runtime.opening import open_run, resolve
-    from incubator.runtime.signals import stop_on_signals
     from incubator.server.importing import import_prefect
     from incubator.server.locate import find_server, wait_for
 
     setup, events = resolve(options), Events(emit)
     server = find_server(events.notice)
-    with open_run(setup, events, probe=not options.skip_preflight) as run, stop_on_signals(run):
+    with open_run(setup, events, probe=not options.skip_preflight) as run:
         import_prefect()
         from incubator.flows.launch import launch
         from incubator.tasks.rehearsal import rehearse
 
         rehearse()
-        wait_for(server)
-        launch(run, options, server, verbose=verbose)
+        if not run.signalled:
+            wait_for(server)
+        if not run.signalled:
+            launch(run, options, server, verbose=verbose)
     return run

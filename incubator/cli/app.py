@@ -2,6 +2,7 @@
 
 import io
 import sys
+from contextlib import nullcontext
 
 import typer
 
@@ -12,6 +13,7 @@ from incubator.cli.run import gather_roles, run
 from incubator.cli.tuning import tune_interpreter
 from incubator.errors import ConfigError, LedgerError
 from incubator.report.text import plain
+from incubator.runtime.signals import interrupt_on_signals
 
 EXIT_REFUSED = 2
 
@@ -27,7 +29,9 @@ def prepare(context: typer.Context) -> None:
         load_env()
 
 
-for command in (run, ideas, history, leaderboard):
+# `run` refuses stray words itself, since Typer would repeat them and one may be a key.
+app.command(context_settings={"allow_extra_args": True})(run)
+for command in (ideas, history, leaderboard):
     app.command()(command)
 
 
@@ -38,7 +42,8 @@ def main() -> None:
             # A console's code page must not turn a model's emoji into a crash.
             stream.reconfigure(errors="replace")
     try:
-        app(gather_roles(sys.argv[1:]), prog_name="incubator")
+        with interrupt_on_signals() if sys.argv[1:2] == ["run"] else nullcontext():
+            app(gather_roles(sys.argv[1:]), prog_name="incubator")
     except (ConfigError, LedgerError) as error:
         print("Error:", "\n".join(map(plain, str(error).split("\n"))), file=sys.stderr)
         sys.exit(EXIT_REFUSED)

@@ -11,6 +11,7 @@ from incubator.config.resolve import Setup, flag_name
 from incubator.config.roles import read_roles
 from incubator.errors import ConfigError
 from incubator.schemas.ideas import SourceRow
+from incubator.schemas.run import Manifest
 from incubator.schemas.settings import PipelineConfig, ProviderConfig, Settings
 from incubator.store import layout
 from incubator.store.reading import read_manifest, read_records
@@ -38,11 +39,11 @@ def resolve_resume(folder: Path, options: Options) -> Setup:
 
     values = file.values() if path else stored.config_values
     edited = {key: value for key, value in values.items() if stored.config_values.get(key) != value}
-    validated(PipelineConfig, options.pipeline_values(), flag_name)
-    flagged = {f"pipeline.{key}": value for key, value in options.pipeline_values().items()}
+    flags = validated(PipelineConfig, options.pipeline_values(), flag_name).model_dump(exclude_unset=True)
+    flagged = {f"pipeline.{key}": value for key, value in flags.items()}
     flagged |= {f"roles.{role}": names for role, names in read_roles(options.roles_config).items()}
 
-    providers, reseated = _providers(stored, file)
+    providers, reseated = _providers(manifest, file)
     in_file = _fixed_changes(stored, {k: v for k, v in edited.items() if k not in flagged}) + reseated
     refused = _fixed_changes(stored, flagged) + _input_changes(stored, options)
     if refused := refused + (in_file if options.config else []):
@@ -51,24 +52,38 @@ def resolve_resume(folder: Path, options: Options) -> Setup:
             "Leave it as it was, or start a new run."
         )
 
-    asked = {key.removeprefix("pipeline."): value for key, value in (edited | flagged).items()}
-    free = {key: value for key, value in asked.items() if key in _FREE_PIPELINE_KEYS}
+    free = {k.removeprefix("pipeline."): v for k, v in (edited | flagged).items() if _is_free(k)}
     changes = {
         "providers": providers,
         "pipeline": validated(PipelineConfig, dict(stored.pipeline) | free, flag_name),
         "budget_is_explicit": stored.budget_is_explicit or "budget" in free,
         "mock_latency": stored.mock_latency if options.mock_latency is None else options.mock_latency,
         "config_path": str(path.absolute()) if path else stored.config_path,
-        "config_values": values,
+        # An edit that was not taken is still an edit the next time.
+        "config_values": stored.config_values | {k: v for k, v in edited.items() if _is_free(k)},
     }
+    notices = [f"{path} has another {', '.join(in_file)} now; this run keeps its own."] if in_file else []
+    if stored.config_path and not path and manifest.status != "complete":
+        notices.append(f"{stored.config_path} is gone. To change a setting, name a file with --config.")
     return Setup(
         settings=validated(Settings, dict(stored) | changes, flag_name),
         out=folder.parent,
         resume_dir=folder,
-        ideas=read_records(folder / layout.SOURCE_ROWS, SourceRow),
+        ideas=_own_ideas(folder, stored),
         companies=[] if manifest.status == "complete" else _companies(stored, options),
-        notices=[f"{path} has another {', '.join(in_file)} now; this run keeps its own."] if in_file else [],
+        notices=notices,
     )
+
+
+def _is_free(key: str) -> bool:
+    return key.removeprefix("pipeline.") in _FREE_PIPELINE_KEYS
+
+
+def _own_ideas(folder: Path, stored: Settings) -> list[SourceRow]:
+    rows = read_records(folder / layout.SOURCE_ROWS, SourceRow)
+    if stored.ideas_file and not rows:
+        raise ConfigError(f"{folder / layout.SOURCE_ROWS} is gone. Restore it, or start a new run.")
+    return rows
 
 
 def _config_path(options: Options, stored: Settings) -> Path | None:
@@ -81,12 +96,12 @@ def _fixed_changes(stored: Settings, asked: dict[str, Any]) -> list[str]:
     current = {f"pipeline.{key}": value for key, value in stored.pipeline}
     current |= {f"roles.{key}": value for key, value in stored.roles}
     current["advisor_roles"] = stored.advisor_roles
-    changed = (key.removeprefix("pipeline.") for key, value in asked.items() if current[key] != value)
-    return [key for key in changed if key not in _FREE_PIPELINE_KEYS]
+    return [k.removeprefix("pipeline.") for k, v in asked.items() if current[k] != v and not _is_free(k)]
 
 
-def _providers(stored: Settings, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:
+def _providers(manifest: Manifest, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:
     """Keys, addresses, caps and prices follow the file. Who is seated does not."""
+    stored = manifest.settings
     if not file.providers or stored.simulated:
         return stored.providers, []
     listed = {provider.name: provider for provider in file.providers}
@@ -98,16 +113,25 @@ def _providers(stored: Settings, file: ConfigFile) -> tuple[list[ProviderConfig]
             # The stored name is the model that was really loaded, which "auto" or a short name stood for.
             new = new.model_copy(update={"model": seat.model})
         changed = [key for key in _FIXED_PROVIDER_KEYS if getattr(new, key) != getattr(seat, key)]
+        if new.type != "simulated" and _never_answered(manifest, seat.name):
+            changed = []
         refused += [f"{key} for {seat.name}" for key in changed]
         providers.append(seat if changed else new)
     return providers, refused
 
 
+def _never_answered(manifest: Manifest, provider: str) -> bool:
+    """Such a seat has no work to alter, so a withdrawn or mistyped model can be replaced."""
+    ran_its_course = manifest.status in ("partial", "failed") and not manifest.stop_reason
+    return ran_its_course and provider in manifest.providers and not manifest.providers[provider].calls
+
+
 def _input_changes(stored: Settings, options: Options) -> list[str]:
     ideas = read_ideas(options).file
+    loaded = [seat.model for seat in stored.providers if seat.type == "local"]
     changed = {
         "use_mock": options.use_mock and not stored.simulated,
-        "local_model": options.local_model not in (None, *(seat.model for seat in stored.providers)),
+        "local_model": options.local_model not in ((None, "auto", *loaded) if loaded else (None,)),
         "thesis": bool(options.thesis) and read_thesis_text(options) != stored.thesis,
         "ideas file": ideas and (not stored.ideas_file or ideas.sha256 != stored.ideas_file.sha256),
         "companies file": options.companies and not stored.companies_file,

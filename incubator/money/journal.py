@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from incubator.errors import ConfigError
 from incubator.schemas.base import Record
 from incubator.schemas.run import Step, Tokens
 
@@ -19,6 +20,7 @@ class Entry(Record):
     step: Step
     provider: str
     at: datetime
+    max_output_tokens: int = 0
     settled: bool = False
     usable: bool = False
     seconds: float = 0
@@ -41,8 +43,14 @@ class Journal:
         self._lock = threading.Lock()
 
     def read(self) -> list[Entry]:
+        try:
+            lines = self._path.read_bytes().splitlines() if self._path.exists() else []
+        except OSError as error:
+            raise ConfigError(
+                f"Cannot read {self._path}: {error.strerror}. The budget depends on it, so put that right."
+            ) from None
         latest: dict[str, Entry] = {}
-        for line in self._path.read_bytes().splitlines() if self._path.exists() else []:
+        for line in lines:
             try:
                 entry = Entry.model_validate_json(line)
             except ValidationError:

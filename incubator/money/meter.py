@@ -11,8 +11,10 @@ from typing import Any
 
 from incubator.money.journal import Entry, Journal
 from incubator.money.prices import Rates
-from incubator.schemas.run import ProviderSpend, Step, Tokens
+from incubator.schemas.run import Manifest, ProviderSpend, Step, Tokens
 from incubator.schemas.settings import Settings
+
+_ROUNDING_USD = 1e-9
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Shortfall:
 
 # Takes a month, this run's spent and held dollars in it, and how much more it wants to hold.
 MonthlyClaim = Callable[[str, float, float, float], Shortfall | None]
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:.4f}" if 0 < usd < 0.1 and round(usd, 2) != usd else f"${usd:,.2f}"
 
 
 class Meter:
@@ -53,20 +59,27 @@ class Meter:
         with self._lock:
             return math.fsum(self._spent.values())
 
-    def worst_case(self, provider: str, input_tokens: int, output_tokens: int) -> float:
-        rates = self._rates[provider]
-        return rates.worst_case(input_tokens, output_tokens) if rates else 0
+    def carry_over(self, earlier: Manifest) -> None:
+        """What `run.json` counted stays counted, even if the journal has since lost its lines."""
+        for name, spend in earlier.providers.items():
+            counted = math.fsum(entry.counted_usd for entry in self._closed if entry.provider == name)
+            if (lost := (spend.cost_usd or 0) - counted) > _ROUNDING_USD:
+                at = earlier.finished_at or earlier.started_at
+                self._close(Entry(attempt="", call="", step="preflight", provider=name, at=at, cost_usd=lost))
 
-    def reserve(self, provider: str, call: str, step: Step, usd: float) -> Entry | Shortfall:
+    def reserve(
+        self, provider: str, call: str, step: Step, input_tokens: int, output_tokens: int
+    ) -> Entry | Shortfall:
+        """Holds the most that an attempt within these counts can cost."""
+        rates = self._rates[provider]
+        usd = rates.worst_case(input_tokens, output_tokens) if rates else 0
         with self._lock:
             spent = math.fsum(self._spent.values())
-            if (
-                usd
-                and spent + math.fsum(held.counted_usd for held in self._held.values()) + usd > self.budget
-            ):
+            held = math.fsum(hold.counted_usd for hold in self._held.values())
+            if usd and spent + held + usd > self.budget:
                 return Shortfall(
-                    f"The budget of ${self.budget:,.2f} ran out: ${spent:,.2f} is spent, and the next call "
-                    f"could cost ${usd:,.2f}. Resume with a higher --budget."
+                    f"The budget of {dollars(self.budget)} ran out: {dollars(spent)} is counted against it, "
+                    f"and the next call could cost {dollars(usd)}. Resume with a higher --budget."
                 )
             hold = Entry(
                 attempt=secrets.token_hex(8),
@@ -74,6 +87,7 @@ class Meter:
                 step=step,
                 provider=provider,
                 at=datetime.now(UTC),
+                max_output_tokens=output_tokens,
                 unconfirmed_usd=usd,
             )
             if usd and (shortfall := self._claim_month(hold.month, usd)):
@@ -137,7 +151,7 @@ class Meter:
 
     def _priced(self, entry: Entry, tokens: Tokens | None) -> Entry:
         rates = self._rates[entry.provider]
-        cost = rates.cost(tokens or Tokens()) if rates else None
+        cost = None if rates is None else rates.cost(tokens, entry.at) if tokens else 0
         return entry.model_copy(update={"tokens": tokens, "cost_usd": cost})
 
     def _close(self, entry: Entry) -> None:

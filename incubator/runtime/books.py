@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from incubator.errors import LedgerError
-from incubator.money.meter import Shortfall
+from incubator.money.meter import Shortfall, dollars
 from incubator.schemas.ideas import PastIdea
 from incubator.schemas.run import RunRecord
 from incubator.schemas.settings import Settings
@@ -41,11 +41,11 @@ class Books:
             claim = self._ledger().claim(self._run_id, month, spent=spent, held=held + more, ceiling=ceiling)
         except LedgerError as error:
             return Shortfall(f"The monthly budget cannot be checked. {error}", may_ease=True)
-        if claim.granted:
+        if claim.granted or ceiling is None:
             return None
         return Shortfall(
-            f"The monthly budget of ${ceiling:,.2f} ran out: ${claim.others_usd + spent:,.2f} is spent or "
-            f"reserved in {month}. Raise monthly_budget, or resume next month.",
+            f"The monthly budget of {dollars(ceiling)} ran out: {dollars(claim.others_usd + spent)} is spent "
+            f"or reserved in {month}. Raise monthly_budget, or resume next month.",
             may_ease=claim.others_holding,
         )
 

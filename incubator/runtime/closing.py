@@ -16,12 +16,13 @@ MAX_ALIKE = 10
 def close_run(run: Run) -> RunRecord:
     if run.record is not None:
         return run.record
-    if run.replayed:
+    run.closing = True
+    if not (run.replayed or run.was_complete):
+        run.gaps.append(Gap(what="the rest of the run", why=run.gate.stop_reason or "It broke off."))
+    # A resume that gathered nothing leaves what an earlier attempt wrote as it is.
+    if run.replayed or not run.setup.resume_dir:
         _save_all_ventures(run)
-        record = _report(run)
-    else:
-        # Nothing was gathered, so whatever an earlier attempt wrote is left as it is.
-        record = _as_it_stands(run)
+    record = _report(run)
     run.record = record
     run.books.record(record, index=True)
     status = record.manifest.status
@@ -44,21 +45,18 @@ def _report(run: Run) -> RunRecord:
     from incubator.ranking.rank import rank_run
     from incubator.report.write import write_reports
 
+    with run.writing():
+        run.folder.sweep()
     record = _read_back(run)
     record = record.model_copy(update={"rankings": rank_run(record), "manifest": _final(run)})
     with run.writing():
-        run.folder.sweep()
         run.folder.write_json(layout.RANKINGS, record.rankings.model_dump(mode="json"))
         write_reports(record)
     # Last, so that "complete" is only ever said of a folder that holds its report.
     run.save_manifest(**dict(_final(run, record.manifest.finished_at)))
+    # Once more, since that very write may have failed.
+    run.manifest = _final(run, record.manifest.finished_at)
     return record.model_copy(update={"manifest": run.manifest})
-
-
-def _as_it_stands(run: Run) -> RunRecord:
-    if not run.was_complete:
-        run.save_manifest(status="partial", finished_at=datetime.now(UTC))
-    return _read_back(run)
 
 
 def _read_back(run: Run) -> RunRecord:

@@ -31,8 +31,8 @@ R = TypeVar("R", covariant=True)
 
 FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 0.5, 60
 MAX_FORMAT_CHANGES = 6
-# This many calls outlasting `patience`, with no answer in between, means the provider is gone.
-GIVE_UP_ON_PROVIDER_AFTER = 3
+# The last of a budget may buy a call with its output cap divided by up to this.
+MOST_CAP_REDUCTION = 8
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Exchange(Generic[R]):
         self.run = run
         self.call = call
         self._cap = run.settings.provider(call.provider).max_output_tokens or call.output_cap
+        self._least_cap = self._cap // MOST_CAP_REDUCTION
+        self._sent_cap = self._cap
         self._correction = ""
         self._unusable = self._transients = self._format_changes = 0
         self._troubled_since: float | None = None
@@ -74,7 +76,8 @@ class Exchange(Generic[R]):
         user = blind(call.prompt.user, (provider.model for provider in run.settings.providers))
         request = Request(call.key, call.step, call.prompt.system, user, call.reply_type, self._cap)
         corrected = replace(request, user=user + self._correction)
-        with admitted(run, call.provider, corrected, call.ahead) as sending:
+        with admitted(run, call.provider, corrected, call.ahead, self._least_cap) as sending:
+            self._sent_cap = sending.request.max_output_tokens
             self.emit("call_started")
             try:
                 answer = self._read(sending.send())
@@ -85,8 +88,8 @@ class Exchange(Generic[R]):
                 raise
             sending.usable = True
             self._save(transcript, request, sending, answer, None)
+            run.outages[call.provider].end()
             run.gate.speed_up(call.provider)
-        run.given_up_in_a_row[call.provider] = 0
         return answer
 
     def wait_before_retry(self, error: CallError) -> float | None:
@@ -94,12 +97,16 @@ class Exchange(Generic[R]):
         if isinstance(error, FormatRefused):
             self._format_changes += 1
             return 0 if self._format_changes <= MAX_FORMAT_CHANGES else None
+        if isinstance(error, Truncated):
+            cut_by_budget = self._sent_cap < self._cap
+            self._least_cap = min(self._sent_cap * 2, MAX_OUTPUT_TOKENS)
+            self._cap = max(self._cap, self._least_cap)
+            if cut_by_budget:
+                return 0
+        if isinstance(error, InvalidReply):
+            self._correction = correction(str(error))
         if isinstance(error, Truncated | InvalidReply):
             self._unusable += 1
-            if isinstance(error, Truncated):
-                self._cap = min(self._cap * 2, MAX_OUTPUT_TOKENS)
-            else:
-                self._correction = correction(str(error))
             return 0 if self._unusable < self.run.settings.pipeline.retry_max else None
         return self._backoff(error) if isinstance(error, Transient) else None
 
@@ -128,7 +135,7 @@ class Exchange(Generic[R]):
 
     def _read(self, completion: Completion) -> dict[str, Any]:
         if completion.ending == "truncated":
-            raise Truncated(f"the reply was cut off at {self._cap:,} tokens.")
+            raise Truncated(f"the reply was cut off at {self._sent_cap:,} tokens.")
         if completion.ending == "refused":
             raise Rejected(f"The model refused. {completion.detail}".strip())
         if completion.ending == "failed" or not completion.text.strip():
@@ -136,14 +143,22 @@ class Exchange(Generic[R]):
         return read_reply(completion.text, self.call.reply_type).model_dump(mode="json")
 
     def _tell_gate(self, error: CallError) -> None:
-        patience = self.run.settings.pipeline.patience
+        provider, patience = self.call.provider, self.run.settings.pipeline.patience
         if isinstance(error, ProviderDown):
-            self._retire(str(error))
-        elif isinstance(error, Transient) and error.rate_limited:
-            if (error.retry_after or 0) > patience:
-                self._retire(f"It asks for a wait of {error.retry_after:g} s, past patience. {error}")
-            else:
-                self.run.gate.slow_down(self.call.provider, error.retry_after or self._usual_backoff())
+            return self._retire(str(error))
+        if not isinstance(error, Transient):
+            return self.run.outages[provider].end()
+        down_for = self.run.outages[provider].failed(self.call.key)
+        if error.rate_limited and (error.retry_after or 0) > patience:
+            self._retire(f"It asks for a wait of {error.retry_after:g} s, past patience. {error}")
+        elif down_for is not None and down_for >= patience:
+            self._retire(self.final_words(error))
+        elif error.rate_limited:
+            self.run.gate.slow_down(provider, min(error.retry_after or self._usual_backoff(), patience))
+        elif down_for is not None and error.maybe_billed:
+            # Each such attempt keeps its worst case, so at full speed they would use up everyone's budget.
+            self.run.gate.slow_down(provider, min(down_for, LONGEST_BACKOFF_SECONDS, patience - down_for))
+        return None
 
     def _usual_backoff(self) -> float:
         return float(min(LONGEST_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** min(self._transients, 20)))
@@ -153,9 +168,6 @@ class Exchange(Generic[R]):
         self._troubled_since = self._troubled_since or now
         left = self.run.settings.pipeline.patience - (now - self._troubled_since)
         if left <= (error.retry_after or 0):
-            self.run.given_up_in_a_row[self.call.provider] += 1
-            if self.run.given_up_in_a_row[self.call.provider] >= GIVE_UP_ON_PROVIDER_AFTER:
-                self._retire(self.final_words(error))
             return None
         # Jitter only ever adds to the server's own delay.
         wait = (error.retry_after or self._usual_backoff()) * random.uniform(1, 1.25)
@@ -183,7 +195,7 @@ class Exchange(Generic[R]):
         attempt = {
             "at": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": sending.seconds,
-            "max_output_tokens": request.max_output_tokens,
+            "max_output_tokens": self._sent_cap,
             "added_to_prompt": self._correction.strip() or None,
             "reply": completion.text if completion else None,
             "ending": completion.ending if completion else None,

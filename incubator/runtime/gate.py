@@ -14,16 +14,19 @@ from incubator.money.meter import Shortfall
 
 OTHER_RUNS_POLL_SECONDS = 0.25
 
+# Told True when no more money will come back, so that a smaller request is the only way on.
+Reserve = Callable[[bool], Entry | Shortfall]
+
 
 @dataclass(order=True)
 class _Waiter:
     turn: tuple[int, int]
-    reserve: Callable[[], Entry | Shortfall] = field(compare=False)
+    reserve: Reserve = field(compare=False)
     woken: threading.Event = field(compare=False, default_factory=threading.Event)
     verdict: Entry | CallError | None = field(compare=False, default=None)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Lane:
     cap: int
     # Falls below the cap after a rate limit, and climbs back as calls succeed.
@@ -40,11 +43,11 @@ class Gate:
         self, caps: Mapping[str, int], concurrency: int, patience: float, on_stop: Callable[[str], None]
     ) -> None:
         self.stop_reason: str | None = None
+        self.in_flight = 0
         self._lanes = {name: _Lane(cap, allowed=cap) for name, cap in caps.items()}
         self._concurrency = concurrency
         self._patience = patience
         self._on_stop = on_stop
-        self._in_flight = 0
         self._arrivals = itertools.count()
         self._short_since: float | None = None
         self._timer_due: float | None = None
@@ -57,7 +60,7 @@ class Gate:
         return self._lanes[provider].retired
 
     @contextmanager
-    def admit(self, provider: str, ahead: int, reserve: Callable[[], Entry | Shortfall]) -> Iterator[Entry]:
+    def admit(self, provider: str, ahead: int, reserve: Reserve) -> Iterator[Entry]:
         """Waits for a slot and the money. The call with the longest chain `ahead` of it goes first."""
         lane = self._lanes[provider]
         waiter = _Waiter((-ahead, next(self._arrivals)), reserve)
@@ -72,7 +75,7 @@ class Gate:
         finally:
             with self._changing():
                 lane.in_flight -= 1
-                self._in_flight -= 1
+                self.in_flight -= 1
 
     def stop(self, reason: str) -> None:
         """No further attempt starts. Those in flight are paid for, so they finish."""
@@ -119,36 +122,46 @@ class Gate:
 
     def _let_in(self) -> None:
         now = time.monotonic()
-        paused = [lane for lane in self._lanes.values() if lane.paused_until > now and not lane.retired]
-        open_lanes = [lane for lane in self._lanes.values() if lane.paused_until <= now and not lane.retired]
-        shortfall = None
-        while self._in_flight < self._concurrency:
+        lanes = [lane for lane in self._lanes.values() if not lane.retired]
+        open_lanes = [lane for lane in lanes if lane.paused_until <= now]
+        short: list[tuple[_Lane, Shortfall]] = []
+        while self.in_flight < self._concurrency:
             ready = [lane for lane in open_lanes if lane.waiting and lane.in_flight < int(lane.allowed)]
             if not ready:
                 break
             lane = min(ready, key=lambda lane: lane.waiting[0])
-            reserved = lane.waiting[0].reserve()
-            if isinstance(reserved, Shortfall):
+            if shortfall := self._start_next(lane, last_resort=False):
                 # Another provider's next call may be cheap enough.
-                shortfall = reserved if shortfall is None or reserved.may_ease else shortfall
-                open_lanes = [other for other in open_lanes if other is not lane]
-                continue
-            self._short_since = None
-            lane.in_flight += 1
-            self._in_flight += 1
-            _wake(heapq.heappop(lane.waiting), reserved)
-        if resuming := [lane.paused_until for lane in paused if lane.waiting]:
+                short.append((lane, shortfall))
+                open_lanes.remove(lane)
+            else:
+                self._short_since = None
+        if resuming := [lane.paused_until for lane in lanes if lane.waiting and lane.paused_until > now]:
             self._look_again(min(resuming))
-        elif shortfall and not self._in_flight:
-            self._run_short(shortfall, now)
+        elif short and not self.in_flight:
+            self._run_short(short, now)
 
-    def _run_short(self, shortfall: Shortfall, now: float) -> None:
+    def _start_next(self, lane: _Lane, *, last_resort: bool) -> Shortfall | None:
+        reserved = lane.waiting[0].reserve(last_resort)
+        if isinstance(reserved, Shortfall):
+            return reserved
+        lane.in_flight += 1
+        self.in_flight += 1
+        _wake(heapq.heappop(lane.waiting), reserved)
+        return None
+
+    def _run_short(self, short: list[tuple[_Lane, Shortfall]], now: float) -> None:
         """Nothing is in flight here, so only another run can still give money back."""
         self._short_since = self._short_since or now
-        if shortfall.may_ease and now - self._short_since < self._patience:
+        if any(shortfall.may_ease for _, shortfall in short) and now - self._short_since < self._patience:
             self._look_again(now + OTHER_RUNS_POLL_SECONDS)
-        else:
-            self.stop_reason = shortfall.reason
+            return
+        reason = None
+        for lane, _ in short:
+            if (shortfall := self._start_next(lane, last_resort=True)) is None:
+                return
+            reason = reason or shortfall.reason
+        self.stop_reason = reason
 
     def _turn_away(self) -> None:
         for lane in self._lanes.values():

@@ -1,11 +1,12 @@
 """From a caller's options to a run that is ready for its first call, or a refusal."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from incubator.config.checks import check_options
 from incubator.config.env import load_env
 from incubator.config.options import Options
 from incubator.config.problems import refusal
@@ -13,15 +14,18 @@ from incubator.config.resolve import Setup, resolve_new
 from incubator.config.resume import resolve_resume
 from incubator.errors import ConfigError, LedgerError, ProviderDown
 from incubator.money.estimate import Forecast, estimate
+from incubator.money.journal import Journal
+from incubator.money.meter import dollars
 from incubator.money.prices import Rates, rates_for
 from incubator.ranking.cast import deal_ventures
 from incubator.runtime.closing import close_run
 from incubator.runtime.events import Events
 from incubator.runtime.preflight import preflight
 from incubator.runtime.run import Run, current_run
+from incubator.runtime.signals import stop_on_signals
 from incubator.schemas.run import Manifest, ProgressEvent
 from incubator.store import layout
-from incubator.store.folder import RunFolder, folder_of_flow_run, new_run_id
+from incubator.store.folder import RunFolder, folder_of_flow_run, has_answer, new_run_id
 from incubator.store.reading import read_manifest
 
 SLOW_TO_EMBED = 2_000
@@ -29,6 +33,7 @@ SLOW_TO_EMBED = 2_000
 
 def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
     """A Prefect run that has been here before is a retry, and resumes its own folder."""
+    check_options(options)
     load_env()
     if options.resume_dir:
         return resolve_resume(Path(options.resume_dir), options)
@@ -39,7 +44,13 @@ def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
 
 @contextmanager
 def open_run(
-    setup: Setup, events: Events, *, probe: bool, unattended: bool = False, flow_run_id: str | None = None
+    setup: Setup,
+    events: Events,
+    *,
+    probe: bool,
+    unattended: bool = False,
+    flow_run_id: str | None = None,
+    before_preflight: Callable[[Run], None] = lambda _: None,
 ) -> Iterator[Run]:
     """However the block ends, what exists is reported."""
     for notice in setup.notices:
@@ -47,14 +58,21 @@ def open_run(
     rates = _rates(setup)
     finished = _is_complete(setup.resume_dir)
     setup, warnings = (setup, []) if finished else _with_local_models(setup, events)
-    run = _take_folder(setup, rates, events, flow_run_id)
-    token = current_run.set(run)
-    try:
+    run_id = new_run_id(flow_run_id)
+    folder = RunFolder(setup.resume_dir or setup.out / f"run_{run_id}", simulated=setup.settings.simulated)
+    with ExitStack() as leaving:
+        leaving.callback(folder.release)
         try:
+            run = Run(setup, folder, _manifest(setup, run_id), rates, events)
+            leaving.callback(current_run.reset, current_run.set(run))
+            leaving.callback(run.books.close)
+            leaving.callback(run.seats.close)
+            leaving.enter_context(stop_on_signals(run))
+            before_preflight(run)
             _prepare(run, rates, warnings, finished=finished, probe=probe, unattended=unattended)
         except BaseException:
             if not setup.resume_dir:
-                run.folder.discard()
+                folder.discard()
             raise
         try:
             yield run
@@ -63,11 +81,6 @@ def open_run(
             raise
         finally:
             close_run(run)
-    finally:
-        current_run.reset(token)
-        run.seats.close()
-        run.books.close()
-        run.folder.release()
 
 
 def _rates(setup: Setup) -> dict[str, Rates | None]:
@@ -85,10 +98,10 @@ def _rates(setup: Setup) -> dict[str, Rates | None]:
 def _is_complete(folder: Path | None) -> bool:
     if folder is None or read_manifest(folder).status != "complete":
         return False
-    if not any((folder / saved).is_dir() for saved in (layout.CALLS, layout.TRANSCRIPTS)):
-        raise ConfigError(
-            f"{folder} is complete and its saved calls are gone, so there is nothing to resume."
-        )
+    paid = {e.call for e in Journal(folder / layout.SPEND).read() if e.usable and e.step != "preflight"}
+    kept = any((folder / saved).is_dir() for saved in (layout.CALLS, layout.TRANSCRIPTS))
+    if not (kept and all(has_answer(folder, call) for call in paid)):
+        raise ConfigError(f"{folder} is complete and saved calls are gone from it, so it is left as it is.")
     return True
 
 
@@ -111,19 +124,12 @@ def _with_local_models(setup: Setup, events: Events) -> tuple[Setup, list[str]]:
     return replace(setup, settings=settings), [model.warning for model in loaded.values() if model.warning]
 
 
-def _take_folder(
-    setup: Setup, rates: Mapping[str, Rates | None], events: Events, flow_run_id: str | None
-) -> Run:
-    settings, run_id = setup.settings, new_run_id(flow_run_id)
-    folder = RunFolder(setup.resume_dir or setup.out / f"run_{run_id}", simulated=settings.simulated)
+def _manifest(setup: Setup, new_id: str) -> Manifest:
+    settings = setup.settings
     if setup.resume_dir:
-        manifest = read_manifest(folder.path).model_copy(update={"settings": settings})
-    else:
-        now = datetime.now(UTC)
-        manifest = Manifest(run_id=run_id, simulated=settings.simulated, started_at=now, settings=settings)
-    run = Run(setup, folder, manifest, rates, events)
-    run.seat_ventures(manifest.ventures)
-    return run
+        return read_manifest(setup.resume_dir).model_copy(update={"settings": settings})
+    now = datetime.now(UTC)
+    return Manifest(run_id=new_id, simulated=settings.simulated, started_at=now, settings=settings)
 
 
 def _prepare(
@@ -145,27 +151,37 @@ def _prepare(
         run.was_complete = True
         run.warnings += run.manifest.warnings
         run.events.notice("This run is complete, so no call will be made.")
+        for seat in settings.providers:
+            run.gate.retire(seat.name, "The run was complete, but a saved file is gone. Resume it again.")
     else:
         for warning in (*warnings, *_standing_warnings(run, rates)):
             run.warn(warning)
         founders, own_ideas = settings.roles.founders, len(run.setup.ideas)
         run.seat_ventures(run.manifest.ventures or deal_ventures(settings, own_ideas, founders))
         _warn_if_short(run, rates)
+        if settings.ideas_file and not run.setup.resume_dir:
+            run.save(layout.SOURCE_ROWS, run.setup.ideas)
+        _refuse_if_unwritable(run)
         preflight(run, probe=probe, unattended=unattended)
         if not run.setup.resume_dir:
             # The user's best ideas are not dealt to a founder that is known to be out.
             able = [founder for founder in founders if not run.gate.retired(founder)]
             run.seat_ventures(deal_ventures(settings, own_ideas, able))
-        if settings.ideas_file and not run.setup.resume_dir:
-            run.save(layout.SOURCE_ROWS, run.setup.ideas)
         run.save_manifest(status="running", stop_reason=None, missing=[], finished_at=None)
-    if not (run.folder.path / layout.MANIFEST).exists():
-        raise ConfigError(run.gate.stop_reason)
+        _refuse_if_unwritable(run)
+    run.prepared = True
     data = {"folder": str(run.folder.path), "ventures": list(run.tracks), "simulated": settings.simulated}
     run.events.emit(ProgressEvent(type="run_started", stage="setup", message=str(run.folder.path), data=data))
 
 
+def _refuse_if_unwritable(run: Run) -> None:
+    if run.unwritable:
+        raise ConfigError(run.unwritable)
+
+
 def _standing_warnings(run: Run, rates: Mapping[str, Rates | None]) -> Iterator[str]:
+    if run.concurrency < run.settings.pipeline.concurrency:
+        yield f"The limit on open files (ulimit -n) holds concurrency to {run.concurrency}."
     if unknown := [name for name, price in rates.items() if price is None]:
         yield (
             f"Cost unknown for {', '.join(unknown)}: the budget does not cover those calls. "
@@ -184,8 +200,8 @@ def _money_left(run: Run) -> tuple[float, str]:
         except LedgerError as error:
             raise ConfigError(f"monthly_budget needs the ledger. {error}") from None
         if left < pipeline.budget:
-            return left, f"The ${max(left, 0):,.2f} left of the monthly budget"
-    return pipeline.budget, f"The budget of ${pipeline.budget:,.2f}"
+            return left, f"The {dollars(max(left, 0))} left of the monthly budget"
+    return pipeline.budget, f"The budget of {dollars(pipeline.budget)}"
 
 
 def _warn_if_short(run: Run, rates: Mapping[str, Rates | None]) -> None:
@@ -194,7 +210,7 @@ def _warn_if_short(run: Run, rates: Mapping[str, Rates | None]) -> None:
     if high and usd < high:
         run.warn(
             f"{ceiling} {'cannot' if usd < low else 'may not'} cover this run, estimated at "
-            f"${low:,.2f} to ${high:,.2f}. If it runs out, the run stops as partial and can be resumed."
+            f"{dollars(low)} to {dollars(high)}. If it runs out, the run stops as partial and can be resumed."
         )
 
 

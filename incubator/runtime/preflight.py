@@ -1,6 +1,10 @@
 """Checks every provider at once, before any pipeline call."""
 
+import threading
+import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from incubator.config.problems import refusal
@@ -12,6 +16,7 @@ from incubator.runtime.sending import admitted
 from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles
 
+PROBE_SECONDS = 30
 # A real request, since a list of models says nothing of an empty account.
 _PROBE = Request("preflight", "preflight", "Answer in one word.", "Say ok.", None, max_output_tokens=16)
 
@@ -36,8 +41,10 @@ def _problem(run: Run, provider: str, *, probe: bool, unattended: bool) -> str |
         if probe and not run.settings.simulated:
             _probe(run, provider)
     except (ProviderDown, Rejected) as error:
-        return str(error)
+        return None if run.signalled else str(error)
     except Transient as error:
+        if run.signalled:
+            return None
         if error.unreachable and not unattended:
             return f"{error} Check its base_url, and that the server is up."
         run.events.notice(f"{provider} is in trouble, and its calls will be retried: {error}")
@@ -48,13 +55,30 @@ def _problem(run: Run, provider: str, *, probe: bool, unattended: bool) -> str |
 
 def _probe(run: Run, provider: str) -> None:
     for _ in range(MAX_FORMAT_CHANGES):
-        try:
-            with admitted(run, provider, _PROBE) as sending:
-                sending.send()
-                sending.usable = True
-                return
-        except FormatRefused:
-            continue
+        with suppress(FormatRefused), admitted(run, provider, _PROBE) as sending, _deadline(run, provider):
+            sending.send()
+            sending.usable = True
+            return
+
+
+@contextmanager
+def _deadline(run: Run, provider: str) -> Iterator[None]:
+    """A hosted server that is silent for this long counts as unreachable. A local model may be loading."""
+    seconds, started = min(PROBE_SECONDS, run.settings.pipeline.call_timeout), time.monotonic()
+    timer = threading.Timer(seconds, run.seats.close, [provider])
+    if run.settings.provider(provider).type != "local":
+        timer.start()
+    try:
+        yield
+    except Transient:
+        if time.monotonic() - started < seconds:
+            raise
+        message = (
+            f"No answer to a one-word request in {seconds:g} s (--skip-preflight skips this check)."
+        )
+        raise Transient(message, unreachable=True) from None
+    finally:
+        timer.cancel()
 
 
 def _roles_are_filled(roles: Roles, lost: set[str]) -> bool:

@@ -1,11 +1,11 @@
 """Everything that the flows and tasks of one run share."""
 
+import errno
 import shlex
 import signal
 import threading
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -17,6 +17,8 @@ from incubator.ranking.cast import Cast
 from incubator.runtime.books import Books
 from incubator.runtime.events import Events
 from incubator.runtime.gate import Gate
+from incubator.runtime.open_files import fit_concurrency
+from incubator.runtime.outage import Outage
 from incubator.runtime.recall import Recall
 from incubator.runtime.seats import Seats
 from incubator.runtime.track import Track
@@ -49,21 +51,28 @@ class Run:
         self.recall = Recall(setup, self.books, self.warn)
         claim = self.books.claim if settings.pipeline.monthly_budget else None
         self.meter = Meter(settings, rates, Journal(folder.path / layout.SPEND), claim)
-        total = settings.pipeline.concurrency
+        self.meter.carry_over(manifest)
+        self.concurrency = total = fit_concurrency(settings.pipeline.concurrency, len(settings.providers))
         caps = {provider.name: min(provider.concurrency or total, total) for provider in settings.providers}
         self.gate = Gate(caps, total, settings.pipeline.patience, self._stopped)
-        self.cast = Cast(settings, [], 0)
-        self.tracks: dict[str, Track] = {}
+        self.shared_slot: Callable[[str], AbstractContextManager[object]] = nullcontext
+        """Waits for a place under a provider's cap across runs, where `shared_limits` is on."""
+        self.seat_ventures(manifest.ventures)
         self.comparisons: list[Comparison] = []
         self.gaps: list[Gap] = []
         self.warnings: list[str] = []
-        self.given_up_in_a_row = Counter[str]()
+        self.outages = {name: Outage() for name in caps}
+        self.unwritable: str | None = None
         self.signalled: signal.Signals | None = None
+        self.signalled_at: list[float] = []
+        self.prepared = False
+        """True once preflight is over."""
         self.watched = True
         """False on a private Prefect server, where nobody can see logs or artifacts."""
         self.was_complete = False
         self.replayed = False
         """True once the stages have run, and so have gathered every saved answer."""
+        self.closing = False
         self.record: RunRecord | None = None
         """Set once the run has been closed."""
         self._saving_manifest = threading.RLock()
@@ -107,8 +116,10 @@ class Run:
         try:
             yield
         except OSError as error:
-            reason = f"Cannot write to {self.folder.path}: {error.strerror}. Make room there, then resume."
-            if not any(gap.why == reason for gap in self.gaps):
+            fix = "Make room there" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Put that right"
+            reason = f"Cannot write to {self.folder.path}: {error.strerror}. {fix}."
+            if not self.unwritable:
+                self.unwritable = reason
                 self.gaps.append(Gap(what="some of the run's files", why=reason))
             self.gate.stop(reason)
 
@@ -130,9 +141,11 @@ class Run:
             self.folder.write_manifest(self.manifest)
 
     def _stopped(self, reason: str) -> None:
-        if self.record is not None or self.was_complete:
+        if self.closing or not self.prepared or self.was_complete:
             return
         # Said and saved now, since the process may be killed while the last calls finish.
         resume = f"No further call will start. To finish: {self.resume_command}"
         self.events.emit(ProgressEvent(type="warning", stage="report", message=f"{reason} {resume}"))
-        self.save_manifest(status="partial", stop_reason=reason, finished_at=datetime.now(UTC))
+        with self._saving_manifest:
+            if not self.closing:
+                self.save_manifest(status="partial", stop_reason=reason, finished_at=datetime.now(UTC))

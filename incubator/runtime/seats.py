@@ -24,7 +24,9 @@ class Seats:
                 )
             return self._adapters[provider]
 
-    def close(self) -> None:
-        for adapter in self._adapters.values():
+    def close(self, only: str | None = None) -> None:
+        """Calls in flight end at once. A later call connects again."""
+        with self._lock:
+            closing = [self._adapters.pop(name) for name in list(self._adapters) if only in (None, name)]
+        for adapter in closing:
             adapter.close()
-        self._adapters.clear()

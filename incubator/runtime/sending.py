@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from pydantic import BaseModel
 
 from incubator.errors import CallError, RunStopped, Transient
+from incubator.money.journal import Entry
+from incubator.money.meter import Shortfall
 from incubator.providers.base import Completion, Request
 from incubator.providers.reply_schema import format_note
 from incubator.runtime.run import Run
@@ -44,10 +46,22 @@ class Sending:
 
 
 @contextmanager
-def admitted(run: Run, provider: str, request: Request, ahead: int = 0) -> Iterator[Sending]:
-    worst = run.meter.worst_case(provider, _most_input_tokens(request), request.max_output_tokens)
-    reserve = partial(run.meter.reserve, provider, request.key, request.step, worst)
-    with run.gate.admit(provider, ahead, reserve) as hold:
+def admitted(
+    run: Run, provider: str, request: Request, ahead: int = 0, least_output: int | None = None
+) -> Iterator[Sending]:
+    """The last of a budget goes on a request with a lower output cap, down to `least_output`."""
+    input_tokens = _most_input_tokens(request)
+
+    def reserve(last_resort: bool) -> Entry | Shortfall:
+        cap = request.max_output_tokens
+        least = (last_resort and least_output) or cap
+        while True:
+            reserved = run.meter.reserve(provider, request.key, request.step, input_tokens, cap)
+            if isinstance(reserved, Entry) or cap <= least:
+                return reserved
+            cap = max(least, cap * 3 // 4)
+
+    with run.shared_slot(provider), run.gate.admit(provider, ahead, reserve) as hold:
         committed = False
         with run.writing():
             if not run.gate.stop_reason:
@@ -56,7 +70,7 @@ def admitted(run: Run, provider: str, request: Request, ahead: int = 0) -> Itera
         if not committed:
             run.meter.cancel(hold)
             raise RunStopped(run.gate.stop_reason)
-        sending = Sending(run, provider, request)
+        sending = Sending(run, provider, replace(request, max_output_tokens=hold.max_output_tokens))
         try:
             yield sending
         finally:

@@ -5,6 +5,7 @@ import secrets
 import shutil
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,12 @@ def folder_of_flow_run(out: Path, flow_run_id: str) -> Path | None:
     return found[-1].parent if found else None
 
 
+def has_answer(folder: Path, key: str) -> bool:
+    """Each answer is kept twice: in the call's transcript, and as Prefect's result."""
+    copies = {layout.transcript(key): "answer", f"{layout.CALLS}/{key}.json": "result"}
+    return any((_read_json(folder / name) or {}).get(field) for name, field in copies.items())
+
+
 class RunFolder:
     def __init__(self, path: Path, *, simulated: bool) -> None:
         self.path = path
@@ -38,13 +45,14 @@ class RunFolder:
         self._lock = FileLock(path / layout.LOCK, thread_local=False)
         self._choosing = threading.Lock()
         try:
+            self._made_out = not path.parent.exists()
             path.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(timeout=0)
         except Timeout:
             raise RunBusy(f"Another process is working on {path}. Wait for it, or stop it first.") from None
         except OSError as error:
             raise ConfigError(f"Cannot write to {path}: {error.strerror}. Choose another --out.") from None
-        self._choices = self._read_json(layout.CHOICES) or {}
+        self._choices = _read_json(path / layout.CHOICES) or {}
 
     def release(self) -> None:
         self._lock.release()
@@ -52,6 +60,9 @@ class RunFolder:
     def discard(self) -> None:
         self.release()
         shutil.rmtree(self.path, ignore_errors=True)
+        if self._made_out:
+            with suppress(OSError):
+                self.path.parent.rmdir()
 
     def write_manifest(self, manifest: Manifest) -> None:
         write_whole(self.path / layout.MANIFEST, manifest.model_dump_json(indent=2) + "\n")
@@ -64,10 +75,10 @@ class RunFolder:
         write_whole(self.path / name, "".join(lines))
 
     def read_transcript(self, key: str) -> dict[str, Any] | None:
-        return self._read_json(layout.transcript(key))
+        return _read_json(self.path / layout.transcript(key))
 
     def has_answer(self, key: str) -> bool:
-        return (self.read_transcript(key) or {}).get("answer") is not None
+        return has_answer(self.path, key)
 
     def chosen(self, topic: str) -> dict[str, Any]:
         """What an earlier attempt at this run decided, where a resume must decide the same."""
@@ -82,17 +93,18 @@ class RunFolder:
                 self.write_json(layout.CHOICES, self._choices)
 
     def sweep(self) -> None:
-        """Removes drafts that a kill left behind, and the files that Prefect leaves for failed tasks."""
+        """Before a report: removes the last ranking, drafts left by a kill and Prefect's notes of failure."""
         failures = (path for path in self.path.glob(f"{layout.CALLS}/*") if path.suffix != ".json")
-        for path in (*failures, *self.path.glob("**/.*.tmp")):
+        for path in (self.path / layout.RANKINGS, *failures, *self.path.glob("**/.*.tmp")):
             path.unlink(missing_ok=True)
 
-    def _read_json(self, name: str) -> dict[str, Any] | None:
-        try:
-            content = json.loads((self.path / name).read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        return content if isinstance(content, dict) else None
+
+def _read_json(path: Path) -> dict[str, Any] | None:
+    try:
+        content = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return content if isinstance(content, dict) else None
 
 
 def _one_line(record: dict[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """Answers each step of a run from word banks."""
 
 import json
-import time
+import threading
 from collections.abc import Callable
 
 from incubator.providers.base import Completion, Request
@@ -31,10 +31,11 @@ class SimulatedAdapter:
     def __init__(self, config: ProviderConfig, latency: float = 0) -> None:
         self._seat = config.name
         self._latency = latency
+        self._closed = threading.Event()
 
     def send(self, request: Request) -> Completion:
         if self._latency:
-            time.sleep(self._latency)
+            self._closed.wait(self._latency)
         text = "ok"
         if request.reply_type is not None and request.step in _WRITERS:
             reply = _WRITERS[request.step](Call(self._seat, request, request.reply_type))
@@ -48,7 +49,8 @@ class SimulatedAdapter:
         return Completion(text, "complete", tokens)
 
     def close(self) -> None:
-        """Nothing is held open."""
+        """Calls still in flight answer at once."""
+        self._closed.set()
 
 
 def _tokens(text: str) -> int:
