@@ -37,11 +37,8 @@ def ideate() -> None:
 
 
 def _generate(run: Run) -> tuple[list[Idea], list[Feedback]]:
-    tracks, count, covered = (
-        run.tracks.values(),
-        run.settings.pipeline.ideas_per_provider,
-        run.recall.covered(),
-    )
+    tracks, count = run.tracks.values(), run.settings.pipeline.ideas_per_provider
+    covered = run.recall.covered()
     proposals = start(founder.propose(track.founder, count, covered) for track in tracks)
     slates = [Slate(track, proposal) for track, proposal in zip(tracks, proposals, strict=True)]
     for track in tracks:
@@ -49,7 +46,10 @@ def _generate(run: Run) -> tuple[list[Idea], list[Feedback]]:
     run.recall.warm_up()
     if run.settings.pipeline.novelty:
         # The one place where founders wait for each other: any of them may repeat another.
-        kept = keep_new_ideas(run, {slate.track.founder: slate.proposal.result() or [] for slate in slates})
+        proposed = {slate.track.founder: slate.proposal.result() or [] for slate in slates}
+        for track in tracks:
+            run.progress(track, "ideate", "checking its ideas for repeats")
+        kept = keep_new_ideas(run, proposed)
         for slate in slates:
             slate.ideas = kept[slate.track.founder]
     choose_idea.map(slates).result()

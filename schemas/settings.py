@@ -16,15 +16,21 @@ DEFAULT_ADVISOR_ROLES = ["market_strategist", "technical_advisor", "financial_ad
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,38}[A-Za-z0-9])?")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
+_KEY_LIKE = re.compile(r"\bsk-|AIza|[A-Za-z0-9]{24}|(?=[A-Za-z]{0,15}\d)[A-Za-z0-9]{16}")
 
 ProviderType = Literal[
     "openai_responses", "anthropic_messages", "openai_compatible_chat", "local", "simulated"
 ]
 
 
+def may_be_a_key(text: str) -> bool:
+    """A vendor's prefix, or a longer run of letters and digits than a name would have."""
+    return bool(_KEY_LIKE.search(text))
+
+
 def _as_typed(value: object) -> object:
     """Takes "$25" and "25 USD" for 25."""
-    return re.sub(r"^\$|\s*(?:USD|\$)$", "", value.strip()) if isinstance(value, str) else value
+    return re.sub(r"(?i)^\$|(?:USD|\$)$", "", value.strip()).strip() if isinstance(value, str) else value
 
 
 Count = Annotated[int, NotBoolean]
@@ -33,6 +39,14 @@ Amount = Annotated[float, Field(allow_inf_nan=False), NotBoolean, BeforeValidato
 
 class Section(Record):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_default(cls, data: object) -> object:
+        """An unknown key stays even when it is empty: YAML reads `{budget:5}` as one."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
 
 
 class Price(Section):
@@ -68,10 +82,15 @@ class ProviderConfig(Section):
             raise ValueError(f"{USER!r} marks your own ideas in the records; choose another name")
         return name
 
+    @field_validator("type", mode="before")
+    @classmethod
+    def _in_any_case(cls, kind: object) -> object:
+        return kind.strip().lower().replace("-", "_") if isinstance(kind, str) else kind
+
     @field_validator("api_key_env", "base_url_env")
     @classmethod
     def _names_a_variable(cls, name: str | None) -> str | None:
-        if name is not None and not _VARIABLE_NAME.fullmatch(name):
+        if name is not None and (not _VARIABLE_NAME.fullmatch(name) or may_be_a_key(name)):
             raise ValueError(
                 "must be the name of an environment variable, such as OPENAI_API_KEY. "
                 "Put the value itself in the environment or in .env"
@@ -83,7 +102,11 @@ class ProviderConfig(Section):
     def _plain_address(cls, url: str | None) -> str | None:
         if url is None:
             return None
-        parts = urlsplit(url)
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            # Its own message quotes the address.
+            parts = urlsplit("")
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("must start with http:// or https:// and name a host")
         if parts.username or parts.password or parts.query:

@@ -13,35 +13,56 @@ EXIT_CODES = {"complete": 0, "failed": 1, "partial": 3}
 _ASSIGNMENT = re.compile(r"[^-=\s][^=\s]*=.*")
 
 PROCESS, OWN, MONEY, MODELS = "Process", "Your own material", "Money and faults", "Models"
+SWITCHES, COLUMNS = "Optional steps", "Columns, where a file is ambiguous"
 
 
-def _flag(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+def _flag(panel: str | None, text: str, *names: str, metavar: str = "") -> Any:
+    # Typer's own message for a bad number repeats it, and it may be a key in the wrong place.
+    parser = {"N": _whole_number, "USD": _amount, "SECONDS": _amount}.get(metavar)
+    return typer.Option(
+        *names, help=text, metavar=metavar, parser=parser, rich_help_panel=panel, show_default=False
+    )
+
+
+def _whole_number(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise typer.BadParameter("must be a whole number, such as 4.") from None
+
+
+def _amount(text: str) -> float:
+    try:
+        return float(text.strip().removeprefix("$"))
+    except ValueError:
+        raise typer.BadParameter("must be a number, such as 25 or 12.5, with no comma.") from None
 
 
 def run(
+    context: typer.Context,
     config: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The config file. Default: pipeline.yaml, if it is here."),
+        Path | None, _flag(None, "The config file. Default: pipeline.yaml, if it is here.", metavar="FILE")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds the runs.")] = Path("out"),
-    verbose: Annotated[
-        bool, typer.Option("--verbose", "-v", help="Show every call and Prefect's log.")
-    ] = False,
+    out: Annotated[Path, _flag(None, "The folder that holds the runs. Default: out.", metavar="DIR")] = Path(
+        "out"
+    ),
+    verbose: Annotated[bool, _flag(None, "Show every call and Prefect's log.", "--verbose", "-v")] = False,
     use_mock: Annotated[
-        bool, _flag(MODELS, "Seat four simulated providers: free, instant.", "--use-mock")
+        bool, _flag(MODELS, "Seat four simulated providers, for free.", "--use-mock")
     ] = False,
-    mock_latency: Annotated[float | None, _flag(MODELS, "Seconds per simulated call.", metavar="S")] = None,
+    mock_latency: Annotated[
+        float | None, _flag(MODELS, "How long a simulated call takes.", metavar="SECONDS")
+    ] = None,
     local_model: Annotated[
         str | None, _flag(MODELS, "Run on this machine: auto, a hub name or a GGUF file.", metavar="NAME")
     ] = None,
     roles: Annotated[
         list[str] | None,
-        _flag(MODELS, "Such as: founders=a,b advisors=c,d investors=c,d", metavar="ROLE=A,B"),
+        _flag(MODELS, "Such as: founders=a,b advisors=c,d. A role left out goes to all.", metavar="ROLE=A,B"),
     ] = None,
     concurrency: Annotated[int | None, _flag(MODELS, "Calls in flight. Default: 16.", metavar="N")] = None,
     sector_focus: Annotated[
-        str | None, _flag(PROCESS, "The sector every role works in.", metavar="TEXT")
+        str | None, _flag(PROCESS, "The sector that every role works in.", metavar="TEXT")
     ] = None,
     ideas_per_provider: Annotated[
         int | None, _flag(PROCESS, "Ideas per founder. Default: 5.", metavar="N")
@@ -49,17 +70,17 @@ def run(
     max_iterations: Annotated[
         int | None, _flag(PROCESS, "Most rounds of review. Default: 3.", metavar="N")
     ] = None,
+    panel_size: Annotated[
+        int | None, _flag(PROCESS, "Most judges per piece of work. Default: all.", metavar="N")
+    ] = None,
     deliberation_enabled: Annotated[
         bool | None,
-        _flag(PROCESS, "Merge each round's reviews into one brief.", "--deliberation/--no-deliberation"),
+        _flag(SWITCHES, "Merge a round's reviews. Default: off.", "--deliberation/--no-deliberation"),
     ] = None,
-    head_to_head: Annotated[
-        bool | None, _flag(PROCESS, "Also compare ventures in pairs. Default: on.")
-    ] = None,
-    novelty: Annotated[bool | None, _flag(PROCESS, "Set aside repeated ideas. Default: on.")] = None,
-    panel_size: Annotated[int | None, _flag(PROCESS, "Most judges per piece of work.", metavar="N")] = None,
+    head_to_head: Annotated[bool | None, _flag(SWITCHES, "Compare in pairs too. Default: on.")] = None,
+    novelty: Annotated[bool | None, _flag(SWITCHES, "Replace repeated ideas. Default: on.")] = None,
     ideas: Annotated[
-        Path | None, _flag(OWN, "Screen these ideas; none is generated.", metavar="FILE")
+        Path | None, _flag(OWN, "Screen your own ideas; none is generated.", metavar="FILE")
     ] = None,
     finalists: Annotated[
         int | None, _flag(OWN, "How many of them get a plan. Default: one per founder.", metavar="N")
@@ -67,14 +88,8 @@ def run(
     thesis: Annotated[
         Path | None, _flag(OWN, "The fund's thesis, as text or Markdown.", metavar="FILE")
     ] = None,
-    companies: Annotated[Path | None, _flag(OWN, "Look here for nearby companies.", metavar="FILE")] = None,
-    description_column: Annotated[str | None, _flag(OWN, "In the ideas file.", metavar="COLUMN")] = None,
-    name_column: Annotated[str | None, _flag(OWN, "In the ideas file.", metavar="COLUMN")] = None,
-    companies_description_column: Annotated[
-        str | None, _flag(OWN, "In the companies file.", metavar="COLUMN")
-    ] = None,
-    companies_name_column: Annotated[
-        str | None, _flag(OWN, "In the companies file.", metavar="COLUMN")
+    companies: Annotated[
+        Path | None, _flag(OWN, "A portfolio or directory in which to look for rivals.", metavar="FILE")
     ] = None,
     budget: Annotated[float | None, _flag(MONEY, "The ceiling on spend. Default: 25.", metavar="USD")] = None,
     estimate_cost: Annotated[
@@ -89,8 +104,25 @@ def run(
     skip_preflight: Annotated[
         bool, _flag(MONEY, "Do not test the providers first.", "--skip-preflight")
     ] = False,
+    description_column: Annotated[str | None, _flag(COLUMNS, "In --ideas.", metavar="COLUMN")] = None,
+    name_column: Annotated[str | None, _flag(COLUMNS, "In --ideas.", metavar="COLUMN")] = None,
+    companies_description_column: Annotated[
+        str | None, _flag(COLUMNS, "In --companies.", metavar="COLUMN")
+    ] = None,
+    companies_name_column: Annotated[str | None, _flag(COLUMNS, "In --companies.", metavar="COLUMN")] = None,
 ) -> None:
-    """Run the incubator, from ideas to a ranked report. The last line of output is the run's folder."""
+    """Run the incubator, from ideas to a ranked report.
+
+    Flags beat the config file. The last line of output is the run's folder.
+    Exit codes: 0 complete, 1 failed, 2 refused before any call, 3 partial.
+    """
+    if context.args:
+        from incubator.config.document import shown
+
+        raise ConfigError(
+            f"{shown(context.args[0])} belongs to no flag. Put quotes around text that has spaces, "
+            "and name a file after its flag, as in --ideas FILE."
+        )
     flags = {name: value for name, value in locals().items() if name in Options.__dataclass_fields__}
     options = Options(**flags, roles_config=_parse_roles(roles))
     if estimate_cost:
@@ -115,25 +147,25 @@ def _parse_roles(assignments: list[str] | None) -> dict[str, list[str]] | None:
     for assignment in (part for text in assignments or [] for part in re.split(r"\s+(?=\w+=)", text.strip())):
         role, _, names = assignment.partition("=")
         if not names.strip(", "):
-            raise ConfigError(
-                f"--roles {assignment}: name a role and its providers, as in founders=openai,gemini."
-            )
-        roles.setdefault(role, []).extend(name.strip() for name in names.split(",") if name.strip())
+            raise ConfigError("--roles: name a role and its providers, as in founders=openai,gemini.")
+        roles.setdefault(role.strip().lower(), []).extend(
+            name.strip() for name in names.split(",") if name.strip()
+        )
     return roles or None
 
 
 def _run(options: Options, verbose: bool) -> int:
-    from rich.console import Console
+    try:
+        from rich.console import Console
 
-    from incubator.api import execute
-    from incubator.cli.progress import progress_display
+        from incubator.api import execute
+        from incubator.cli.progress import progress_display
 
-    with progress_display(verbose) as show:
-        try:
+        with progress_display(verbose) as show:
             finished = execute(options, show, verbose=verbose)
-        except KeyboardInterrupt:
-            typer.echo("Interrupted before any pipeline call.", err=True)
-            return EXIT_CODES["partial"]
+    except KeyboardInterrupt:
+        typer.echo("Interrupted before any pipeline call. Run the same command again.", err=True)
+        return EXIT_CODES["partial"]
     from incubator.report.terminal import print_result
 
     assert finished.record

@@ -1,13 +1,17 @@
 """Reads YAML into plain data, remembering the line of every key."""
 
+import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from incubator.config.typed import CURLY_QUOTED, retyped_lines
 from incubator.errors import ConfigError
 from incubator.intake.text import read_text
+from incubator.schemas.settings import may_be_a_key
 
 MAX_CONFIG_BYTES = 256_000
 MAX_DEPTH = 20
@@ -17,11 +21,19 @@ Place = tuple[str | int, ...]
 
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
+_CURLY_VALUE = re.compile(rf"( *(?:- +)?[\w-]+: +)({CURLY_QUOTED})( +#.*)?")
+_DASH_AS_BULLET = re.compile("^( *)[\u2013\u2014\u2022](?= )")
+_LONGEST_SHOWN = 60
+
+
+def shown(text: str) -> str:
+    """A name from the user, fit to be repeated in an error."""
+    return "(hidden, as it may be a key)" if may_be_a_key(text) else text[:_LONGEST_SHOWN]
 
 
 @dataclass
 class Document:
-    """Scalars stay text, so that the settings decide what `no` or `3.10` means. Empty keys are left out."""
+    """Scalars stay text, so that the settings decide what `no` or `3.10` means. Keys are in lower case."""
 
     path: Path
     data: Any = None
@@ -43,6 +55,8 @@ class Document:
             return [self._convert(item, (*place, n), depth + 1) for n, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place, depth + 1)
+        if isinstance(node, yaml.ScalarNode) and not node.style and re.fullmatch(CURLY_QUOTED, node.value):
+            return node.value[1:-1]
         return None if node.tag == _NULL else node.value
 
     def _mapping(self, node: yaml.MappingNode, place: Place, depth: int) -> dict[str, Any]:
@@ -57,16 +71,22 @@ class Document:
                     inherited = merged | inherited
             elif not isinstance(key, yaml.ScalarNode):
                 raise ConfigError(f"{where}: a key must be a plain name, as in `budget: 25`.")
-            elif key.value in own:
-                raise ConfigError(f"{where}: {key.value[:60]!r} is set twice. Keep one of them.")
+            elif (name := _key_name(key.value)) in own:
+                raise ConfigError(f"{where}: {shown(name)} is set twice. Keep one of them.")
             else:
-                self.lines[(*place, key.value)] = key.start_mark.line + 1
-                own[key.value] = self._convert(value, (*place, key.value), depth)
-        return {key: value for key, value in (inherited | own).items() if value is not None}
+                self.lines[(*place, name)] = key.start_mark.line + 1
+                own[name] = self._convert(value, (*place, name), depth)
+        return inherited | own
+
+
+def _key_name(written: str) -> str:
+    # Respelling an API key would keep `shown` from knowing it.
+    return written if may_be_a_key(written) else re.sub("[- ]", "_", written.lower())
 
 
 def read_document(path: Path) -> Document:
-    text = _retyped(read_text(path, what="config file", max_bytes=MAX_CONFIG_BYTES))
+    lines = retyped_lines(read_text(path, what="config file", max_bytes=MAX_CONFIG_BYTES))
+    text = "\n".join(map(_with_plain_punctuation, lines))
     document = Document(path)
     try:
         _refuse_deep_nesting(path, text)
@@ -74,23 +94,23 @@ def read_document(path: Path) -> Document:
     except yaml.MarkedYAMLError as error:
         # PyYAML's own message quotes the line, which may hold a key.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = " ".join(map(shown, (error.problem or "").split()))
         raise ConfigError(
-            f"{path}, line {line}: not valid YAML ({error.problem}). "
+            f"{path}, line {line}: not valid YAML ({problem}). "
             "Check the indentation, and put quotes around text that holds a colon."
         ) from None
     except yaml.YAMLError:
         raise ConfigError(f"{path} holds a control character. Save it again as plain text.") from None
+    except (ValueError, OverflowError):
+        raise ConfigError(f"{path} holds a \\U escape that is no character. Use single quotes.") from None
     document.data = document._convert(root, ()) if root else None
     return document
 
 
-def _retyped(text: str) -> str:
-    """Undoes what editors and web pages do to indentation: tabs and no-break spaces."""
-    lines = []
-    for line in text.replace("\N{NO-BREAK SPACE}", " ").split("\n"):
-        content = line.strip(" \t")
-        lines.append(line[: len(line) - len(line.lstrip(" \t"))].replace("\t", "  ") + content)
-    return "\n".join(lines)
+def _with_plain_punctuation(line: str) -> str:
+    line = _DASH_AS_BULLET.sub(r"\1-", line)
+    curly = _CURLY_VALUE.fullmatch(line)
+    return curly[1] + json.dumps(curly[2][1:-1], ensure_ascii=False) if curly else line
 
 
 def _refuse_deep_nesting(path: Path, text: str) -> None:

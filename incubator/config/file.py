@@ -1,14 +1,16 @@
 """`pipeline.yaml`."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, field_validator
 
-from incubator.config.document import read_document
+from incubator.config.document import Document, Place, read_document, shown
 from incubator.config.options import PathLike
 from incubator.config.problems import dotted, validated
+from incubator.config.typed import find_file
 from incubator.errors import ConfigError
 from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Section
 
@@ -36,6 +38,7 @@ class ConfigFile(Section):
     pipeline: PipelineConfig = PipelineConfig()
     roles: RolesSection = RolesSection()
     advisor_roles: Names | None = None
+    _document: Document | None = PrivateAttr(default=None)
 
     @field_validator("providers")
     @classmethod
@@ -47,10 +50,15 @@ class ConfigFile(Section):
             )
         name, seats = Counter(provider.name.lower() for provider in providers).most_common(1)[0]
         if seats > 1:
-            raise ValueError(f"{name!r} names {seats} providers (letter case aside). Give each its own name")
+            raise ValueError(
+                f"{shown(name)} names {seats} providers (letter case aside). Give each its own name"
+            )
         if len({provider.type == "simulated" for provider in providers}) > 1:
             raise ValueError("simulated and real providers cannot share a run. Use --use-mock for a trial")
         return providers
+
+    def where(self, *place: str) -> str:
+        return _place_in(self._document, place) if self._document else dotted(place)
 
     def values(self) -> dict[str, Any]:
         """What the file itself sets, apart from the providers, under dotted names."""
@@ -62,7 +70,7 @@ class ConfigFile(Section):
 def find_config(named: PathLike | None) -> Path | None:
     if named:
         return Path(named).expanduser()
-    return Path(DEFAULT_NAME) if Path(DEFAULT_NAME).exists() else None
+    return find_file(Path(), DEFAULT_NAME, r"pipeline\.ya?ml(\.txt)?")
 
 
 def read_config(path: Path | None) -> ConfigFile:
@@ -70,11 +78,15 @@ def read_config(path: Path | None) -> ConfigFile:
         return ConfigFile()
     document = read_document(path)
     data = document.data or {}
-    if isinstance(data, dict) and data.get("version", str(CONFIG_VERSION)) != str(CONFIG_VERSION):
+    if isinstance(data, dict) and data.get("version") not in (None, str(CONFIG_VERSION)):
         raise ConfigError(
             f"{document.where(('version',))}: this incubator reads config version {CONFIG_VERSION}. "
             "Upgrade incubator, or correct the version."
         )
-    return validated(
-        ConfigFile, data, lambda place: f"{document.where(place)}: {dotted(place) or 'the file'}"
-    )
+    file = validated(ConfigFile, data, partial(_place_in, document))
+    file._document = document
+    return file
+
+
+def _place_in(document: Document, place: Place) -> str:
+    return f"{document.where(place)}: {dotted(place) or 'the file'}"

@@ -7,10 +7,32 @@ from typing import TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from incubator.config.document import Place
+from incubator.config.document import Place, shown
 from incubator.errors import ConfigError
+from incubator.schemas.settings import may_be_a_key
 
 MAX_LISTED = 20
+
+_WHOLE_NUMBER = "must be a whole number, such as 4."
+_NUMBER = "must be a number, such as 25 or 12.5, with no comma."
+_IN_PLAIN_WORDS = {
+    "missing": "is missing. Add it.",
+    **dict.fromkeys(("model_type", "dict_type"), "must be a set of `key: value` lines."),
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float", "int_parsing_size"), _WHOLE_NUMBER),
+    **dict.fromkeys(("float_parsing", "float_type", "finite_number"), _NUMBER),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "must be true or false."),
+    "list_type": "must be a list, as in [a, b] or lines that start with a dash.",
+    "string_type": "must be text. Put quotes around it if it holds a colon or a bracket.",
+    "string_unicode": "holds bytes that are not text. Type it again.",
+    "string_pattern_mismatch": "must be one line of 1 to 80 characters, without < or >.",
+    "greater_than": "must be above {gt:,.0f}.",
+    "greater_than_equal": "must be at least {ge:,.0f}.",
+    "less_than_equal": "must be at most {le:,.0f}.",
+    "string_too_long": "must be at most {max_length:,} characters long.",
+    "string_too_short": "is empty. Fill it in.",
+    "too_short": "is empty. Name at least one, or leave it out.",
+    "too_long": "must list at most {max_length:,}.",
+}
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -38,30 +60,40 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def dotted(place: Place) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in place).lstrip(".")
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{_key_shown(part)}" for part in place).lstrip(
+        "."
+    )
+
+
+def _key_shown(key: str) -> str:
+    """With no space after the colon, YAML takes the value for part of the key."""
+    return shown(key.partition(":")[0])
 
 
 def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
     place = detail["loc"]
     if detail["type"] == "extra_forbidden":
         return f"unknown key. {_about_unknown_key(model, place)}"
-    if detail["type"] == "missing":
-        return "is missing. Add it."
-    if detail["type"] in ("model_type", "dict_type"):
-        return "must be a set of `key: value` lines."
-    return detail["msg"].removeprefix("Value error, ").replace("Input should", "should").rstrip(".") + "."
+    if words := _IN_PLAIN_WORDS.get(detail["type"]):
+        return words.format(**detail.get("ctx", {}))
+    return detail["msg"].removeprefix("Value error, ").replace("Input should", "must").rstrip(".") + "."
 
 
 def _about_unknown_key(model: type[BaseModel], place: Place) -> str:
     key = str(place[-1])
-    if key.lower() in ("api_key", "key", "token", "apikey"):
+    if ":" in key:
+        return "Put a space after the colon."
+    if key.endswith(("key", "token")) or may_be_a_key(key):
         return "Keys never go in this file: put it in .env, and name the variable in api_key_env."
+    outer = model
     for part in place[:-1]:
         if isinstance(part, str):
             model = _model_in(model.model_fields[part].annotation) or model
     for name, field in model.model_fields.items():
         if (section := _model_in(field.annotation)) and key in section.model_fields:
             return f"Move it under `{name}:`."
+    if model is not outer and key in outer.model_fields:
+        return "Move it to the top level, with no indentation."
     return suggestion(key, model.model_fields)
 
 

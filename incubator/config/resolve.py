@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from incubator.config import seats
+from incubator.config.checks import flag_of
 from incubator.config.file import ConfigFile, find_config, read_config
 from incubator.config.inputs import read_companies, read_ideas, read_thesis_text
 from incubator.config.options import Options
-from incubator.config.problems import dotted, validated
+from incubator.config.problems import validated
 from incubator.config.roles import assign_roles, checked_advisor_roles, read_roles
 from incubator.errors import ConfigError
 from incubator.schemas.ideas import SourceRow
@@ -39,17 +40,20 @@ def resolve_new(options: Options) -> Setup:
         roles = {}
     preset = seats.LOCAL_PRESET if all(provider.type == "local" for provider in providers) else {}
     stated = file.pipeline.model_dump(exclude_unset=True) | options.pipeline_values()
-    if options.finalists is not None and not options.ideas:
-        raise ConfigError("--finalists picks from your own ideas. Add --ideas FILE, or leave it out.")
 
     pipeline = validated(PipelineConfig, {**preset, **stated}, flag_name)
-    assigned = assign_roles(names, roles | read_roles(options.roles_config))
+    flagged = read_roles(options.roles_config)
+    assigned = assign_roles(
+        names,
+        roles | flagged,
+        lambda role: f"--roles {role}" if role in flagged else file.where("roles", role),
+    )
     ideas, companies = read_ideas(options), read_companies(options)
     values = {
         "providers": providers,
         "pipeline": pipeline,
         "roles": assigned,
-        "advisor_roles": checked_advisor_roles(file.advisor_roles),
+        "advisor_roles": checked_advisor_roles(file),
         "budget_is_explicit": "budget" in stated,
         "mock_latency": options.mock_latency or 0,
         "thesis": read_thesis_text(options),
@@ -64,7 +68,7 @@ def resolve_new(options: Options) -> Setup:
 
 
 def flag_name(place: tuple[str | int, ...]) -> str:
-    return "--" + dotted(place).replace("_", "-")
+    return flag_of(".".join(map(str, place)))
 
 
 def _seat(options: Options, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:
@@ -74,11 +78,18 @@ def _seat(options: Options, file: ConfigFile) -> tuple[list[ProviderConfig], lis
         return seats.simulated_seats(), []
     if options.local_model:
         return seats.local_seats(options.local_model), []
-    if chosen := file.providers or seats.keyed_seats():
-        return chosen, []
+    if file.providers:
+        return file.providers, []
+    if keyed := seats.keyed_vendors():
+        return seats.keyed_seats(keyed), [
+            f"{vendor.name} has a key too, but the {seats.SEATS} seats are taken. List the providers in "
+            "pipeline.yaml to seat it."
+            for vendor in keyed[seats.SEATS :]
+        ]
     variables = ", ".join(vendor.api_key_env or "" for vendor in seats.vendors())
     return seats.local_seats(None), [f"No key is set ({variables}), so an open model runs on this machine."]
 
 
 def _all_seated(roles: Mapping[str, list[str]], names: list[str]) -> bool:
-    return all(name in names for holders in roles.values() for name in holders)
+    seated = {name.lower() for name in names}
+    return all(name.lower() in seated for holders in roles.values() for name in holders)

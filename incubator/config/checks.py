@@ -1,0 +1,74 @@
+"""Refuses options that no settings could be made from, before any file is opened."""
+
+import os
+import re
+from pathlib import Path
+
+from incubator.config.options import Options
+from incubator.errors import ConfigError
+
+_PATHS = {
+    "config": "--config",
+    "out": "--out",
+    "resume_dir": "--resume",
+    "ideas": "--ideas",
+    "thesis": "--thesis",
+    "companies": "--companies",
+}
+_SWITCHES = ("use_mock", "skip_preflight")
+# Options that mean nothing without a file, and that file's option.
+_COLUMNS = {
+    "description_column": "ideas",
+    "name_column": "ideas",
+    "companies_description_column": "companies",
+    "companies_name_column": "companies",
+}
+# Python hands over a byte that is not text as half a surrogate pair.
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+def check_options(options: Options) -> None:
+    for name in _SWITCHES:
+        if getattr(options, name) not in (True, False, None):
+            raise ConfigError(f"{name}: must be True or False.")
+    for name in ("sector_focus", "local_model", *_COLUMNS):
+        if (text := getattr(options, name)) is not None:
+            _check_text(flag_of(name), text)
+    for name, flag in _PATHS.items():
+        if (path := getattr(options, name)) is not None or name == "out":
+            _check_path(flag, path)
+    if not options.resume_dir:
+        _check_new_run(options)
+
+
+def flag_of(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def _check_text(flag: str, text: object) -> None:
+    if not isinstance(text, str):
+        raise ConfigError(f"{flag}: must be text.")
+    if _NOT_TEXT.search(text):
+        raise ConfigError(f"{flag}: holds bytes that are not text. Type it again in a UTF-8 terminal.")
+
+
+def _check_path(flag: str, path: object) -> None:
+    if not isinstance(path, str | os.PathLike) or not isinstance(os.fspath(path), str):
+        raise ConfigError(f"{flag}: must be a path.")
+    try:
+        whole = Path(path).expanduser().absolute()
+    except (RuntimeError, ValueError):
+        raise ConfigError(f"{flag}: starts with ~ and a user that is unknown. Give the whole path.") from None
+    # Paths are stored in run.json, which is UTF-8.
+    if _NOT_TEXT.search(str(whole)):
+        raise ConfigError(f"{flag}: the path holds bytes that are not text. Rename the file or its folder.")
+
+
+def _check_new_run(options: Options) -> None:
+    for name, file in {"finalists": "ideas", **_COLUMNS}.items():
+        if getattr(options, name) not in (None, "") and not getattr(options, file):
+            raise ConfigError(f"{flag_of(name)} needs a file. Add --{file} FILE, or leave it out.")
+    out = Path(options.out).expanduser().absolute()
+    nearest = next(folder for folder in (out, *out.parents) if os.path.lexists(folder))
+    if not nearest.is_dir():
+        raise ConfigError(f"--out: {nearest} is not a folder. Name a folder, which need not exist yet.")
