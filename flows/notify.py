@@ -3,15 +3,22 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import copy_context
 from typing import Any
 
 from prefect.blocks.core import Block
+from prefect.client.schemas.objects import FlowRun
 
-from incubator.report.digest import Digest, send_to_url
+from incubator.config.env import load_env
+from incubator.config.file import find_config, read_config
+from incubator.errors import ConfigError
+from incubator.report.digest import Digest, breakdown_digest, refusal_digest, send_to_url
 
 URL_VARIABLE = "INCUBATOR_NOTIFY_URL"
 BLOCK_TIMEOUT_SECONDS = 60
+# On the runs that a cohorts run starts. Its one digest speaks for them.
+COHORT_TAG = "cohort"
 
 
 def notify(digest: Callable[[], Digest], block: str | None) -> list[str]:
@@ -22,6 +29,29 @@ def notify(digest: Callable[[], Digest], block: str | None) -> list[str]:
     message = digest()
     problems = [send_to_url(url, message) if url else None, _send_to_block(block, message) if block else None]
     return [problem for problem in problems if problem]
+
+
+def notify_of_refusal(flow_run: FlowRun, message: str) -> list[str]:
+    return [] if is_cohort(flow_run) else notify(lambda: refusal_digest(message), configured_block(flow_run))
+
+
+def notify_of_breakdown(flow_run: FlowRun, ending: str, message: str) -> list[str]:
+    if is_cohort(flow_run):
+        return []
+    return notify(lambda: breakdown_digest(flow_run.name, ending, message), configured_block(flow_run))
+
+
+def is_cohort(flow_run: FlowRun) -> bool:
+    return COHORT_TAG in flow_run.tags and flow_run.parent_task_run_id is not None
+
+
+def configured_block(flow_run: FlowRun) -> str | None:
+    """For when there are no settings to go by. It also loads `.env`, which may hold the URL."""
+    with suppress(ConfigError):
+        load_env()
+    with suppress(ConfigError):
+        return read_config(find_config(flow_run.parameters.get("config") or None)).pipeline.notify_block
+    return None
 
 
 def _send_to_block(name: str, digest: Digest) -> str | None:

@@ -3,20 +3,22 @@
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from prefect import flow, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
-from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Completed, Failed
 
-from incubator.config.file import find_config, read_config
+from incubator.config.checks import check_options
 from incubator.config.options import Options
-from incubator.errors import ConfigError
-from incubator.flows.notify import notify
+from incubator.flows.deployed import deployed, this_flow_run
+from incubator.flows.nightly import next_sector
+from incubator.flows.notify import is_cohort, notify
+from incubator.flows.rescue import close_out_earlier_attempt
 from incubator.flows.stages import run_stages
-from incubator.flows.watching import is_cancelled, log_to_prefect, publish, watch
-from incubator.report.digest import refusal_digest, run_digest
+from incubator.flows.watching import is_cancelled, log_to_prefect, page_of, publish, watch
+from incubator.report.digest import run_digest
 from incubator.report.text import money, plain
 from incubator.runtime.closing import close_run
 from incubator.runtime.events import Events
@@ -24,6 +26,7 @@ from incubator.runtime.opening import open_run, resolve
 from incubator.runtime.run import Run, current_run
 from incubator.runtime.signals import stop_on_signals
 from incubator.tasks.lanes import ProviderLanes
+from incubator.tasks.shared_limits import share_limits
 
 
 @flow(name="incubator", task_runner=ProviderLanes(), persist_result=False)
@@ -86,46 +89,50 @@ def incubator_flow(
         name_column: The column of the ideas file that holds the name, if it is ambiguous.
         companies_description_column: The description column of the companies file, if it is ambiguous.
         companies_name_column: The name column of the companies file, if it is ambiguous.
-        sectors: Sectors to take in turn, one per day, when sector_focus is empty.
+        sectors: Sectors to take in turn, one per run, when sector_focus is empty.
         unattended: Carry on as a partial run when a provider fails preflight. Scheduled runs always do.
     """
-    parameters = dict(locals())
-    context = FlowRunContext.get()
-    assert context and context.flow_run
-    flow_run, log = context.flow_run, partial(log_to_prefect, logger=get_run_logger())
+    # A field that was emptied in the UI's form arrives as "".
+    given = {name: value for name, value in locals().items() if value != ""}
+    flow_run, log = this_flow_run(), partial(log_to_prefect, logger=get_run_logger())
     if run := current_run.get(None):
         # `incubator run` has opened the run already, while the server was starting.
         if run.watched:
+            run.events.notice(f"Watch it at {page_of(flow_run)}")
             run.events.listen(log, replay=True)
+        share_limits(run)
         return _conduct(run, flow_run)
 
-    del parameters["sectors"], parameters["unattended"]
-    options = Options(**parameters)
-    if sectors and not sector_focus and not resume_dir:
-        day = flow_run.expected_start_time.toordinal() if flow_run.expected_start_time else 0
-        options = replace(options, sector_focus=sectors[day % len(sectors)])
-    try:
+    def open_and_conduct() -> State[Any]:
+        options = Options(**{name: given[name] for name in given.keys() - {"sectors", "unattended"}})
+        if sectors and not sector_focus and not resume_dir:
+            check_options(options)
+            sector = next_sector(sectors, Path(options.out).expanduser(), simulated=use_mock)
+            options = replace(options, sector_focus=sector)
         with open_run(
             resolve(options, str(flow_run.id)),
             Events(log),
             probe=not skip_preflight,
             unattended=unattended or flow_run.auto_scheduled,
             flow_run_id=str(flow_run.id),
+            before_preflight=share_limits,
         ) as run:
             return _conduct(run, flow_run)
-    except ConfigError as error:
-        return _refuse(options, str(error))
+
+    return deployed(flow_run, open_and_conduct)
 
 
 def _conduct(run: Run, flow_run: FlowRun) -> State[Any]:
     # Entered here, since Prefect puts in its own SIGTERM handler as a flow starts.
     with stop_on_signals(run):
         if run.watched:
+            if run.manifest.flow_run_id:
+                close_out_earlier_attempt(run.manifest.flow_run_id, flow_run.id)
             run.save_manifest(flow_run_id=str(flow_run.id))
         with watch(run, flow_run.id) if run.watched else nullcontext():
             run_stages(run)
         record = close_run(run)
-        if not run.was_complete:
+        if not (run.was_complete or is_cohort(flow_run)):
             for problem in notify(partial(run_digest, record), run.settings.pipeline.notify_block):
                 run.warn(problem)
         if run.watched:
@@ -133,24 +140,15 @@ def _conduct(run: Run, flow_run: FlowRun) -> State[Any]:
 
     manifest = record.manifest
     summary = f"{'Simulated. ' * manifest.simulated}{money(manifest.cost_usd, manifest.unconfirmed_usd)}."
+    cancelled = run.watched and is_cancelled(flow_run.id)
     if manifest.status == "complete":
-        return Completed(message=f"{summary} The report is in {record.folder}")
+        # Prefect lets a run that is being cancelled end in no other state.
+        return (Cancelled if cancelled else Completed)(message=f"{summary} The report is in {record.folder}")
     first = manifest.missing[0]
     cause = plain(manifest.stop_reason or f"Missing: {first.what}. {first.why}")
-    message = f"{cause} {summary} To finish, retry this run or: {run.resume_command}"
-    if run.watched and is_cancelled(flow_run.id):
+    way_on = ", retry this run or" if flow_run.deployment_id else ""
+    message = f"{cause} {summary} To finish{way_on}: {run.resume_command}"
+    if cancelled:
         return Cancelled(message=message)
     # Of the failed type, so that the UI offers Retry and automations on failure fire.
     return Failed(name="Partial" if manifest.status == "partial" else "Failed", message=message)
-
-
-def _refuse(options: Options, message: str) -> State[Any]:
-    logger = get_run_logger()
-    logger.error(message)
-    try:
-        block = read_config(find_config(options.config)).pipeline.notify_block
-    except ConfigError:
-        block = None
-    for problem in notify(partial(refusal_digest, message), block):
-        logger.warning(problem)
-    return Failed(name="Refused", message=message)

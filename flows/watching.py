@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 from typing import cast
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from prefect import get_client, get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
+from prefect.client.schemas.objects import FlowRun
+from prefect.settings import get_current_settings
+from prefect.utilities.urls import url_for
 
 from incubator.report.text import markdown, plain
 from incubator.runtime.run import Run
@@ -66,6 +70,17 @@ def watch(run: Run, flow_run_id: UUID) -> Iterator[None]:
 def is_cancelled(flow_run_id: UUID) -> bool:
     state = get_client(sync_client=True).read_flow_run(flow_run_id).state
     return state is not None and (state.is_cancelling() or state.is_cancelled())
+
+
+def page_of(flow_run: FlowRun) -> str:
+    """Prefect's own `ui_url` is derived at import, and does not follow a change of server."""
+    settings = get_current_settings()
+    api_url = (settings.api.url or "").rstrip("/")
+    if "ui_url" in settings.model_fields_set or not api_url.endswith("/api"):
+        return url_for(flow_run) or ""
+    address = urlsplit(api_url.removesuffix("/api"))
+    without_password = address._replace(netloc=address.netloc.rpartition("@")[2])
+    return f"{without_password.geturl()}/v2/runs/flow-run/{flow_run.id}"
 
 
 def publish(record: RunRecord) -> None:

@@ -25,10 +25,10 @@ def run_digest(record: RunRecord) -> Digest:
     manifest = record.manifest
     sector = manifest.settings.pipeline.sector_focus
     title = f"Incubator run {manifest.status}, {manifest.started_at:%Y-%m-%d}"
-    title += f": {_inert(sector, 60)}" if sector else ""
+    title += f": {inert(sector, 60)}" if sector else ""
     paragraphs = [
         ["Simulated: no model was asked and no money was spent."] if manifest.simulated else [],
-        _top_ventures(record),
+        top_ventures(record),
         [_cost(record)],
         _problems(record),
         _whereabouts(record),
@@ -38,7 +38,12 @@ def run_digest(record: RunRecord) -> Digest:
 
 
 def refusal_digest(message: str) -> Digest:
-    return Digest("Incubator run refused", f"The run did not start.\n\n{_inert(message, 1500)}")
+    return Digest("Incubator run refused", f"The run did not start.\n\n{inert(message, 1500)}")
+
+
+def breakdown_digest(name: str, ending: str, message: str) -> Digest:
+    """For a run that could not speak for itself."""
+    return Digest(f"Incubator run {ending}: {inert(name, 60)}", inert(message, 1500))
 
 
 def send_to_url(url: str, digest: Digest) -> str | None:
@@ -46,12 +51,12 @@ def send_to_url(url: str, digest: Digest) -> str | None:
     return deliver(url.split(), digest.title, digest.body)
 
 
-def _inert(text: str, limit: int) -> str:
+def inert(text: str, limit: int) -> str:
     """Chat services act on <!channel>, @everyone and [a](link) even in plain text."""
     return _MENTION.sub("\uff20", shorten(text, limit)).translate(_LOOKALIKES).replace("](", "] (")
 
 
-def _top_ventures(record: RunRecord) -> list[str]:
+def top_ventures(record: RunRecord) -> list[str]:
     built = {venture.idea.idea_id: (venture, venture.idea) for venture in record.ventures if venture.idea}
     ranked = [s for s in record.rankings.portfolio.standings if s.score is not None and s.idea_id in built]
     if not ranked:
@@ -62,7 +67,7 @@ def _top_ventures(record: RunRecord) -> list[str]:
         backers = sum(decision.decision == "invest" for decision in venture.decisions)
         close = "; too close to call against the next" if standing.too_close_to_next else ""
         lines.append(
-            f"{standing.rank}. {_inert(idea.title, 80)} ({venture.founder}): {standing.score:.1f}/10, "
+            f"{standing.rank}. {inert(idea.title, 80)} ({venture.founder}): {standing.score:.1f}/10, "
             f"{backers} of {len(venture.decisions)} would invest{close}"
         )
     return lines
@@ -91,7 +96,7 @@ def _problems(record: RunRecord) -> list[str]:
         cause = "" if why == manifest.stop_reason else f" ({why})"
         problems.append(f"Missing: {shorten(first, 60)}{more}{cause}")
     problems += dict.fromkeys(manifest.warnings)
-    lines = [f"- {_inert(problem, 200)}" for problem in problems[:PROBLEMS_SHOWN]]
+    lines = [f"- {inert(problem, 200)}" for problem in problems[:PROBLEMS_SHOWN]]
     if len(problems) > PROBLEMS_SHOWN:
         lines.append(f"- and {len(problems) - PROBLEMS_SHOWN:,} more, listed in {layout.MANIFEST}")
     return ["What went wrong:", *lines] if lines else []

@@ -62,5 +62,7 @@ def runner_environment(prefect_home: Path) -> dict[str, str]:
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
         "DO_NOT_TRACK": "1",
+        # A line for each finished call would bury the progress of the ventures.
+        "PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL": "WARNING",
         "no_proxy": f"{unproxied},127.0.0.1" if unproxied else "127.0.0.1",
     }

@@ -1,4 +1,4 @@
-"""Imports Prefect in a folder whose `.env` it could not read."""
+"""Keeps Prefect from a `.env` that it could not read, or should not."""
 
 import contextlib
 import importlib
@@ -6,6 +6,8 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+
+WORKING_DIRECTORY = "INCUBATOR_SERVED_FROM"
 
 
 def import_prefect() -> None:
@@ -16,8 +18,18 @@ def import_prefect() -> None:
         Path(".env").read_text(encoding="utf-8")
     except UnicodeDecodeError:
         with tempfile.TemporaryDirectory() as elsewhere, contextlib.chdir(elsewhere):
-            sources = importlib.import_module("prefect.settings.sources")
             importlib.import_module("prefect.context")
-        vars(sources)["_read_dotenv_file"] = lambda *_: {}
+        _hide_dotenv()
     except OSError:
         pass
+
+
+def enter_working_directory() -> None:
+    """A run under `incubator serve` starts in Prefect's home, and moves here once Prefect is loaded."""
+    if folder := os.environ.get(WORKING_DIRECTORY):
+        _hide_dotenv()
+        os.chdir(folder)
+
+
+def _hide_dotenv() -> None:
+    vars(importlib.import_module("prefect.settings.sources"))["_read_dotenv_file"] = lambda *_: {}

@@ -1,0 +1,43 @@
+"""What a scheduled run decides for itself: its sector, and whether it is still wanted."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
+
+from incubator.errors import ConfigError
+from incubator.store import layout
+from incubator.store.reading import read_manifest
+
+RUNS_LOOKED_AT = 500
+
+
+def next_sector(sectors: Sequence[str], out: Path, *, simulated: bool) -> str | None:
+    """The one that has waited longest. By the date, a weekly run would always get the same of seven."""
+    waiting = list(dict.fromkeys(filter(None, map(str.strip, sectors))))
+    for path in sorted(out.glob(f"run_*/{layout.MANIFEST}"), reverse=True)[:RUNS_LOOKED_AT]:
+        if len(waiting) <= 1:
+            break
+        try:
+            manifest = read_manifest(path.parent)
+        except ConfigError:
+            continue
+        if manifest.simulated == simulated:
+            waiting = [sector for sector in waiting if sector != manifest.settings.pipeline.sector_focus]
+    return waiting[0] if waiting else None
+
+
+def is_superseded(run: FlowRun) -> bool:
+    """A worker that takes one run at a time would get through every missed night without a collision."""
+    if not run.auto_scheduled or run.run_count > 1:
+        return False
+    due = {
+        "deployment_id": {"any_": [run.deployment_id]},
+        "state": {"type": {"any_": ["SCHEDULED"]}},
+        "expected_start_time": {"after_": run.expected_start_time, "before_": datetime.now(UTC)},
+    }
+    later = get_client(sync_client=True).read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(due))
+    return any(other.auto_scheduled and other.parameters == run.parameters for other in later)

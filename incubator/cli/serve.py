@@ -1,0 +1,89 @@
+"""`incubator serve`."""
+
+import json
+import os
+import signal
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+from typing import Annotated, Any
+
+import typer
+
+from incubator.config.options import Options
+from incubator.errors import ConfigError
+
+
+def serve(
+    cron: Annotated[
+        str | None,
+        typer.Option(metavar="EXPR", help='When `nightly` runs, such as "0 2 * * *". Default: never.'),
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="The schedule's time zone. Default: this machine's.")
+    ] = None,
+    sector: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A sector for `nightly`. Repeat it to take turns."),
+    ] = None,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port on 127.0.0.1.")] = 4200,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The config file. Default: pipeline.yaml, if it is here."),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds the runs.")] = Path("out"),
+    use_mock: Annotated[bool, typer.Option("--use-mock", help="Seat four simulated providers.")] = False,
+) -> None:
+    """Start a Prefect server with its UI and the deployments, and run them until Ctrl-C."""
+    from incubator.server.environment import runner_environment
+    from incubator.server.importing import WORKING_DIRECTORY
+    from incubator.server.served import prefect_home
+
+    # Taken before `.env` is loaded, so that each run reads that file afresh.
+    environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
+    out = _checked(Options(config=config, out=out, use_mock=use_mock))
+    parameters = {"out": str(out), "use_mock": use_mock} | ({"config": str(config)} if config else {})
+    asked = {"cron": cron, "timezone": timezone, "sectors": sector or [], "port": port}
+    raise typer.Exit(_attend(asked | {"parameters": parameters}, environment))
+
+
+def _checked(options: Options) -> Path:
+    """Refuses now what would otherwise be refused at night. Gives the output folder."""
+    from incubator.config.env import load_env
+    from incubator.config.resolve import resolve_new
+    from incubator.report.text import plain
+
+    load_env()
+    setup = resolve_new(options)
+    try:
+        setup.out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=setup.out).close()
+    except OSError as error:
+        raise ConfigError(f"Cannot write to {setup.out}: {error.strerror}. Choose another --out.") from None
+    seats = ", ".join(f"{seat.name} ({seat.model})" for seat in setup.settings.providers)
+    for notice in (*setup.notices, f"Seated: {seats}"):
+        print(plain(notice), file=sys.stderr)
+    return setup.out
+
+
+def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
+    from incubator.runtime.signals import SAME_PRESS_SECONDS
+    from incubator.server.served import start_dependant
+
+    process = start_dependant(["incubator.flows.serving", json.dumps(asked)], environment)
+    first_at: float | None = None
+
+    def pass_on(number: int, _: FrameType | None) -> None:
+        nonlocal first_at
+        again = first_at and number == signal.SIGINT and time.monotonic() - first_at > SAME_PRESS_SECONDS
+        if process.stdin and (again or not first_at):
+            first_at = first_at or time.monotonic()
+            with suppress(OSError):
+                os.write(process.stdin.fileno(), b".")
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, pass_on)
+    return process.wait()

@@ -1,0 +1,82 @@
+"""One digest for several cohorts. Each keeps its own ranking, as no judge saw two cohorts side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from incubator.report.digest import Digest, inert, top_ventures
+from incubator.report.text import counted, markdown, money
+from incubator.schemas.run import RunRecord
+from incubator.store import layout
+
+COHORTS_IN_A_MESSAGE = 12
+NOT_ONE_RANKING = "Each cohort was judged on its own brief, so scores compare only within a cohort."
+SIMULATED = "Simulated: no model was asked and no money was spent."
+
+
+@dataclass(frozen=True)
+class CohortResult:
+    label: str
+    state: str
+    """The name of its state in Prefect."""
+    problem: str | None
+    record: RunRecord | None
+
+
+def cohorts_markdown(results: Sequence[CohortResult], *, links: bool = True) -> str:
+    """The links hold for a file in the output folder."""
+    blocks = [f"# {_title(results)}", *map(markdown, _preamble(results))]
+    for result in results:
+        blocks.append(f"## {markdown(result.label)}: {markdown(result.state)}")
+        if result.problem:
+            blocks.append(markdown(result.problem))
+        if record := result.record:
+            heading, *places = top_ventures(record)
+            listed = (f"{rank}. {markdown(text)}" for rank, _, text in (p.partition(". ") for p in places))
+            blocks += [markdown(heading), "\n".join(listed), markdown(_cost([record]))]
+            if links and (record.folder / layout.REPORT).is_file():
+                blocks.append(f"[Report]({quote(record.folder.name)}/{layout.REPORT})")
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def cohorts_digest(results: Sequence[CohortResult], path: Path | None) -> Digest:
+    """Plain text, short enough for one chat message. Cohorts in trouble come first."""
+    ordered = sorted(results, key=lambda result: not result.problem)
+    paragraphs = ["\n".join(_preamble(results)), *map(_in_brief, ordered[:COHORTS_IN_A_MESSAGE])]
+    if more := ordered[COHORTS_IN_A_MESSAGE:]:
+        paragraphs.append(f"And {counted(len(more), 'more cohort')}.")
+    paragraphs.append(f"Digest: {path}" if path else "The digest file could not be written.")
+    return Digest(_title(results), "\n\n".join(paragraphs))
+
+
+def _in_brief(result: CohortResult) -> str:
+    lines = [f"{inert(result.label, 60)}: {result.state}"]
+    lines += top_ventures(result.record)[1:2] if result.record else []
+    lines += [inert(result.problem, 160)] if result.problem else []
+    return "\n".join(lines)
+
+
+def _title(results: Sequence[CohortResult]) -> str:
+    complete = sum(not result.problem for result in results)
+    label = "[Simulated] " if any(record.manifest.simulated for record in _records(results)) else ""
+    return f"{label}Incubator cohorts: {complete} of {len(results)} complete"
+
+
+def _preamble(results: Sequence[CohortResult]) -> list[str]:
+    records = _records(results)
+    simulated = [SIMULATED] if any(record.manifest.simulated for record in records) else []
+    return [*simulated, f"{NOT_ONE_RANKING} They are models' opinions, not forecasts.", _cost(records)]
+
+
+def _records(results: Sequence[CohortResult]) -> list[RunRecord]:
+    return [result.record for result in results if result.record]
+
+
+def _cost(records: Sequence[RunRecord]) -> str:
+    manifests = [record.manifest for record in records]
+    label = "Simulated cost" if any(manifest.simulated for manifest in manifests) else "Cost"
+    known = sum(used.cost_usd or 0 for manifest in manifests for used in manifest.providers.values())
+    amount = money(known, sum(manifest.unconfirmed_usd for manifest in manifests))
+    unpriced = any(manifest.cost_usd is None for manifest in manifests)
+    return f"{label}: unknown, at least {amount}" if unpriced else f"{label}: {amount}"

@@ -1,0 +1,65 @@
+# `prefect deploy --all` registers these. docs/deployment.md has the steps.
+# With no `pull` section, runs work in the folder that you deploy from: they read its pipeline.yaml
+# and .env, and write to its out/. Keys never go in this file.
+name: incubator
+
+definitions:
+  pool: &pool
+    name: incubator
+    job_variables:
+      env:
+        PREFECT_FLOWS_HEARTBEAT_FREQUENCY: "30"
+  rescue_trigger: &rescue_trigger
+    match: {prefect.resource.id: prefect.flow-run.*}
+    for_each: [prefect.resource.id]
+    parameters: {resource: "{{ event.resource.id }}"}
+
+deployments:
+  - name: on-demand
+    entrypoint: incubator.flows.pipeline.incubator_flow
+    work_pool: *pool
+
+  - name: nightly
+    entrypoint: incubator.flows.pipeline.incubator_flow
+    work_pool: *pool
+    schedules:
+      - {cron: "0 2 * * *", timezone: UTC}
+    parameters:
+      unattended: true
+      sectors: []  # such as [fintech, climate, health]: each night takes the next
+    # Nights never overlap, and of several missed nights one runs.
+    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
+
+  - name: cohorts
+    entrypoint: incubator.flows.cohorts.cohorts_flow
+    work_pool: *pool
+
+  # Resumes the runs above when their process or worker dies. Prefect starts it by itself.
+  - name: rescue
+    entrypoint: incubator.flows.rescue.rescue_flow
+    work_pool: *pool
+    triggers:
+      - <<: *rescue_trigger
+        name: "incubator: a run crashed"
+        match_related:
+          - {prefect.resource.role: flow, prefect.resource.name: [incubator, incubator-cohorts]}
+          - {prefect.resource.role: deployment}
+        expect: [prefect.flow-run.Crashed]
+      - <<: *rescue_trigger
+        name: "incubator: a run fell silent"
+        match_related:
+          - {prefect.resource.role: flow, prefect.resource.name: [incubator, incubator-cohorts, incubator-rescue]}
+          - {prefect.resource.role: deployment}
+        posture: Proactive
+        within: 70
+        after: [prefect.flow-run.Pending, prefect.flow-run.heartbeat]
+        expect:
+          - prefect.flow-run.heartbeat
+          - prefect.flow-run.Completed
+          - prefect.flow-run.Partial
+          - prefect.flow-run.Failed
+          - prefect.flow-run.Refused
+          - prefect.flow-run.Cancelled
+          - prefect.flow-run.Skipped
+          - prefect.flow-run.Crashed
+          - prefect.flow-run.Abandoned
