@@ -1,10 +1,7 @@
 """One run of `on-demand` per sector or thesis, spread over the work pool, and one digest for them all."""
 
 import logging
-import signal
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -29,6 +26,7 @@ from incubator.flows.rescue import ABANDONED, was_rescued
 from incubator.flows.watching import is_cancelled
 from incubator.report.cohorts import CohortResult, cohorts_digest, cohorts_markdown
 from incubator.report.text import plain, shorten
+from incubator.runtime.signals import handled_by
 from incubator.store.files import write_whole
 from incubator.store.folder import folder_of_flow_run
 from incubator.store.reading import read_run
@@ -63,11 +61,11 @@ def cohorts_flow(
     budget: float | None = None,
     at_once: int = 4,
     use_mock: bool = False,
-    config: str | None = None,
+    config: str | None = "",
     out: str = "out",
-    ideas: str | None = None,
+    ideas: str | None = "",
     finalists: int | None = None,
-    companies: str | None = None,
+    companies: str | None = "",
     ideas_per_provider: int | None = None,
     max_iterations: int | None = None,
     deliberation_enabled: bool | None = None,
@@ -110,7 +108,8 @@ def cohorts_flow(
     def conduct() -> State[Any]:
         load_env()
         cohorts = _plan(sectors or [], theses or [], shared, at_once)
-        with _stop_signals() as signalled:
+        signalled: list[int] = []
+        with handled_by(lambda number, _: signalled.append(number)):
             cancelled = _see_through(parent, cohorts, at_once, signalled)
             return _conclude(parent, cohorts, Path(out or "out").expanduser().absolute(), cancelled)
 
@@ -136,18 +135,6 @@ def _plan(sectors: list[str], theses: list[str], shared: dict[str, Any], at_once
         *(_Cohort(sector, shared | {"sector_focus": sector}) for sector in sectors),
         *(_Cohort(thesis, shared | {"thesis": thesis}) for thesis in theses),
     ]
-
-
-@contextmanager
-def _stop_signals() -> Iterator[list[int]]:
-    received: list[int] = []
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    previous = {number: signal.signal(number, lambda got, _: received.append(got)) for number in numbers}
-    try:
-        yield received
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 def _see_through(parent: FlowRun, cohorts: list[_Cohort], at_once: int, signalled: list[int]) -> bool:

@@ -21,7 +21,7 @@ _REASONS = {signal.SIGINT: "The run was interrupted.", signal.SIGTERM: "The run 
 @contextmanager
 def interrupt_on_signals() -> Iterator[None]:
     """For the command line: until a run takes the signals over, both raise KeyboardInterrupt."""
-    with _handled_by(_interrupt):
+    with handled_by(_interrupt):
         yield
 
 
@@ -42,12 +42,12 @@ def stop_on_signals(run: "Run") -> Iterator[None]:
         # The main thread may hold the gate's lock at this instant.
         threading.Thread(target=_stop, args=(run, run.signalled, len(run.signalled_at)), daemon=True).start()
 
-    with _handled_by(handle):
+    with handled_by(handle):
         yield
 
 
 @contextmanager
-def _handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+def handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
