@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import io
 import os
 import sys
 import tempfile
@@ -14,14 +15,23 @@ def import_prefect() -> None:
     """Prefect reads `.env` as UTF-8 on import and fails on others. `load_env` has read it already."""
     if "prefect" not in sys.modules:
         os.environ.setdefault("DO_NOT_TRACK", "1")
-    try:
-        Path(".env").read_text(encoding="utf-8")
-    except UnicodeDecodeError:
+    if not _is_plain(Path(".env")):
         with tempfile.TemporaryDirectory() as elsewhere, contextlib.chdir(elsewhere):
             importlib.import_module("prefect.context")
         _hide_dotenv()
+
+
+def _is_plain(path: Path) -> bool:
+    """A line that only `load_env` understands would make Prefect warn hundreds of times."""
+    try:
+        text = path.read_text(encoding="utf-8")
+    except UnicodeDecodeError:
+        return False
     except OSError:
-        pass
+        return True
+    from dotenv.parser import parse_stream
+
+    return not any(binding.error for binding in parse_stream(io.StringIO(text)))
 
 
 def enter_working_directory() -> None:
