@@ -46,7 +46,7 @@ class Board(Progress):
         )
         self._rows: dict[str, TaskID] = {}
 
-    def open(self, ventures: Sequence[str]) -> None:
+    def begin(self, ventures: Sequence[str]) -> None:
         self._rows = {name: self.add_task(name, total=1, doing="starting") for name in ventures}
         self._whole = self.add_task("Total", total=1, doing="")
         self.start()

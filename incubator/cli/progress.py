@@ -71,7 +71,7 @@ class _Live(_Lines):
         super().show(event)
         if event.type == "run_started":
             # Not earlier: a model's download draws its own bar.
-            self._board.open(event.data["ventures"])
+            self._board.begin(event.data["ventures"])
 
     def close(self) -> None:
         self._board.close()

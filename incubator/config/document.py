@@ -101,6 +101,8 @@ def read_document(path: Path) -> Document:
         ) from None
     except yaml.YAMLError:
         raise ConfigError(f"{path} holds a control character. Save it again as plain text.") from None
+    except ConfigError:
+        raise
     except (ValueError, OverflowError):
         raise ConfigError(f"{path} holds a \\U escape that is no character. Use single quotes.") from None
     document.data = document._convert(root, ()) if root else None
