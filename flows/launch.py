@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx
 from prefect.events.clients import NullEventsClient
 from prefect.events.worker import EventsWorker
+from prefect.exceptions import TerminationSignal
 from prefect.logging.handlers import PrefectConsoleHandler
 from prefect.settings import temporary_settings
 
 from incubator.config.options import Options
 from incubator.flows.pipeline import incubator_flow
+from incubator.flows.stages import server_failure
 from incubator.runtime.run import Run
 from incubator.server.locate import Server
 
@@ -27,7 +30,14 @@ def launch(run: Run, options: Options, server: Server, *, verbose: bool) -> None
             stack.enter_context(_quiet_console())
         if not server.has_ui:
             stack.enter_context(_no_events())
-        state = named(**parameters, return_state=True)
+        try:
+            state = named(**parameters, return_state=True)
+        except httpx.HTTPError as error:
+            run.gate.stop(server_failure(error))
+            return
+        except TerminationSignal:
+            # It came just as the flow began or ended, and Prefect has passed it on to the run.
+            return
     if run.record is None:
         # The flow itself broke. Its exception says how.
         state.result()

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any
 
+import httpx
 from prefect import Flow, task
 from prefect.cache_policies import NO_CACHE
 
@@ -20,13 +21,15 @@ from incubator.schemas.run import Gap
 def run_stages(run: Run) -> None:
     ventures = carry_venture.map(list(run.tracks.values()))
     try:
-        _run_guarded(run, ideate, "ideate")
+        # On the main thread, a subflow would put Prefect's SIGTERM handler in place of the run's own.
+        with ThreadPoolExecutor(1) as aside:
+            aside.submit(copy_context().run, _run_guarded, run, ideate, "ideate").result()
     finally:
         for track in run.tracks.values():
             track.selection.give(None)
     run.comparisons = compare_ventures(run)
     ventures.result()
-    run.replayed = True
+    run.replayed = not run.lost_server
 
 
 @task(name="venture", task_run_name="{track.name}: venture", cache_policy=NO_CACHE)
@@ -58,12 +61,21 @@ def _stage(
 def _run_guarded(
     run: Run, stage: Flow[..., None], name: str, tags: list[str] | None = None, **parameters: str
 ) -> None:
-    """A stage that breaks, as when the Prefect server goes away, leaves the other ventures to finish."""
+    """A stage that breaks leaves the other ventures to finish."""
     try:
         run_stage(stage, name, tags or [], **parameters)
+    except httpx.HTTPError as error:
+        run.lost_server = True
+        run.gate.stop(server_failure(error))
     except Exception as error:
         logging.getLogger("incubator").debug("%s broke off.", name, exc_info=True)
         run.gaps.append(Gap(what=f"the end of {name}", why=f"Unexpected {type(error).__name__}: {error}"))
+
+
+def server_failure(error: httpx.HTTPError) -> str:
+    """Without the error's own text, which may hold the server's address and password."""
+    failed = isinstance(error, httpx.HTTPStatusError) and f"answered HTTP {error.response.status_code}"
+    return f"The Prefect server {failed or 'stopped answering'}."
 
 
 def _report_loss(run: Run, track: Track) -> None:

@@ -17,7 +17,9 @@ def close_run(run: Run) -> RunRecord:
     if run.record is not None:
         return run.record
     run.closing = True
-    if not (run.replayed or run.was_complete):
+    if not run.replayed and run.was_complete:
+        run.gaps.clear()
+    elif not run.replayed:
         run.gaps.append(Gap(what="the rest of the run", why=run.gate.stop_reason or "It broke off."))
     # A resume that gathered nothing leaves what an earlier attempt wrote as it is.
     if run.replayed or not run.setup.resume_dir:

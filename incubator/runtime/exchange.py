@@ -114,7 +114,8 @@ class Exchange(Generic[R]):
         if isinstance(error, Truncated | InvalidReply):
             return f"No usable reply within retry_max ({self._unusable}): {error}"
         if isinstance(error, Transient):
-            return f"No answer within patience ({self.run.settings.pipeline.patience:g} s): {error}"
+            patience, retired = self.run.settings.pipeline.patience, self.run.gate.retired(self.call.provider)
+            return retired or f"No answer within patience ({patience:g} s): {error}"
         return str(error)
 
     def emit(

@@ -70,6 +70,7 @@ class Run:
         self.watched = True
         """False on a private Prefect server, where nobody can see logs or artifacts."""
         self.was_complete = False
+        self.lost_server = False
         self.replayed = False
         """True once the stages have run, and so have gathered every saved answer."""
         self.closing = False

@@ -42,7 +42,8 @@ class Server:
                 "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": False,
             }
         if not self.has_ui:
-            settings |= {"PREFECT_LOGGING_TO_API_ENABLED": False}
+            # A private server that has died does not come back, so it is not waited for.
+            settings |= {"PREFECT_LOGGING_TO_API_ENABLED": False, "PREFECT_CLIENT_MAX_RETRIES": 1}
         return settings
 
 
