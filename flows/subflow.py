@@ -63,7 +63,7 @@ class _StageEngine(FlowRunEngine[..., None]):
         with self.flow.task_runner.duplicate() as runner:
             own = {"flow": self.flow, "flow_run": self.flow_run, "parameters": self.parameters}
             shared = {"client": parent.client, "result_store": parent.result_store, "persist_result": False}
-            with FlowRunContext(task_runner=runner, **own, **shared):  # type: ignore[arg-type]
+            with FlowRunContext(task_runner=runner, **own, **shared):
                 yield
 
     def begin_run(self) -> State[Any]:

@@ -12,7 +12,7 @@ from rich.console import Console
 from incubator.report.memo import memo_markdown
 from incubator.report.notices import notices
 from incubator.report.tables import portfolio_rows
-from incubator.report.terminal import print_result
+from incubator.report.terminal import close_ranks, print_result
 from incubator.report.text import markdown
 from incubator.report.view import RunView
 from incubator.report.write import write_reports
@@ -281,3 +281,9 @@ def test_output_that_is_not_utf8_still_gets_the_result(folder):
         with_text_everywhere(build_run(folder), "東京 desk"), Console(file=output, force_terminal=True)
     )
     assert b"?? desk" in output.buffer.getvalue()
+
+
+def test_close_neighbours_are_joined_into_chains():
+    assert close_ranks([(1, 1), (3, 4), (5, 6), (6, 7), (7, 7), (7, 9)]) == (
+        "the tie at rank 1; ranks 3 and 4; each step from rank 5 to 9"
+    )

@@ -42,8 +42,8 @@ def print_result(record: RunRecord, console: Console) -> None:
             say(_line(view, entrant))
     if hidden := len(view.entrants) - len(shown):
         say(f"And {counted(hidden, 'more venture')} in {layout.PORTFOLIO_CSV}.")
-    if close := [f"{a.place.rank} and {b.place.rank}" for a, b in view.close_calls() if a in shown]:
-        say(f"Too close to call: ranks {'; '.join(dict.fromkeys(close))}.", "yellow")
+    if close := [(a.place.rank or 0, b.place.rank or 0) for a, b in view.close_calls() if a in shown]:
+        say(f"Too close to call: {close_ranks(close)}.", "yellow")
 
     say()
     cost = money(manifest.cost_usd, manifest.unconfirmed_usd)
@@ -83,6 +83,18 @@ def _table(console: Console, view: RunView, ranked: list[Entrant]) -> Table:
         cells = [place.rank, shorten(entrant.title, 60), entrant.venture.founder, place.score, place.interval]
         table.add_row(*(_text(console, value) for value in [*cells, entrant.votes, tenths(entrant.mean)]))
     return table
+
+
+def close_ranks(neighbours: list[tuple[int, int]]) -> str:
+    """Joins a chain of close neighbours, without saying that its two ends are close."""
+    chains: list[list[int]] = []
+    for upper, lower in neighbours:
+        if not chains or chains[-1][-1] != upper:
+            chains.append([upper])
+        if lower != upper:
+            chains[-1].append(lower)
+    words = {1: "the tie at rank {0}", 2: "ranks {0} and {1}"}
+    return "; ".join(words.get(len(c), "each step from rank {0} to {1}").format(c[0], c[-1]) for c in chains)
 
 
 def _line(view: RunView, entrant: Entrant) -> str:
