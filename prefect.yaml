@@ -9,6 +9,8 @@ definitions:
     job_variables:
       env:
         PREFECT_FLOWS_HEARTBEAT_FREQUENCY: "30"
+        # Three log lines for each call would bury the progress of the ventures.
+        PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL: WARNING
   rescue_trigger: &rescue_trigger
     match: {prefect.resource.id: prefect.flow-run.*}
     for_each: [prefect.resource.id]

@@ -33,7 +33,7 @@ from incubator.store.reading import read_run
 
 ON_DEMAND = "incubator/on-demand"
 MAX_COHORTS = 100
-POLL_SECONDS = 1.0
+POLL_SECONDS, SIGNAL_POLL_SECONDS = 2.0, 0.05
 # A worker kills a cancelled run after 30 seconds, and the digest is written before that.
 WIND_DOWN_SECONDS = 15
 RESCUE_EXPECTED_WITHIN = timedelta(minutes=10)
@@ -158,7 +158,9 @@ def _see_through(parent: FlowRun, cohorts: list[_Cohort], at_once: int, signalle
             logging.getLogger("incubator").debug("The Prefect server did not answer.", exc_info=True)
         if told_to_stop:
             return False
-        time.sleep(POLL_SECONDS)
+        next_look = time.monotonic() + POLL_SECONDS
+        while not signalled and time.monotonic() < next_look:
+            time.sleep(SIGNAL_POLL_SECONDS)
 
 
 def _is_outage(error: Exception) -> bool:

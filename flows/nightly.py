@@ -35,6 +35,7 @@ def is_superseded(run: FlowRun) -> bool:
     if not run.auto_scheduled or run.run_count > 1:
         return False
     due = {
+        "id": {"not_any_": [run.id]},
         "deployment_id": {"any_": [run.deployment_id]},
         "state": {"type": {"any_": ["SCHEDULED"]}},
         "expected_start_time": {"after_": run.expected_start_time, "before_": datetime.now(UTC)},

@@ -31,16 +31,16 @@ from incubator.tasks.shared_limits import share_limits
 
 @flow(name="incubator", task_runner=ProviderLanes(), persist_result=False)
 def incubator_flow(
-    sector_focus: str | None = None,
+    sector_focus: str | None = "",
     budget: float | None = None,
-    ideas: str | None = None,
+    ideas: str | None = "",
     finalists: int | None = None,
-    thesis: str | None = None,
-    companies: str | None = None,
+    thesis: str | None = "",
+    companies: str | None = "",
     use_mock: bool = False,
-    config: str | None = None,
+    config: str | None = "",
     out: str = "out",
-    resume_dir: str | None = None,
+    resume_dir: str | None = "",
     ideas_per_provider: int | None = None,
     max_iterations: int | None = None,
     deliberation_enabled: bool | None = None,
@@ -51,12 +51,12 @@ def incubator_flow(
     concurrency: int | None = None,
     retry_max: int | None = None,
     skip_preflight: bool = False,
-    local_model: str | None = None,
+    local_model: str | None = "",
     mock_latency: float | None = None,
-    description_column: str | None = None,
-    name_column: str | None = None,
-    companies_description_column: str | None = None,
-    companies_name_column: str | None = None,
+    description_column: str | None = "",
+    name_column: str | None = "",
+    companies_description_column: str | None = "",
+    companies_name_column: str | None = "",
     sectors: list[str] | None = None,
     unattended: bool = False,
 ) -> State[Any]:
@@ -92,7 +92,7 @@ def incubator_flow(
         sectors: Sectors to take in turn, one per run, when sector_focus is empty.
         unattended: Carry on as a partial run when a provider fails preflight. Scheduled runs always do.
     """
-    # A field that was emptied in the UI's form arrives as "".
+    # Text defaults to "", for which the UI's form shows a box to type in.
     given = {name: value for name, value in locals().items() if value != ""}
     flow_run, log = this_flow_run(), partial(log_to_prefect, logger=get_run_logger())
     if run := current_run.get(None):
@@ -129,7 +129,7 @@ def _conduct(run: Run, flow_run: FlowRun) -> State[Any]:
             if run.manifest.flow_run_id:
                 close_out_earlier_attempt(run.manifest.flow_run_id, flow_run.id)
             run.save_manifest(flow_run_id=str(flow_run.id))
-        with watch(run, flow_run.id) if run.watched else nullcontext():
+        with watch(run, flow_run) if run.watched else nullcontext():
             run_stages(run)
         record = close_run(run)
         if not (run.was_complete or is_cohort(flow_run)):

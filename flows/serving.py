@@ -78,10 +78,12 @@ async def _serve(
         limit=None,
         pause_on_shutdown=False,
     )
+    ids = {}
     for deployment in deployments(asked["parameters"], schedule, asked["sectors"]):
-        deployment_id = await runner.aadd_deployment(deployment)
+        ids[deployment.name] = await runner.aadd_deployment(deployment)
         if deployment.name == "nightly":
-            await _drop_missed_runs(deployment_id, deployment.parameters if schedule else None)
+            await _drop_missed_runs(ids["nightly"], deployment.parameters if schedule else None)
+    await _rescue_leftovers(ids.pop("rescue"), list(ids.values()))
     [server] = psutil.Process().children()
     polling = asyncio.create_task(runner.start())
     when = (
@@ -117,6 +119,22 @@ async def _drop_missed_runs(deployment_id: UUID, wanted: dict[str, Any] | None) 
         for run in await client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(missed)):
             if run.auto_scheduled and not run.run_count and run.parameters != wanted:
                 await client.delete_flow_run(run.id)
+
+
+async def _rescue_leftovers(rescue: UUID, others: list[UUID]) -> None:
+    """After a power cut the server was down too, and may never notice that a run fell silent."""
+
+    def among(deployment_ids: list[UUID], *states: str) -> FlowRunFilter:
+        wanted = {"deployment_id": {"any_": deployment_ids}, "state": {"name": {"any_": states}}}
+        return FlowRunFilter.model_validate(wanted)
+
+    async with get_client() as client:
+        due = await client.read_flow_runs(flow_run_filter=among([rescue], "Scheduled", "Late"))
+        lost = among(others, "Pending", "Submitting", "Running", "Cancelling", "Crashed")
+        for run in await client.read_flow_runs(flow_run_filter=lost):
+            parameters = {"resource": f"prefect.flow-run.{run.id}"}
+            if all(other.parameters != parameters for other in due):
+                await client.create_flow_run_from_deployment(rescue, parameters=parameters)
 
 
 async def _stop_runs(runner: Runner) -> None:

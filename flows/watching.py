@@ -13,6 +13,7 @@ from uuid import UUID
 from prefect import get_client, get_run_logger
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
+from prefect.client.schemas.filters import ArtifactFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.settings import get_current_settings
 from prefect.utilities.urls import url_for
@@ -21,7 +22,8 @@ from incubator.report.text import markdown, plain
 from incubator.runtime.run import Run
 from incubator.schemas.run import ProgressEvent, RunRecord
 
-POLL_SECONDS = 0.5
+# A worker passes a cancel on as a signal, so a deployed run need not ask as often.
+POLL_SECONDS, DEPLOYED_POLL_SECONDS = 0.5, 2.0
 CANCELLED = "The run was cancelled in Prefect."
 _LEVELS = {
     "run_started": logging.INFO,
@@ -54,11 +56,12 @@ def log_to_prefect(
 
 
 @contextmanager
-def watch(run: Run, flow_run_id: UUID) -> Iterator[None]:
+def watch(run: Run, flow_run: FlowRun) -> Iterator[None]:
     """All talk with the server is on one thread of its own, so no call ever waits for it."""
-    watcher = _Watcher(run, flow_run_id)
+    watcher = _Watcher(run, flow_run.id)
+    pause = DEPLOYED_POLL_SECONDS if flow_run.deployment_id else POLL_SECONDS
     run.events.listen(watcher.note)
-    thread = threading.Thread(target=copy_context().run, args=(watcher.loop,), daemon=True)
+    thread = threading.Thread(target=copy_context().run, args=(watcher.loop, pause), daemon=True)
     thread.start()
     try:
         yield
@@ -95,9 +98,8 @@ def publish(record: RunRecord) -> None:
         create_table_artifact(rows, key="portfolio", description=description)
         for venture in record.ventures:
             if venture.idea:
-                create_markdown_artifact(
-                    memo_markdown(record, venture, links=False), key=_key("memo", venture.name)
-                )
+                memo, title = memo_markdown(record, venture, links=False), markdown(venture.idea.title)
+                create_markdown_artifact(memo, key=_key("memo", venture.name), description=label + title)
     except Exception as error:
         get_run_logger().warning(f"The artifacts could not be published: {error}")
 
@@ -114,10 +116,10 @@ class _Watcher:
         if event.type == "venture_progress":
             self._latest[event.data["venture"]] = event
 
-    def loop(self) -> None:
+    def loop(self, pause: float) -> None:
         last = False
         while not last:
-            last = self.finished.wait(POLL_SECONDS)
+            last = self.finished.wait(pause)
             try:
                 self._look_for_cancel()
                 for count, venture in enumerate(list(self._latest), 1):
@@ -134,7 +136,9 @@ class _Watcher:
     def _show(self, venture: str, event: ProgressEvent) -> None:
         client, percent = get_client(sync_client=True), round(100 * cast(float, event.data["fraction"]), 1)
         label = " (simulated)" if self._run.settings.simulated else ""
-        description = markdown(f"{venture}{label}: {event.message}")
+        description = markdown(f"{event.message}{label}")
+        if venture not in self._artifacts and self._run.setup.resume_dir:
+            self._adopt_earlier(venture)
         if venture in self._artifacts:
             client.update_artifact(
                 self._artifacts[venture], ArtifactUpdate(data=percent, description=description)
@@ -148,6 +152,13 @@ class _Watcher:
                 flow_run_id=self._flow_run_id,
             )
             self._artifacts[venture] = client.create_artifact(artifact).id
+
+    def _adopt_earlier(self, venture: str) -> None:
+        """A retry moves the first attempt's bar on, so that none is left standing halfway."""
+        wanted = {"key": {"any_": [_key("progress", venture)]}, "flow_run_id": {"any_": [self._flow_run_id]}}
+        client = get_client(sync_client=True)
+        for artifact in client.read_artifacts(artifact_filter=ArtifactFilter.model_validate(wanted)):
+            self._artifacts[venture] = artifact.id
 
 
 def _key(kind: str, venture: str) -> str:
