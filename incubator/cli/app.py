@@ -10,6 +10,7 @@ from incubator.cli.history import history
 from incubator.cli.ideas import ideas
 from incubator.cli.leaderboard import leaderboard
 from incubator.cli.run import gather_roles, run
+from incubator.cli.serve import serve
 from incubator.cli.tuning import tune_interpreter
 from incubator.errors import ConfigError, LedgerError
 from incubator.report.text import plain
@@ -31,7 +32,7 @@ def prepare(context: typer.Context) -> None:
 
 # `run` refuses stray words itself, since Typer would repeat them and one may be a key.
 app.command(context_settings={"allow_extra_args": True})(run)
-for command in (ideas, history, leaderboard):
+for command in (ideas, serve, history, leaderboard):
     app.command()(command)
 
 
