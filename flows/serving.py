@@ -86,6 +86,9 @@ async def _serve(
     await _rescue_leftovers(ids.pop("rescue"), list(ids.values()))
     [server] = psutil.Process().children()
     polling = asyncio.create_task(runner.start())
+    # A runner that is told to stop while it starts goes on regardless.
+    while not (runner.started or polling.done()):
+        await asyncio.sleep(0.02)
     when = (
         f'"{schedule.cron}", in the time zone {schedule.timezone}'
         if schedule
