@@ -6,6 +6,7 @@ from rich.text import Text
 
 from incubator.config.options import Options
 from incubator.money.estimate import Forecast, estimate
+from incubator.money.meter import dollars
 from incubator.money.prices import rates_for
 from incubator.ranking.cast import Cast, deal_ventures
 from incubator.report.text import money, plain
@@ -65,4 +66,4 @@ def _verdict(budget: float, least: Forecast, most: Forecast) -> str:
         if budget >= least.cost_usd
         else "cannot cover"
     )
-    return f"The budget of ${budget:,.2f} {covers} this range."
+    return f"The budget of {dollars(budget)} {covers} this range."

@@ -11,10 +11,10 @@ from incubator.schemas.settings import Settings
 
 CHARACTERS_PER_TOKEN = 4
 # Assumed sizes in tokens. They have not been checked against a live vendor.
-_BRIEF = 800
+_LOW_BRIEF, _HIGH_BRIEF = 400, 1000
 _IDEA, _FEEDBACK, _PLAN, _REVIEW, _PITCH, _DECISION, _COMPANIES = 220, 150, 1500, 300, 600, 300, 400
 # The low end is terse replies with no thinking. The high end is long ones after as much thinking.
-_LOW_SIZE, _HIGH_SIZE, _HIGH_THINKING = 0.6, 1.5, 1500
+_LOW_SIZE, _HIGH_SIZE, _HIGH_THINKING = 0.4, 1.5, 1500
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Forecast:
 def estimate(cast: Cast, rates: Mapping[str, Rates | None], *, high: bool) -> dict[str, Forecast]:
     """Per provider. Low stops at the first round allowed; high runs every round and repeat check."""
     settings = cast.settings
-    mandate = _BRIEF + len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
-    size = _HIGH_SIZE if high else _LOW_SIZE
+    brief, size = (_HIGH_BRIEF, _HIGH_SIZE) if high else (_LOW_BRIEF, _LOW_SIZE)
+    mandate = brief + len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
     forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}
     for (provider, _, quoted, written), count in Counter(_calls(cast, settings, high)).items():
         read, wrote = mandate + int(quoted * size), int(written * size) + high * _HIGH_THINKING
@@ -45,10 +45,10 @@ def estimate(cast: Cast, rates: Mapping[str, Rates | None], *, high: bool) -> di
 def _calls(cast: Cast, settings: Settings, high: bool) -> Iterator[tuple[str, Step, int, int]]:
     """Each call's provider, step, quoted tokens and written tokens."""
     pipeline, count = settings.pipeline, settings.pipeline.ideas_per_provider
-    for panel in cast.feedback_panels:
+    for turn, panel in enumerate(cast.feedback_panels):
         yield from ((advisor, "feedback", _IDEA, _FEEDBACK) for advisor in panel)
         if high and pipeline.novelty:
-            yield panel[0], "repeat_check", 6 * _IDEA, 60
+            yield panel[turn % len(panel)], "repeat_check", 6 * _IDEA, 60
     for founder in [] if settings.ideas_file else settings.roles.founders:
         yield founder, "ideas", 600 * pipeline.novelty, count * _IDEA
         if count > 1:

@@ -73,9 +73,7 @@ def _deadline(run: Run, provider: str) -> Iterator[None]:
     except Transient:
         if time.monotonic() - started < seconds:
             raise
-        message = (
-            f"No answer to a one-word request in {seconds:g} s (--skip-preflight skips this check)."
-        )
+        message = f"No answer to a one-word request in {seconds:g} s (--skip-preflight skips this check)."
         raise Transient(message, unreachable=True) from None
     finally:
         timer.cancel()

@@ -1,0 +1,88 @@
+"""The estimate against runs that really happen."""
+
+import subprocess
+import sys
+
+import pytest
+
+from incubator.config.options import Options
+from incubator.money.estimate import Forecast, estimate
+from incubator.money.prices import rates_for
+from incubator.ranking.cast import Cast, deal_ventures
+from incubator.runtime.opening import resolve
+from tests.support.night import TRIO
+from tests.support.studio import manifest
+
+
+def forecasts(**options):
+    """The low and the high end, each per provider."""
+    setup = resolve(Options(**options))
+    settings, own = setup.settings, len(setup.ideas)
+    cast = Cast(settings, deal_ventures(settings, own, settings.roles.founders), own)
+    rates = {provider.name: rates_for(provider) for provider in settings.providers}
+    return estimate(cast, rates, high=False), estimate(cast, rates, high=True)
+
+
+def assert_within(run, low, high):
+    for name, used in run["providers"].items():
+        assert low[name].calls <= used["calls"] <= high[name].calls
+        assert low[name].tokens.input <= used["tokens"]["input"] <= high[name].tokens.input
+        assert low[name].tokens.output <= used["tokens"]["output"] <= high[name].tokens.output
+        assert low[name].cost_usd <= used["cost_usd"] <= high[name].cost_usd
+
+
+@pytest.mark.parametrize(
+    ("options", "stops_early"),
+    [
+        (
+            {"ideas_per_provider": 2, "deliberation_enabled": True, "head_to_head": True, "panel_size": 1},
+            False,
+        ),
+        ({"ideas": "ideas.csv", "finalists": 2}, True),
+    ],
+)
+def test_the_calls_are_a_real_runs_and_its_tokens_and_cost_are_in_range(studio, options, stops_early):
+    studio.configure(TRIO)
+    rows = "".join(f"Idea {n},Software that books {n} vans a day for rural clinics.\n" for n in range(4))
+    (studio.folder / "ideas.csv").write_text(f"name,description\n{rows}")
+    ready = {"readiness_score": 9, "ready_for_pitch": True}
+    studio.server.script = lambda call: ready if stops_early and call.step == "review" else {}
+    low, high = forecasts(**options)
+    run = manifest(studio.run(**options))
+
+    for name in TRIO:
+        assert (
+            sum(call.provider == name for call in studio.calls())
+            == (low if stops_early else high)[name].calls
+        )
+    assert_within(run, low, high)
+
+
+def test_a_simulated_run_is_in_range(studio):
+    options = {"use_mock": True, "ideas_per_provider": 2, "head_to_head": False, "novelty": False}
+    assert_within(manifest(studio.run(**options)), *forecasts(**options))
+
+
+def test_a_default_run_is_132_calls_or_116_with_early_stops(studio):
+    studio.configure()
+    assert [sum(end.values(), Forecast()).calls for end in forecasts()] == [116, 132]
+
+
+def test_the_command_needs_no_key_loads_no_prefect_and_calls_nothing(studio, monkeypatch):
+    studio.configure(providers={"gemini": {"price": None}})
+    for name in studio.server.env():
+        monkeypatch.delenv(name)
+    command = [sys.executable, "-X", "importtime", "-m", "incubator", "run", "--estimate-cost"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+
+    rows = {line.split()[0]: line for line in result.stdout.splitlines() if line}
+    assert "29-33" in rows["openai"]
+    assert "$0." in rows["openai"]
+    assert "cost unknown" in rows["gemini"]
+    assert "116-132" in rows["Total"]
+    assert "cost unknown" in rows["Total"]
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "incubator.money.estimate" in loaded
+    assert not loaded & {"prefect", "openai", "anthropic"}
+    assert studio.server.calls == []
+    assert not studio.out.exists()
