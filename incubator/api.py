@@ -67,6 +67,8 @@ def execute(
     setup, events = resolve(options), Events(emit)
     server = find_server(events.notice)
     with open_run(setup, events, probe=not options.skip_preflight) as run:
+        if run.signalled:
+            return run
         import_prefect()
         from incubator.flows.launch import launch
         from incubator.tasks.rehearsal import rehearse

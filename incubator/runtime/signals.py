@@ -18,6 +18,10 @@ SAME_PRESS_SECONDS = 0.5
 _REASONS = {signal.SIGINT: "The run was interrupted.", signal.SIGTERM: "The run was told to stop (SIGTERM)."}
 
 
+class _Interrupted(KeyboardInterrupt):
+    """A plain one that passes through `exec`, as imports often do, makes Python exit by the signal."""
+
+
 @contextmanager
 def interrupt_on_signals() -> Iterator[None]:
     """For the command line: until a run takes the signals over, both raise KeyboardInterrupt."""
@@ -64,7 +68,7 @@ def handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[Non
 def _interrupt(*_: object) -> None:
     for number in _REASONS:
         signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
+    raise _Interrupted
 
 
 def _stop(run: "Run", number: signal.Signals, presses: int) -> None:
