@@ -121,8 +121,9 @@ def test_every_step_is_answered_whatever_is_quoted(step, reply_type, junk):
 
 def test_preflight_waits_out_the_latency_and_says_ok(monkeypatch):
     slept = []
-    monkeypatch.setattr("time.sleep", slept.append)
-    done = adapter("openai", 2.5).send(Request("key", "preflight", "s" * 200, "u" * 200, None, 16))
+    seat = adapter("openai", 2.5)
+    monkeypatch.setattr(seat._closed, "wait", slept.append)
+    done = seat.send(Request("key", "preflight", "s" * 200, "u" * 200, None, 16))
     assert (done.text, done.ending, slept) == ("ok", "complete", [2.5])
     assert (done.tokens.input, done.tokens.output) == (101, 1)
 
