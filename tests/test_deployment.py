@@ -142,7 +142,7 @@ def test_of_three_missed_nights_one_runs_past_a_bad_key_and_a_retry_finishes_it(
     assert bars == [100] * 3
 
 
-def test_a_cancel_keeps_the_calls_in_flight_and_a_crash_of_the_retry_is_resumed(studio, api):
+def test_a_cancel_keeps_the_calls_in_flight_and_starts_no_other(studio, api):
     studio.server.latency = plans = Hold(lambda call: call.step == "plan")
     run = api.start(ON_DEMAND, sector_focus="ferries")
     plans.wait_for(2)
@@ -159,9 +159,12 @@ def test_a_cancel_keeps_the_calls_in_flight_and_a_crash_of_the_retry_is_resumed(
     assert f"incubator run --resume {folder}" in api.log(run)
     assert api.unfinished_subflows(run) == []
 
+
+def test_a_crashed_run_is_resumed_and_pays_again_only_for_the_calls_in_flight(studio, api):
     studio.server.latency = pitches = Hold(lambda call: call.step == "pitch")
-    api.retry(run)
+    run = api.start(ON_DEMAND, sector_focus="roofers")
     pitches.wait_for(2)
+    folder = folder_of_flow_run(studio.out, run)
     [process] = [
         child
         for child in psutil.Process(studio.worker.pid).children()
