@@ -4,7 +4,7 @@ from concurrent.futures import as_completed
 
 from prefect import flow
 
-from incubator.runtime.run import Run, current_run
+from incubator.runtime.run import current_run
 from incubator.runtime.track import Track
 from incubator.schemas.pitches import Comparison
 from incubator.tasks import founder, investor
@@ -28,19 +28,21 @@ def pitch(venture: str) -> None:
         track.decisions = answered(deciding)
 
 
-def compare_ventures(run: Run) -> list[Comparison]:
-    """Each pair is compared as soon as both have pitched."""
+@flow(name="incubator-compare", task_runner=ProviderLanes(), persist_result=False)
+def compare() -> None:
+    """Investors compare each pair of ventures as soon as both have pitched."""
+    run = current_run.get()
     wanted = run.cast.comparisons
     tracks = {track.pitch.future: track for track in run.tracks.values()}
     decks: dict[str, Deck] = {}
     pending: dict[tuple[str, str, str], Pending[Comparison]] = {}
-    for pitched in as_completed(tracks if wanted else []):
+    for pitched in as_completed(tracks):
         if deck := _deck(tracks[pitched]):
             decks[deck.track.name] = deck
             due = [(a, b, by) for a, b, by in wanted if deck.track.name in (a, b) and {a, b} <= decks.keys()]
             started = start(investor.compare(by, decks[a], decks[b]) for a, b, by in due)
             pending |= zip(due, started, strict=True)
-    return answered(pending[comparison] for comparison in wanted if comparison in pending)
+    run.comparisons = answered(pending[comparison] for comparison in wanted if comparison in pending)
 
 
 def _deck(track: Track) -> Deck | None:

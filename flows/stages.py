@@ -1,7 +1,7 @@
 """The three stages, with no venture waiting for another."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from typing import Any
 
@@ -11,7 +11,7 @@ from prefect.cache_policies import NO_CACHE
 
 from incubator.flows.build import build
 from incubator.flows.ideate import ideate
-from incubator.flows.pitch import compare_ventures, pitch
+from incubator.flows.pitch import compare, pitch
 from incubator.flows.subflow import run_stage
 from incubator.runtime.run import Run, current_run
 from incubator.runtime.track import Handover, Track
@@ -21,13 +21,13 @@ from incubator.schemas.run import Gap
 def run_stages(run: Run) -> None:
     ventures = carry_venture.map(list(run.tracks.values()))
     try:
-        # On the main thread, a subflow would put Prefect's SIGTERM handler in place of the run's own.
-        with ThreadPoolExecutor(1) as aside:
-            aside.submit(copy_context().run, _run_guarded, run, ideate, "ideate").result()
+        _run_aside(run, ideate)
     finally:
         for track in run.tracks.values():
             track.selection.give(None)
-    run.comparisons = compare_ventures(run)
+    pitches = as_completed(track.pitch.future for track in run.tracks.values())
+    if run.cast.comparisons and any(pitched.result() for pitched in pitches):
+        _run_aside(run, compare)
     ventures.result()
     run.replayed = not run.lost_server
 
@@ -56,6 +56,12 @@ def _stage(
             _run_guarded(run, stage, name, [f"founder:{track.founder}"], venture=track.name)
     finally:
         gives.give(None)
+
+
+def _run_aside(run: Run, stage: Flow[..., None]) -> None:
+    """On the main thread, a subflow would put Prefect's SIGTERM handler in place of the run's own."""
+    with ThreadPoolExecutor(1) as aside:
+        aside.submit(copy_context().run, _run_guarded, run, stage, stage.fn.__name__).result()
 
 
 def _run_guarded(

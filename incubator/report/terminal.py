@@ -42,7 +42,8 @@ def print_result(record: RunRecord, console: Console) -> None:
             say(_line(view, entrant))
     if hidden := len(view.entrants) - len(shown):
         say(f"And {counted(hidden, 'more venture')} in {layout.PORTFOLIO_CSV}.")
-    if close := [(a.place.rank or 0, b.place.rank or 0) for a, b in view.close_calls() if a in shown]:
+    pairs = [(a.place.standing.rank, b.place.standing.rank) for a, b in view.close_calls() if a in shown]
+    if close := [(upper, lower) for upper, lower in pairs if upper and lower]:
         say(f"Too close to call: {close_ranks(close)}.", "yellow")
 
     say()
