@@ -1,9 +1,13 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
 
 from tests.support.studio import Studio
+
+# Tests run side by side, where numpy's own threads would only spin waiting for each other.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,10 +25,13 @@ def apart_from_the_user(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def restored_environment():
-    """A run loads `.env` into the process, which must not reach the next test."""
+def restored_process():
+    """A run loads `.env`, and the command ignores signals as it exits. Neither may reach the next test."""
     before = dict(os.environ)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     yield
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
     os.environ.clear()
     os.environ.update(before)
 

@@ -33,6 +33,8 @@ from incubator.providers.local.progress import download_progress
 from incubator.schemas import ideas, pitches, plans
 from incubator.schemas.settings import ProviderConfig
 
+pytestmark = pytest.mark.xdist_group("local_model")
+
 GGUF = b"GGUF" + bytes(60)
 COMMIT = "a" * 40
 QUERY_WEIGHTS = np.repeat(np.arange(32, dtype=np.float32)[:, None], 32, axis=1)

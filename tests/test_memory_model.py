@@ -17,6 +17,8 @@ from incubator.memory.embedding import DEFAULT_MODEL, MODEL_VARIABLE, EmbedderUn
 from incubator.memory.ideas import IdeaMemory
 from incubator.schemas.ideas import PastIdea, SourceRow
 
+pytestmark = pytest.mark.xdist_group("memory_model")
+
 REWORDINGS = {
     "ClaimPilot: Software that files and appeals denied insurance claims for dental clinics.": (
         "Molar Money: Dentists get paid after a payer rejects their bill, with no paperwork."

@@ -7,6 +7,8 @@ from tests.support.loopback import NAMES
 from tests.support.process import need_embedding_model, one
 from tests.support.studio import manifest, records
 
+pytestmark = pytest.mark.xdist_group("nights")
+
 SUMMARIES = {
     "ClaimPilot": "Software that files and appeals denied insurance claims for dental clinics.",
     "Molar Money": "Dentists get paid after a payer rejects their bill, with no paperwork.",

@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks.ranking import STANDARD, World, measure
 
+pytestmark = pytest.mark.xdist_group("ranking_simulation")
+
 
 @pytest.fixture(scope="module")
 def standard():

@@ -17,6 +17,8 @@ from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply
 from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, RevisedPlanReply
 from incubator.schemas.settings import DEFAULT_ADVISOR_ROLES, ProviderConfig
 
+pytestmark = pytest.mark.xdist_group("simulated")
+
 SEATS = ["openai", "anthropic", "deepseek", "gemini"]
 STEPS = [
     ("ideas", ideas_reply(3)),
