@@ -8,7 +8,6 @@ from incubator.schemas.ideas import Idea, NearCompany
 from incubator.schemas.plans import Plan, mean_readiness
 from incubator.schemas.run import Round
 from incubator.store import layout
-from incubator.store.reading import read_records
 from incubator.tasks import advisor, founder
 from incubator.tasks.call import answered, ask, start
 from incubator.tasks.lanes import ProviderLanes
@@ -75,7 +74,18 @@ def _goes_on(run: Run, track: Track, idea: Idea, heard: Round) -> bool:
     """On a resume, reviews that were missing may arrive. They do not undo what was built without them."""
     if run.folder.has_answer(layout.call_key("plan", idea.idea_id, track.founder, heard.number)):
         return True
-    return bool(heard.reviews) and not is_ready(heard) and not _was_pitched(run, track, idea)
+    # A review that failed is not a yes. Only an advisor that has left the run is not waited for.
+    silent = set(track.cast.advisors) - {review.reviewer_provider for review in heard.reviews}
+    if is_ready(heard) and all(map(run.gate.retired, silent)):
+        return False
+    if heard.reviews and not _was_pitched(run, track, idea):
+        return True
+    if not run.gate.stop_reason:
+        run.warn(
+            f"{track.name} went to the investors after round {heard.number} because reviews were missing, "
+            "not because its plan was ready."
+        )
+    return False
 
 
 def _was_pitched(run: Run, track: Track, idea: Idea) -> bool:
@@ -85,9 +95,10 @@ def _was_pitched(run: Run, track: Track, idea: Idea) -> bool:
 def _find_neighbours(run: Run, track: Track, idea: Idea) -> None:
     if not run.settings.companies_file:
         return
-    name = layout.neighbours(track.name)
-    if run.folder.has_answer(layout.call_key("plan", idea.idea_id, track.founder, 0)):
-        track.neighbours = read_records(run.folder.path / name, NearCompany)
-    else:
-        track.neighbours = run.recall.neighbours(idea)
-        run.save(name, track.neighbours)
+    saved = run.folder.chosen("neighbours").get(idea.idea_id)
+    if saved is None:
+        saved = [near.model_dump() for near in run.recall.neighbours(idea)]
+        with run.writing():
+            run.folder.choose("neighbours", {idea.idea_id: saved})
+    track.neighbours = [NearCompany(**near) for near in saved]
+    run.save(layout.neighbours(track.name), track.neighbours)

@@ -9,8 +9,7 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 
 from incubator.errors import ConfigError
-from incubator.store import layout
-from incubator.store.reading import read_manifest
+from incubator.store.reading import read_manifest, run_folders
 
 RUNS_LOOKED_AT = 500
 
@@ -18,11 +17,11 @@ RUNS_LOOKED_AT = 500
 def next_sector(sectors: Sequence[str], out: Path, *, simulated: bool) -> str | None:
     """The one that has waited longest. By the date, a weekly run would always get the same of seven."""
     waiting = list(dict.fromkeys(filter(None, map(str.strip, sectors))))
-    for path in sorted(out.glob(f"run_*/{layout.MANIFEST}"), reverse=True)[:RUNS_LOOKED_AT]:
+    for folder in reversed(run_folders(out)[-RUNS_LOOKED_AT:]):
         if len(waiting) <= 1:
             break
         try:
-            manifest = read_manifest(path.parent)
+            manifest = read_manifest(folder)
         except ConfigError:
             continue
         if manifest.simulated == simulated:

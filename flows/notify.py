@@ -1,6 +1,5 @@
 """Sends the morning digest. A failed notification never fails the run."""
 
-import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,9 +12,8 @@ from prefect.client.schemas.objects import FlowRun
 from incubator.config.env import load_env
 from incubator.config.file import find_config, read_config
 from incubator.errors import ConfigError
-from incubator.report.digest import Digest, breakdown_digest, refusal_digest, send_to_url
+from incubator.report.digest import Digest, breakdown_digest, notify_url, refusal_digest, send_to_url
 
-URL_VARIABLE = "INCUBATOR_NOTIFY_URL"
 BLOCK_TIMEOUT_SECONDS = 60
 # On the runs that a cohorts run starts. Its one digest speaks for them.
 COHORT_TAG = "cohort"
@@ -23,7 +21,7 @@ COHORT_TAG = "cohort"
 
 def notify(digest: Callable[[], Digest], block: str | None) -> list[str]:
     """Gives what went wrong. The digest is only composed if someone is listening."""
-    url = os.environ.get(URL_VARIABLE, "").strip()
+    url = notify_url()
     if not (url or block):
         return []
     message = digest()

@@ -61,11 +61,9 @@ def _check(run: Run, ideas: Sequence[Idea], also: Sequence[Idea]) -> list[Repeat
             [_past(run, idea) for idea in unseen], [_past(run, idea) for idea in known]
         )
         for n, idea in enumerate(unseen):
-            saved[idea.idea_id] = None if found is None else _assignment(run, idea, found[n], n)
+            saved[idea.idea_id] = _assignment(run, idea, found[n], n) if found else {}
         with run.writing():
             run.folder.choose("shortlists", saved)
-    if any(saved.get(idea.idea_id, {}) is None for idea in ideas) and not unseen:
-        run.warn("The repeat check was skipped, as the embedding model could not be loaded.")
     assigned = ((idea, choice) for idea in ideas if (choice := saved.get(idea.idea_id)))
     return answered(
         start(

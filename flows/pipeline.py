@@ -1,11 +1,12 @@
 """The top flow, which the `on-demand` and `nightly` deployments run."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import httpx
 from prefect import flow, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.states import Cancelled, Completed, Failed
@@ -140,7 +141,10 @@ def _conduct(run: Run, flow_run: FlowRun) -> State[Any]:
 
     manifest = record.manifest
     summary = f"{'Simulated. ' * manifest.simulated}{money(manifest.cost_usd, manifest.unconfirmed_usd)}."
-    cancelled = run.watched and is_cancelled(flow_run.id)
+    cancelled = False
+    # The report is written, so a server that does not answer now changes nothing about it.
+    with suppress(httpx.HTTPError):
+        cancelled = run.watched and is_cancelled(flow_run.id)
     if manifest.status == "complete":
         # Prefect lets a run that is being cancelled end in no other state.
         return (Cancelled if cancelled else Completed)(message=f"{summary} The report is in {record.folder}")

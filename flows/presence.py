@@ -8,6 +8,8 @@ from uuid import UUID
 from filelock import FileLock, Timeout
 from prefect import get_run_logger
 
+from incubator.config.checks import checked_path
+
 LOCKS = ".running"
 
 
@@ -38,7 +40,7 @@ def is_alive(out: str, flow_run_id: UUID) -> bool:
 
 
 def _path(out: str, flow_run_id: UUID) -> Path:
-    return Path(out).expanduser().absolute() / LOCKS / f"{flow_run_id}.lock"
+    return checked_path("out", out) / LOCKS / f"{flow_run_id}.lock"
 
 
 def _remove(path: Path) -> None:

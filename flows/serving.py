@@ -23,13 +23,12 @@ from prefect.schedules import Cron, Schedule
 from prefect.settings import temporary_settings
 from tzlocal import get_localzone_name
 
-from incubator.errors import ConfigError
+from incubator.errors import EXIT_FAILED, EXIT_REFUSED, ConfigError
 from incubator.flows.deployments import HEARTBEAT_SECONDS, deployments
 from incubator.report.text import counted, plain
 from incubator.server.served import prefect_home, running_server
 
 QUERY_SECONDS = 2
-EXIT_FAILED, EXIT_REFUSED = 1, 2
 
 
 def main(asked: dict[str, Any]) -> int:

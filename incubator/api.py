@@ -74,8 +74,8 @@ def execute(
         from incubator.tasks.rehearsal import rehearse
 
         rehearse()
-        if not run.signalled:
-            wait_for(server)
-        if not run.signalled:
+        if not run.signalled and (problem := wait_for(server)):
+            run.gate.stop(problem)
+        elif not run.signalled:
             launch(run, options, server, verbose=verbose)
     return run

@@ -1,12 +1,10 @@
 """Failures, split by what the caller does next."""
 
+EXIT_FAILED, EXIT_REFUSED, EXIT_PARTIAL = 1, 2, 3
+
 
 class ConfigError(ValueError):
     """Refused before any pipeline call. The message names the cause and the fix."""
-
-
-class RunBusy(ConfigError):
-    """Another process holds the run's folder."""
 
 
 class CallError(Exception):

@@ -41,6 +41,10 @@ def test_a_rival_reaches_the_plan_the_judges_and_the_memo_and_is_embedded_once(s
         text = (folder / name).read_text(encoding="utf-8")
         assert ("Deadhead Zero" in text, "row 3" in text.lower(), "Choirly" in text) == (True, True, False)
 
+    (folder / "stage2_openai_companies.jsonl").write_text('{"company": {"ro')
+    studio.run(resume_dir=folder)
+    assert records(folder, "stage2_openai_companies.jsonl") == [near]
+
     second = studio.run(companies="portfolio.csv", max_iterations=1)
     assert records(second, "stage2_openai_companies.jsonl") == [near]
     assert [sum(description in text for text in embedded) for description in (RIVAL, OTHER)] == [1, 1]

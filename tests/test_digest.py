@@ -113,3 +113,10 @@ def test_failures_name_no_token_and_do_not_stop_the_other_urls(receiver, caplog,
 def test_a_receiver_that_hangs_is_given_up_on(receiver, monkeypatch):
     monkeypatch.setattr("incubator.report.digest_delivery.TIMEOUT_SECONDS", 1.5)
     assert "did not answer within 1.5 s" in send_to_url(f"{receiver.url}/hang?rto=600", DIGEST)
+
+
+def test_a_refused_command_that_nobody_watches_sends_the_cause(studio, receiver, monkeypatch):
+    monkeypatch.setenv("INCUBATOR_NOTIFY_URL", f"{receiver.url}/ok")
+
+    assert studio.command("run", "--config", "~nobody-by-this-name/x.yaml").returncode == 2
+    assert "a user that is unknown" in str(receiver.received)

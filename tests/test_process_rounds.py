@@ -133,3 +133,16 @@ def test_six_providers(studio, panel_size, judges):
         assert Counter(idea for idea, _ in opinions) == dict.fromkeys(founders, judges)
         assert Counter(by for _, by in opinions) == dict.fromkeys(names, judges)
         assert all(founders[idea] != by for idea, by in opinions)
+
+
+def test_a_review_that_failed_does_not_count_as_ready(studio):
+    studio.configure(NAMES[:3], roles={"founders": ["openai"]}, ideas_per_provider=1, max_iterations=3)
+    ready = {"readiness_score": 9, "ready_for_pitch": True}
+    studio.server.script = lambda call: ready if call.step == "review" else None
+    studio.server.fault = lambda call: (
+        "refusal" if (call.step, call.provider) == ("review", "deepseek") else None
+    )
+
+    [plan] = records(studio.run(), "stage2_final_plans.jsonl")
+
+    assert plan["version"] == 2

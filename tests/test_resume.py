@@ -12,6 +12,7 @@ from incubator.money.journal import Journal
 from incubator.runtime.events import Events
 from incubator.runtime.opening import open_run, resolve
 from incubator.store import files
+from tests.support.loopback import NAMES
 from tests.support.night import PAIR, TINY, TINY_PAIR_CALLS, TRIO, repeated, stage_files
 from tests.support.studio import SMALL, manifest, records
 
@@ -212,3 +213,34 @@ def test_a_model_that_never_answered_can_be_replaced(studio):
     assert (
         resolve(Options(resume_dir=folder, config="pipeline.yaml")).settings.providers[0].model == "successor"
     )
+
+
+def test_a_plan_pitched_for_want_of_reviews_is_still_called_that_after_a_resume(studio):
+    studio.configure(PAIR, roles={"founders": ["openai"]}, ideas_per_provider=1, max_iterations=3)
+    studio.server.fault = lambda call: "refusal" if call.step == "review" else None
+    folder = studio.run()
+    [warning] = manifest(folder)["warnings"]
+    assert "after round 1 because reviews were missing" in warning
+
+    assert finish(studio, folder)["warnings"] == [warning]
+    assert len(studio.calls("pitch")) == 1
+
+
+def test_a_skipped_search_is_still_reported_after_a_resume(studio, monkeypatch):
+    monkeypatch.setenv("INCUBATOR_EMBEDDING_MODEL", str(studio.folder))
+    (studio.folder / "known.txt").write_text("Software for dentists.\n\nFreight audits for shippers.\n")
+    studio.configure(PAIR, **TINY)
+    studio.server.fault = lambda call: "refusal" if call.step == "decision" else None
+    folder = studio.run(companies="known.txt")
+
+    assert any("nearby companies was skipped" in warning for warning in finish(studio, folder)["warnings"])
+
+
+def test_a_config_written_after_the_start_can_raise_a_limit(studio):
+    folder = begun(use_mock=True)
+    (studio.folder / "pipeline.yaml").write_text("pipeline: {patience: 5, max_iterations: 1}")
+
+    setup = resolve(Options(resume_dir=folder, roles_config={"founders": [n.upper() for n in NAMES]}))
+
+    assert (setup.settings.pipeline.patience, setup.settings.pipeline.max_iterations) == (5, 3)
+    assert "Taking patience from pipeline.yaml." in setup.notices

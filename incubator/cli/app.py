@@ -12,11 +12,9 @@ from incubator.cli.leaderboard import leaderboard
 from incubator.cli.run import gather_roles, run
 from incubator.cli.serve import serve
 from incubator.cli.tuning import tune_interpreter
-from incubator.errors import ConfigError, LedgerError
+from incubator.errors import EXIT_REFUSED, ConfigError, LedgerError
 from incubator.report.text import plain
 from incubator.runtime.signals import interrupt_on_signals
-
-EXIT_REFUSED = 2
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 

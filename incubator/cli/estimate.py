@@ -33,6 +33,7 @@ def print_estimate(options: Options) -> None:
         "The low end has terse replies, no thinking and an early stop. The high end has long replies, "
         "thinking, every round and every repeat check. Retries and replacement ideas come on top.",
         _verdict(settings.pipeline.budget, least, most),
+        *(["What is left of monthly_budget may be less."] if settings.pipeline.monthly_budget else []),
         *(["These figures are for the whole run, finished calls included."] if setup.resume_dir else []),
         *(["The providers are simulated."] if settings.simulated else []),
         "No model was called.",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from incubator.config.checks import checked_path
 from incubator.errors import ConfigError
 from incubator.report.text import money, plain, shorten
 
@@ -70,6 +71,7 @@ def ledger_with_runs(out: Path, *, simulated: bool, rebuild: bool = False) -> It
     from incubator.ledger.history import count_runs
     from incubator.report.index import write_index
 
+    checked_path("--out", out)
     out = out.expanduser()
     if out.is_file():
         raise ConfigError(f"--out names the file {out}. Name the folder that holds the run_<id> folders.")

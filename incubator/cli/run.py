@@ -1,15 +1,16 @@
 """`incubator run`."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from incubator.config.options import Options
-from incubator.errors import ConfigError
+from incubator.errors import EXIT_FAILED, EXIT_PARTIAL, ConfigError
 
-EXIT_CODES = {"complete": 0, "failed": 1, "partial": 3}
+EXIT_CODES = {"complete": 0, "failed": EXIT_FAILED, "partial": EXIT_PARTIAL}
 _ASSIGNMENT = re.compile(r"[^-=\s][^=\s]*=.*")
 
 PROCESS, OWN, MONEY, MODELS = "Process", "Your own material", "Money and faults", "Models"
@@ -165,10 +166,22 @@ def _run(options: Options, verbose: bool) -> int:
             finished = execute(options, show, verbose=verbose)
     except KeyboardInterrupt:
         typer.echo("Interrupted before any pipeline call. Run the same command again.", err=True)
-        return EXIT_CODES["partial"]
+        return EXIT_PARTIAL
+    except ConfigError as error:
+        _tell_the_absent(str(error))
+        raise
     from incubator.report.terminal import print_result
 
     assert finished.record
     print_result(finished.record, Console())
     print(finished.folder.path)
     return EXIT_CODES[finished.record.manifest.status]
+
+
+def _tell_the_absent(refusal: str) -> None:
+    """Started by cron, a refused run would otherwise be silent. At a terminal the user sees it."""
+    from incubator.report.digest import notify_url, refusal_digest, send_to_url
+
+    url = "" if sys.stderr.isatty() else notify_url()
+    if url and (problem := send_to_url(url, refusal_digest(refusal))):
+        typer.echo(problem, err=True)

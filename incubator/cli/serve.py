@@ -52,12 +52,11 @@ def serve(
 
 def _checked(options: Options) -> Path:
     """Refuses now what would otherwise be refused at night. Gives the output folder."""
-    from incubator.config.env import load_env
-    from incubator.config.resolve import resolve_new
     from incubator.report.text import plain
+    from incubator.runtime.opening import checked_rates, resolve
 
-    load_env()
-    setup = resolve_new(options)
+    setup = resolve(options)
+    checked_rates(setup)
     try:
         setup.out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=setup.out).close()

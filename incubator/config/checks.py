@@ -36,7 +36,7 @@ def check_options(options: Options) -> None:
             _check_text(flag_of(name), text)
     for name, flag in _PATHS.items():
         if (path := getattr(options, name)) is not None or name == "out":
-            _check_path(flag, path)
+            checked_path(flag, path)
     if not options.resume_dir:
         _check_new_run(options)
 
@@ -52,7 +52,7 @@ def _check_text(flag: str, text: object) -> None:
         raise ConfigError(f"{flag}: holds bytes that are not text. Type it again in a UTF-8 terminal.")
 
 
-def _check_path(flag: str, path: object) -> None:
+def checked_path(flag: str, path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or not isinstance(os.fspath(path), str):
         raise ConfigError(f"{flag}: must be a path.")
     try:
@@ -62,6 +62,7 @@ def _check_path(flag: str, path: object) -> None:
     # Paths are stored in run.json, which is UTF-8.
     if _NOT_TEXT.search(str(whole)):
         raise ConfigError(f"{flag}: the path holds bytes that are not text. Rename the file or its folder.")
+    return whole
 
 
 def _check_new_run(options: Options) -> None:

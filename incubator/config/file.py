@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, field_validator
 
+from incubator.config.checks import checked_path
 from incubator.config.document import Document, Place, read_document, shown
 from incubator.config.options import PathLike
 from incubator.config.problems import dotted, validated
@@ -69,6 +70,7 @@ class ConfigFile(Section):
 
 def find_config(named: PathLike | None) -> Path | None:
     if named:
+        checked_path("--config", named)
         return Path(named).expanduser()
     return find_file(Path(), DEFAULT_NAME, r"pipeline\.ya?ml(\.txt)?")
 

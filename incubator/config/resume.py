@@ -1,9 +1,11 @@
 """The settings of a resumed run: the stored ones, with the changes that leave finished work as it is."""
 
+import os
+import re
 from pathlib import Path
 from typing import Any
 
-from incubator.config.file import ConfigFile, read_config
+from incubator.config.file import ConfigFile, find_config, read_config
 from incubator.config.inputs import read_companies, read_ideas, read_thesis_text, reread_companies
 from incubator.config.options import Options
 from incubator.config.problems import validated
@@ -63,6 +65,8 @@ def resolve_resume(folder: Path, options: Options) -> Setup:
         "config_values": stored.config_values | {k: v for k, v in edited.items() if _is_free(k)},
     }
     notices = [f"{path} has another {', '.join(in_file)} now; this run keeps its own."] if in_file else []
+    if taken := [key.removeprefix("pipeline.") for key in edited if _is_free(key) and key not in flagged]:
+        notices.append(f"Taking {', '.join(taken)} from {path}.")
     if stored.config_path and not path and manifest.status != "complete":
         notices.append(f"{stored.config_path} is gone. To change a setting, name a file with --config.")
     return Setup(
@@ -87,22 +91,31 @@ def _own_ideas(folder: Path, stored: Settings) -> list[SourceRow]:
 
 
 def _config_path(options: Options, stored: Settings) -> Path | None:
-    if options.config:
-        return Path(options.config).expanduser()
-    return Path(stored.config_path) if stored.config_path and Path(stored.config_path).exists() else None
+    if options.config or not stored.config_path:
+        return find_config(options.config)
+    return Path(stored.config_path) if Path(stored.config_path).exists() else None
 
 
 def _fixed_changes(stored: Settings, asked: dict[str, Any]) -> list[str]:
     current = {f"pipeline.{key}": value for key, value in stored.pipeline}
     current |= {f"roles.{key}": value for key, value in stored.roles}
     current["advisor_roles"] = stored.advisor_roles
-    return [k.removeprefix("pipeline.") for k, v in asked.items() if current[k] != v and not _is_free(k)]
+    changed = (key for key, value in asked.items() if _plain(current[key]) != _plain(value))
+    return [key.removeprefix("pipeline.") for key in changed if not _is_free(key)]
+
+
+def _plain(value: object) -> object:
+    """Lists of names are read in any letter case."""
+    return [re.sub("[- ]", "_", name.lower()) for name in value] if isinstance(value, list) else value
 
 
 def _providers(manifest: Manifest, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:
     """Keys, addresses, caps and prices follow the file. Who is seated does not."""
     stored = manifest.settings
-    if not file.providers or stored.simulated:
+    replaced_by_flag = {seat.type for seat in stored.providers} == {"local"} - {
+        s.type for s in file.providers
+    }
+    if not file.providers or stored.simulated or replaced_by_flag:
         return stored.providers, []
     listed = {provider.name: provider for provider in file.providers}
     refused = [] if listed.keys() == {seat.name for seat in stored.providers} else ["list of providers"]
@@ -131,12 +144,19 @@ def _input_changes(stored: Settings, options: Options) -> list[str]:
     loaded = [seat.model for seat in stored.providers if seat.type == "local"]
     changed = {
         "use_mock": options.use_mock and not stored.simulated,
-        "local_model": options.local_model not in ((None, "auto", *loaded) if loaded else (None,)),
+        "local_model": options.local_model and not any(_stands_for(options.local_model, m) for m in loaded),
         "thesis": bool(options.thesis) and read_thesis_text(options) != stored.thesis,
         "ideas file": ideas and (not stored.ideas_file or ideas.sha256 != stored.ideas_file.sha256),
         "companies file": options.companies and not stored.companies_file,
     }
     return [name for name, differs in changed.items() if differs]
+
+
+def _stands_for(named: str, loaded: str) -> bool:
+    """The run stores the file that was really loaded, in place of "auto", a repository or a relative path."""
+    as_path = os.path.abspath(os.path.expanduser(named))  # noqa: PTH100, PTH111 - these never raise
+    repository = named.partition(":")[0]
+    return named in ("auto", loaded) or as_path == loaded or loaded.startswith(f"{repository}/")
 
 
 def _companies(stored: Settings, options: Options) -> list[SourceRow]:

@@ -1,5 +1,6 @@
 """The short message that says how a run went."""
 
+import os
 import re
 from typing import NamedTuple
 
@@ -44,6 +45,10 @@ def refusal_digest(message: str) -> Digest:
 def breakdown_digest(name: str, ending: str, message: str) -> Digest:
     """For a run that could not speak for itself."""
     return Digest(f"Incubator run {ending}: {inert(name, 60)}", inert(message, 1500))
+
+
+def notify_url() -> str:
+    return os.environ.get("INCUBATOR_NOTIFY_URL", "").strip()
 
 
 def send_to_url(url: str, digest: Digest) -> str | None:

@@ -16,11 +16,19 @@ if TYPE_CHECKING:
 
 
 class Books:
-    def __init__(self, out: Path, run_id: str, settings: Settings, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        out: Path,
+        run_id: str,
+        settings: Settings,
+        warn: Callable[[str], None],
+        caveat: Callable[[str], None],
+    ) -> None:
         self._out = out
         self._run_id = run_id
         self._settings = settings
         self._warn = warn
+        self._caveat = caveat
         self._opened: Ledger | None = None
         self._lock = threading.Lock()
 
@@ -28,7 +36,7 @@ class Books:
         try:
             return self._ledger().past_ideas(simulated=self._settings.simulated, excluding_run=self._run_id)
         except LedgerError as error:
-            self._warn(f"Ideas were not checked against earlier runs. {error}")
+            self._caveat(f"Ideas were not checked against earlier runs. {error}")
             return []
 
     def others_spent(self, month: str) -> float:

@@ -55,7 +55,7 @@ def open_run(
     """However the block ends, what exists is reported."""
     for notice in setup.notices:
         events.notice(notice)
-    rates = _rates(setup)
+    rates = checked_rates(setup)
     finished = _is_complete(setup.resume_dir)
     setup, warnings = (setup, []) if finished else _with_local_models(setup, events)
     run_id = new_run_id(flow_run_id)
@@ -83,7 +83,7 @@ def open_run(
             close_run(run)
 
 
-def _rates(setup: Setup) -> dict[str, Rates | None]:
+def checked_rates(setup: Setup) -> dict[str, Rates | None]:
     settings = setup.settings
     rates = {provider.name: rates_for(provider) for provider in settings.providers}
     unknown = [provider for provider in settings.providers if rates[provider.name] is None]
@@ -154,7 +154,7 @@ def _prepare(
         for seat in settings.providers:
             run.gate.retire(seat.name, "The run was complete, but a saved file is gone. Resume it again.")
     else:
-        for warning in (*warnings, *_standing_warnings(run, rates)):
+        for warning in (*warnings, *_standing_warnings(run, rates), *run.folder.chosen("caveats")):
             run.warn(warning)
         founders, own_ideas = settings.roles.founders, len(run.setup.ideas)
         run.seat_ventures(run.manifest.ventures or deal_ventures(settings, own_ideas, founders))

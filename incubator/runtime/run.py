@@ -47,8 +47,8 @@ class Run:
         self.manifest = manifest
         self.events = events
         self.seats = Seats(settings)
-        self.books = Books(setup.out, manifest.run_id, settings, self.warn)
-        self.recall = Recall(setup, self.books, self.warn)
+        self.books = Books(setup.out, manifest.run_id, settings, self.warn, self.caveat)
+        self.recall = Recall(setup, self.books, self.caveat)
         claim = self.books.claim if settings.pipeline.monthly_budget else None
         self.meter = Meter(settings, rates, Journal(folder.path / layout.SPEND), claim)
         self.meter.carry_over(manifest)
@@ -91,6 +91,12 @@ class Run:
         if message not in self.warnings:
             self.warnings.append(message)
             self.events.emit(ProgressEvent(type="warning", stage="setup", message=message))
+
+    def caveat(self, message: str) -> None:
+        """A warning about work that is done and stays done, so a resume repeats it."""
+        self.warn(message)
+        with self.writing():
+            self.folder.choose("caveats", {message: True})
 
     def progress(self, track: Track, stage: Stage, message: str, steps_done: int | None = None) -> None:
         """The steps are ideas, feedback and selection, two per round, the pitch and the decisions.

@@ -10,9 +10,9 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from incubator.runtime.run import Run
+    from incubator.errors import EXIT_PARTIAL
+from incubator.runtime.run import Run
 
-EXIT_PARTIAL = 3
 # A launcher such as `uv run` and the terminal may both pass on one key press.
 SAME_PRESS_SECONDS = 0.5
 _REASONS = {signal.SIGINT: "The run was interrupted.", signal.SIGTERM: "The run was told to stop (SIGTERM)."}

@@ -16,12 +16,12 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from incubator.errors import ConfigError
 from incubator.server.environment import server_environment
 from incubator.store.home import home
 
 SERVE_FILE = "serve.json"
 PROBE_SECONDS = 3
+_PROXIES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ def find_server(notify: Callable[[str], None]) -> Server:
     return _PRIVATE.start()
 
 
-def wait_for(server: Server) -> None:
-    if not server.has_ui:
-        _PRIVATE.wait()
+def wait_for(server: Server) -> str | None:
+    """Gives the reason if it did not come up."""
+    return None if server.has_ui else _PRIVATE.wait()
 
 
 def served_url() -> str | None:
@@ -75,9 +75,11 @@ def served_url() -> str | None:
 def is_up(api_url: str) -> bool:
     try:
         parts = urlsplit(api_url)
-        if parts.scheme != "http":
-            # A hosted server may sit behind a proxy or a login that only Prefect's client knows.
-            return parts.scheme == "https"
+        if parts.scheme == "https":
+            # A hosted server may need a proxy, a certificate or a login that only Prefect's client knows.
+            if not any(os.environ.get(name) for name in _PROXIES):
+                socket.create_connection((parts.hostname, parts.port or 443), PROBE_SECONDS).close()
+            return True
         connection = HTTPConnection(parts.hostname or "", parts.port, timeout=PROBE_SECONDS)
         try:
             connection.request("GET", f"{parts.path.rstrip('/')}/health")
@@ -136,16 +138,14 @@ class _PrivateServer:
             self._server = Server(f"http://127.0.0.1:{port}/api", has_ui=False, is_ours=True, auth=auth)
             return self._server
 
-    def wait(self) -> None:
+    def wait(self) -> str | None:
         with self._lock:
             assert self._process and self._process.stdout
             self._ready = self._ready or b"ready\n" in iter(self._process.stdout.readline, b"")
-            if not self._ready:
-                cause = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise ConfigError(
-                    f"The private Prefect server did not start ({cause}). "
-                    "Try again, or start one with `incubator serve`."
-                )
+            if self._ready:
+                return None
+            cause = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            return f"The private Prefect server did not start ({cause}). Try again, or run `incubator serve`."
 
     def _stop(self) -> None:
         if self._process:

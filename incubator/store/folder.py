@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from incubator.errors import ConfigError, RunBusy
+from incubator.errors import ConfigError
 from incubator.schemas.base import Record
 from incubator.schemas.run import Manifest
 from incubator.store import layout
@@ -49,7 +49,9 @@ class RunFolder:
             path.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(timeout=0)
         except Timeout:
-            raise RunBusy(f"Another process is working on {path}. Wait for it, or stop it first.") from None
+            raise ConfigError(
+                f"Another process is working on {path}. Wait for it, or stop it first."
+            ) from None
         except OSError as error:
             raise ConfigError(f"Cannot write to {path}: {error.strerror}. Choose another --out.") from None
         self._choices = _read_json(path / layout.CHOICES) or {}
