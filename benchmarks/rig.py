@@ -78,7 +78,10 @@ def bare_start(api_url: str | None) -> float:
 
 
 def _environment(api_url: str | None) -> dict[str, str]:
-    return {**os.environ, **({"PREFECT_API_URL": api_url} if api_url else {})}
+    """A run finds `incubator serve` through its home folder, so one that must not find it gets another."""
+    if api_url:
+        return {**os.environ, "PREFECT_API_URL": api_url}
+    return {**os.environ, "INCUBATOR_HOME": str(Path(os.environ["INCUBATOR_HOME"], "apart"))}
 
 
 def _run(studio: Studio, api_url: str | None) -> float:

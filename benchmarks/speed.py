@@ -147,6 +147,8 @@ def main() -> None:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         for name in [name for name in os.environ if name.startswith(("PREFECT_", "INCUBATOR_"))]:
             del os.environ[name]
+        # An installed package has its bytecode, and a checkout needs leave to write it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ |= {"INCUBATOR_HOME": home, "PREFECT_HOME": f"{home}/client", "DO_NOT_TRACK": "1"}
         servers: Servers = {} if chosen.server == "served" else {"no server": None}
         if chosen.server != "private":

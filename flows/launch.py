@@ -1,11 +1,15 @@
 """Runs the top flow in this process, for `incubator run` and `run_pipeline`."""
 
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import httpx
+from prefect import Flow, get_run_logger
+from prefect.client.schemas.objects import State
 from prefect.events.clients import NullEventsClient
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import TerminationSignal
@@ -13,25 +17,54 @@ from prefect.logging.handlers import PrefectConsoleHandler
 from prefect.settings import temporary_settings
 
 from incubator.config.options import Options
-from incubator.flows.pipeline import incubator_flow
+from incubator.flows.conduct import conduct
+from incubator.flows.deployed import this_flow_run
 from incubator.flows.stages import server_failure
-from incubator.runtime.run import Run
+from incubator.flows.watching import log_to_prefect, page_of
+from incubator.runtime.run import Run, current_run
 from incubator.server.locate import Server
+from incubator.tasks.lanes import ProviderLanes
+from incubator.tasks.shared_limits import share_limits
+
+
+class _TopFlow(Flow[..., Any]):
+    """Shows the options as parameters. Real ones would cost a form's schema and FastAPI's import."""
+
+    options: Options
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        given = {name: value for name, value in vars(self.options).items() if value is not None}
+        return dict(json.loads(json.dumps(given, default=str)))
+
+
+def _attached() -> State[Any]:
+    """The run was opened while the server was starting."""
+    run, flow_run = current_run.get(), this_flow_run()
+    if run.watched:
+        run.events.notice(f"Watch it at {page_of(flow_run)}")
+        run.events.listen(partial(log_to_prefect, logger=get_run_logger()), replay=True)
+    share_limits(run)
+    return conduct(run, flow_run)
 
 
 def launch(run: Run, options: Options, server: Server, *, verbose: bool) -> None:
     run.watched = server.has_ui
-    given = {name: value for name, value in vars(options).items() if value is not None}
-    parameters = {name: str(value) if isinstance(value, Path) else value for name, value in given.items()}
-    named = incubator_flow.with_options(flow_run_name=run.folder.path.name, validate_parameters=False)
+    top = _TopFlow(
+        _attached,
+        name="incubator",
+        flow_run_name=run.folder.path.name,
+        task_runner=ProviderLanes(),
+        persist_result=False,
+    )
+    top.options = options
     with ExitStack() as stack:
         stack.enter_context(temporary_settings(server.client_settings()))  # type: ignore[arg-type]
         if not verbose:
-            stack.enter_context(_quiet_console())
+            stack.enter_context(_quiet_logs())
         if not server.has_ui:
             stack.enter_context(_no_events())
         try:
-            state = named(**parameters, return_state=True)
+            state = top(return_state=True)
         except httpx.HTTPError as error:
             run.gate.stop(server_failure(error))
             return
@@ -44,15 +77,19 @@ def launch(run: Run, options: Options, server: Server, *, verbose: bool) -> None
 
 
 @contextmanager
-def _quiet_console() -> Iterator[None]:
+def _quiet_logs() -> Iterator[None]:
     """Progress events say what matters. Prefect's line for every task would bury them."""
     loggers = map(logging.getLogger, (None, "prefect", "prefect.flow_runs", "prefect.task_runs"))
     consoles = {h: h.level for log in loggers for h in log.handlers if isinstance(h, PrefectConsoleHandler)}
     for console in consoles:
         console.setLevel(logging.CRITICAL)
+    tasks = logging.getLogger("prefect.task_runs")
+    task_level = tasks.level
+    tasks.setLevel(logging.WARNING)
     try:
         yield
     finally:
+        tasks.setLevel(task_level)
         for console, level in consoles.items():
             console.setLevel(level)
 

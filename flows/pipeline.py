@@ -1,31 +1,21 @@
 """The top flow, which the `on-demand` and `nightly` deployments run."""
 
-from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import httpx
 from prefect import flow, get_run_logger
-from prefect.client.schemas.objects import FlowRun, State
-from prefect.states import Cancelled, Completed, Failed
+from prefect.client.schemas.objects import State
 
 from incubator.config.checks import check_options
 from incubator.config.options import Options
+from incubator.flows.conduct import conduct
 from incubator.flows.deployed import deployed, this_flow_run
 from incubator.flows.nightly import next_sector
-from incubator.flows.notify import is_cohort, notify
-from incubator.flows.rescue import close_out_earlier_attempt
-from incubator.flows.stages import run_stages
-from incubator.flows.watching import is_cancelled, log_to_prefect, page_of, publish, watch
-from incubator.report.digest import run_digest
-from incubator.report.text import money, plain
-from incubator.runtime.closing import close_run
+from incubator.flows.watching import log_to_prefect
 from incubator.runtime.events import Events
 from incubator.runtime.opening import open_run, resolve
-from incubator.runtime.run import Run, current_run
-from incubator.runtime.signals import stop_on_signals
 from incubator.tasks.lanes import ProviderLanes
 from incubator.tasks.shared_limits import share_limits
 
@@ -96,13 +86,6 @@ def incubator_flow(
     # Text defaults to "", for which the UI's form shows a box to type in.
     given = {name: value for name, value in locals().items() if value != ""}
     flow_run, log = this_flow_run(), partial(log_to_prefect, logger=get_run_logger())
-    if run := current_run.get(None):
-        # `incubator run` has opened the run already, while the server was starting.
-        if run.watched:
-            run.events.notice(f"Watch it at {page_of(flow_run)}")
-            run.events.listen(log, replay=True)
-        share_limits(run)
-        return _conduct(run, flow_run)
 
     def open_and_conduct() -> State[Any]:
         options = Options(**{name: given[name] for name in given.keys() - {"sectors", "unattended"}})
@@ -118,41 +101,6 @@ def incubator_flow(
             flow_run_id=str(flow_run.id),
             before_preflight=share_limits,
         ) as run:
-            return _conduct(run, flow_run)
+            return conduct(run, flow_run)
 
     return deployed(flow_run, open_and_conduct)
-
-
-def _conduct(run: Run, flow_run: FlowRun) -> State[Any]:
-    # Entered here, since Prefect puts in its own SIGTERM handler as a flow starts.
-    with stop_on_signals(run):
-        if run.watched:
-            if run.manifest.flow_run_id:
-                close_out_earlier_attempt(run.manifest.flow_run_id, flow_run.id)
-            run.save_manifest(flow_run_id=str(flow_run.id))
-        with watch(run, flow_run) if run.watched else nullcontext():
-            run_stages(run)
-        record = close_run(run)
-        if not (run.was_complete or is_cohort(flow_run)):
-            for problem in notify(partial(run_digest, record), run.settings.pipeline.notify_block):
-                run.warn(problem)
-        if run.watched:
-            publish(record)
-
-    manifest = record.manifest
-    summary = f"{'Simulated. ' * manifest.simulated}{money(manifest.cost_usd, manifest.unconfirmed_usd)}."
-    cancelled = False
-    # The report is written, so a server that does not answer now changes nothing about it.
-    with suppress(httpx.HTTPError):
-        cancelled = run.watched and is_cancelled(flow_run.id)
-    if manifest.status == "complete":
-        # Prefect lets a run that is being cancelled end in no other state.
-        return (Cancelled if cancelled else Completed)(message=f"{summary} The report is in {record.folder}")
-    first = manifest.missing[0]
-    cause = plain(manifest.stop_reason or f"Missing: {first.what}. {first.why}")
-    way_on = ", retry this run or" if flow_run.deployment_id else ""
-    message = f"{cause} {summary} To finish{way_on}: {run.resume_command}"
-    if cancelled:
-        return Cancelled(message=message)
-    # Of the failed type, so that the UI offers Retry and automations on failure fire.
-    return Failed(name="Partial" if manifest.status == "partial" else "Failed", message=message)

@@ -3,6 +3,7 @@
 import logging
 import re
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
@@ -24,6 +25,8 @@ from incubator.schemas.run import ProgressEvent, RunRecord
 
 # A worker passes a cancel on as a signal, so a deployed run need not ask as often.
 POLL_SECONDS, DEPLOYED_POLL_SECONDS = 0.5, 2.0
+# Each update of an artifact costs the server about as much as a call does.
+SHOW_SECONDS, MOST_SHOWN_AT_ONCE = 2, 8
 CANCELLED = "The run was cancelled in Prefect."
 _LEVELS = {
     "run_started": logging.INFO,
@@ -117,15 +120,16 @@ class _Watcher:
             self._latest[event.data["venture"]] = event
 
     def loop(self, pause: float) -> None:
-        last = False
+        last, shown_at = False, time.monotonic()
         while not last:
             last = self.finished.wait(pause)
             try:
                 self._look_for_cancel()
-                for count, venture in enumerate(list(self._latest), 1):
-                    self._show(venture, self._latest.pop(venture))
-                    if count % 8 == 0:
-                        self._look_for_cancel()
+                if last or time.monotonic() - shown_at >= SHOW_SECONDS:
+                    # Those that have waited longest come first.
+                    for venture in list(self._latest)[: None if last else MOST_SHOWN_AT_ONCE]:
+                        self._show(venture, self._latest.pop(venture))
+                    shown_at = time.monotonic()
             except Exception:
                 log.debug("The Prefect server did not answer.", exc_info=True)
 

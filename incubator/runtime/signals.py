@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import TYPE_CHECKING
 
+from incubator.errors import EXIT_PARTIAL
+
 if TYPE_CHECKING:
-    from incubator.errors import EXIT_PARTIAL
-from incubator.runtime.run import Run
+    from incubator.runtime.run import Run
 
 # A launcher such as `uv run` and the terminal may both pass on one key press.
 SAME_PRESS_SECONDS = 0.5
