@@ -27,7 +27,7 @@ from incubator.tasks.lanes import ProviderLanes
 from incubator.tasks.shared_limits import share_limits
 
 
-class _TopFlow(Flow[..., Any]):
+class _TopFlow(Flow[..., "State[Any]"]):
     """Shows the options as parameters. Real ones would cost a form's schema and FastAPI's import."""
 
     options: Options

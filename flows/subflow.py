@@ -5,6 +5,7 @@ name, looks for an earlier attempt, renames it and only then starts it. A stage 
 calls are cached instead), so it is created as Running under its final name.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
 from prefect.flow_engine import FlowRunEngine
 from prefect.logging.loggers import flow_run_logger
+
+# Ventures open the same stage at the same moment, and one look-up serves them all.
+_looking_up = threading.Lock()
 
 
 def run_stage(flow: Flow[..., None], name: str, tags: Sequence[str] = (), **parameters: Any) -> None:
@@ -43,8 +47,10 @@ class _StageEngine(FlowRunEngine[..., None]):
         # Prefect ties a subflow to its parent through a task run.
         link = {"flow_run_id": str(parent), "name": self.name, "task_key": self.flow.name}
         link_id = client.request("POST", "/task_runs/", json=link | {"dynamic_key": uuid4().hex}).json()["id"]
+        with _looking_up:
+            flow_id = _flow_id(client, parent, self.flow.name)
         run = {
-            "flow_id": str(_flow_id(client, parent, self.flow.name)),
+            "flow_id": str(flow_id),
             "name": self.name,
             "idempotency_key": uuid4().hex,
             "parameters": self.parameters,
