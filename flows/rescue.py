@@ -101,7 +101,7 @@ def _may_be_lost(state: State[Any]) -> bool:
 
 def _resume(run: FlowRun, state: State[Any]) -> str:
     client = get_client(sync_client=True)
-    since_abandoned = takewhile(lambda earlier: earlier.name != ABANDONED, _history(run.id))
+    since_abandoned = list(takewhile(lambda earlier: earlier.name != ABANDONED, _history(run.id)))
     number = 1 + sum(map(_is_rescue, since_abandoned))
     cause = state.message if state.is_crashed() and state.message else "Its worker stopped answering."
     if number <= MAX_RESUMES:
@@ -112,7 +112,10 @@ def _resume(run: FlowRun, state: State[Any]) -> str:
             f"It died {number} times, and is not resumed again. Fix the cause, then retry it in Prefect."
         )
         client.set_flow_run_state(run.id, Crashed(name=ABANDONED, message=f"{cause} {outcome}"), force=True)
-    if "resource" not in run.parameters:
+    # A worker and its runner both report a crash, and the later report can land after the first rescue.
+    since_rescue = takewhile(lambda earlier: not _is_rescue(earlier), since_abandoned)
+    already_told = 1 < number <= MAX_RESUMES and not any(earlier.is_running() for earlier in since_rescue)
+    if "resource" not in run.parameters and not already_told:
         for problem in notify_of_breakdown(run, "crashed", f"{cause} {outcome}"):
             get_run_logger().warning(problem)
     return f"{run.name}: {outcome}"

@@ -1,7 +1,7 @@
 """The three stages, with no venture waiting for another."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextvars import copy_context
 from typing import Any
 
@@ -17,17 +17,29 @@ from incubator.runtime.run import Run, current_run
 from incubator.runtime.track import Handover, Track
 from incubator.schemas.run import Gap
 
+SIGNAL_CHECK_SECONDS = 0.05
+
 
 def run_stages(run: Run) -> None:
+    """Off the main thread, where a subflow would put Prefect's SIGTERM handler in place of the run's own."""
+    with ThreadPoolExecutor(1) as aside:
+        working = aside.submit(copy_context().run, _in_order, run)
+        # A signal that lands on another thread is handled only once this one wakes.
+        while wait([working], SIGNAL_CHECK_SECONDS).not_done:
+            pass
+    working.result()
+
+
+def _in_order(run: Run) -> None:
     ventures = carry_venture.map(list(run.tracks.values()))
     try:
-        _run_aside(run, ideate)
+        _run_guarded(run, ideate, "ideate")
     finally:
         for track in run.tracks.values():
             track.selection.give(None)
     pitches = as_completed(track.pitch.future for track in run.tracks.values())
     if run.cast.comparisons and any(pitched.result() for pitched in pitches):
-        _run_aside(run, compare)
+        _run_guarded(run, compare, "compare")
     ventures.result()
     run.replayed = not run.lost_server
 
@@ -56,12 +68,6 @@ def _stage(
             _run_guarded(run, stage, name, [f"founder:{track.founder}"], venture=track.name)
     finally:
         gives.give(None)
-
-
-def _run_aside(run: Run, stage: Flow[..., None]) -> None:
-    """On the main thread, a subflow would put Prefect's SIGTERM handler in place of the run's own."""
-    with ThreadPoolExecutor(1) as aside:
-        aside.submit(copy_context().run, _run_guarded, run, stage, stage.fn.__name__).result()
 
 
 def _run_guarded(
