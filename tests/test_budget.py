@@ -70,6 +70,20 @@ def test_what_is_billed_stays_within_what_is_counted_and_that_within_the_budget(
             assert billed - 1e-9 <= totals["cost_usd"] + totals["unconfirmed_usd"] <= budget + 1e-9
 
 
+@given(sizes=st.lists(st.integers(1, 20_000), min_size=3, max_size=12), random=st.randoms())
+def test_totals_read_back_the_same_to_the_last_bit_whatever_order_calls_ended_in(sizes, random):
+    with tempfile.TemporaryDirectory() as folder:
+        meter = new_meter(folder, budget=25)
+        flying = [(meter.reserve("a", "c", "plan", size, size), size) for size in sizes]
+        for hold, _ in flying:
+            meter.commit(hold)
+        random.shuffle(flying)
+        for hold, size in flying:
+            meter.settle(hold, Tokens(input=size, output=size), billed=True, usable=True, seconds=size / 2e3)
+        reopened = new_meter(folder, budget=25)
+        assert (reopened.totals(), reopened.spent) == (meter.totals(), meter.spent)
+
+
 @pytest.mark.parametrize("concurrency", [1, 4, 64])
 def test_a_small_budget_is_never_passed_and_mostly_spent(studio, concurrency):
     """It is less than the worst case of one plan, and the default run needs several times as much."""

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from incubator.money.journal import Entry, Journal
@@ -50,14 +51,15 @@ class Meter:
         self._lock = threading.Lock()
         self._held: dict[str, Entry] = {}
         self._closed: list[Entry] = []
-        self._spent: dict[str, float] = defaultdict(float)
+        # Kept apart until `fsum` adds them: a running total would depend on the order calls ended in.
+        self._costs_by_month: dict[str, list[float]] = defaultdict(list)
         for entry in journal.read():
             self._close(self._priced(entry, entry.tokens) if entry.cost_usd is None else entry)
 
     @property
     def spent(self) -> float:
         with self._lock:
-            return math.fsum(self._spent.values())
+            return self._spent()
 
     def carry_over(self, earlier: Manifest) -> None:
         """What `run.json` counted stays counted, even if the journal has since lost its lines."""
@@ -74,7 +76,7 @@ class Meter:
         rates = self._rates[provider]
         usd = rates.worst_case(input_tokens, output_tokens) if rates else 0
         with self._lock:
-            spent = math.fsum(self._spent.values())
+            spent = self._spent()
             held = math.fsum(hold.counted_usd for hold in self._held.values())
             if usd and spent + held + usd > self.budget:
                 return Shortfall(
@@ -123,10 +125,10 @@ class Meter:
         """The fields of `run.json` that are about spend. Attempts in flight count as unconfirmed."""
         with self._lock:
             entries = [*self._closed, *self._held.values()]
-        by_provider, by_month = defaultdict(list), defaultdict[str, float](float)
+        by_provider, by_month = defaultdict(list), defaultdict(list)
         for entry in entries:
             by_provider[entry.provider].append(entry)
-            by_month[entry.month] += entry.counted_usd
+            by_month[entry.month].append(entry.counted_usd)
         providers = {name: self._spend(name, by_provider[name]) for name in self._models}
         costs = [spend.cost_usd for spend in providers.values()]
         return {
@@ -134,7 +136,7 @@ class Meter:
             "tokens": sum((spend.tokens for spend in providers.values()), Tokens()),
             "cost_usd": None if None in costs else math.fsum(filter(None, costs)),
             "unconfirmed_usd": math.fsum(spend.unconfirmed_usd for spend in providers.values()),
-            "spend_by_month": dict(by_month),
+            "spend_by_month": {month: math.fsum(by_month[month]) for month in sorted(by_month)},
         }
 
     def _spend(self, provider: str, entries: list[Entry]) -> ProviderSpend:
@@ -143,7 +145,7 @@ class Meter:
             model=self._models[provider],
             calls=sum(entry.usable for entry in pipeline),
             failed_attempts=sum(entry.settled and not entry.usable for entry in pipeline),
-            seconds=round(sum(entry.seconds for entry in pipeline if entry.usable), 3),
+            seconds=round(math.fsum(entry.seconds for entry in pipeline if entry.usable), 3),
             tokens=sum((entry.tokens for entry in entries if entry.tokens), Tokens()),
             cost_usd=math.fsum(entry.cost_usd or 0 for entry in entries) if self._rates[provider] else None,
             unconfirmed_usd=math.fsum(entry.unconfirmed_usd for entry in entries),
@@ -156,10 +158,13 @@ class Meter:
 
     def _close(self, entry: Entry) -> None:
         self._closed.append(entry)
-        self._spent[entry.month] += entry.counted_usd
+        self._costs_by_month[entry.month].append(entry.counted_usd)
+
+    def _spent(self) -> float:
+        return math.fsum(chain.from_iterable(self._costs_by_month.values()))
 
     def _claim_month(self, month: str, more: float = 0) -> Shortfall | None:
         if self._claim is None:
             return None
         held = math.fsum(entry.counted_usd for entry in self._held.values() if entry.month == month)
-        return self._claim(month, self._spent[month], held, more)
+        return self._claim(month, math.fsum(self._costs_by_month[month]), held, more)
