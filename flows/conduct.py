@@ -16,6 +16,7 @@ from incubator.report.text import money, plain
 from incubator.runtime.closing import close_run
 from incubator.runtime.run import Run
 from incubator.runtime.signals import stop_on_signals
+from incubator.tasks.reporting import report_tasks
 
 
 def conduct(run: Run, flow_run: FlowRun) -> State[Any]:
@@ -27,7 +28,7 @@ def conduct(run: Run, flow_run: FlowRun) -> State[Any]:
 
                 close_out_earlier_attempt(run.manifest.flow_run_id, flow_run.id)
             run.save_manifest(flow_run_id=str(flow_run.id))
-        with watch(run, flow_run) if run.watched else nullcontext():
+        with watch(run, flow_run) if run.watched else nullcontext(), report_tasks(watched=run.watched):
             run_stages(run)
         record = close_run(run)
         if not (run.was_complete or is_cohort(flow_run)):
