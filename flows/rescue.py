@@ -5,7 +5,7 @@ run itself, but has a worker look at the run's lock first.
 """
 
 from contextlib import suppress
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any
 from uuid import UUID
 
@@ -102,7 +102,12 @@ def _may_be_lost(state: State[Any]) -> bool:
 def _resume(run: FlowRun, state: State[Any]) -> str:
     client = get_client(sync_client=True)
     since_abandoned = list(takewhile(lambda earlier: earlier.name != ABANDONED, _history(run.id)))
-    number = 1 + sum(map(_is_rescue, since_abandoned))
+    # A worker and its runner both report a crash, and the later report can land after the first rescue.
+    # So a rescue counts only once a worker has taken the run up.
+    number = 1 + sum(
+        _is_rescue(earlier) and (later.is_pending() or later.is_running())
+        for later, earlier in pairwise(since_abandoned)
+    )
     cause = state.message if state.is_crashed() and state.message else "Its worker stopped answering."
     if number <= MAX_RESUMES:
         outcome = f"{_RESUMED} ({number} of at most {MAX_RESUMES} times). Finished calls are kept."
@@ -112,9 +117,8 @@ def _resume(run: FlowRun, state: State[Any]) -> str:
             f"It died {number} times, and is not resumed again. Fix the cause, then retry it in Prefect."
         )
         client.set_flow_run_state(run.id, Crashed(name=ABANDONED, message=f"{cause} {outcome}"), force=True)
-    # A worker and its runner both report a crash, and the later report can land after the first rescue.
-    since_rescue = takewhile(lambda earlier: not _is_rescue(earlier), since_abandoned)
-    already_told = 1 < number <= MAX_RESUMES and not any(earlier.is_running() for earlier in since_rescue)
+    since_it_ran = takewhile(lambda earlier: not earlier.is_running(), since_abandoned)
+    already_told = number <= MAX_RESUMES and any(map(_is_rescue, since_it_ran))
     if "resource" not in run.parameters and not already_told:
         for problem in notify_of_breakdown(run, "crashed", f"{cause} {outcome}"):
             get_run_logger().warning(problem)

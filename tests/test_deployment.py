@@ -103,6 +103,9 @@ def test_a_messy_export_and_a_thesis_go_from_the_prefect_command_to_a_report(stu
         }
 
     eventually(lambda: tags().get("round 1: review by deepseek") == {"founder:gemini", "provider:deepseek"})
+    calls = [task for task in api.of_run("task_runs", stages["gemini: build"]["id"]) if task["end_time"]]
+    assert {task["state_name"] for task in calls} == {"Completed"}
+    assert all(task["start_time"] < task["end_time"] for task in calls)
     artifacts = {artifact["key"]: artifact for artifact in api.of_run("artifacts", run["id"])}
     assert {key: artifact["type"] for key, artifact in artifacts.items()} == {
         "portfolio": "table",
@@ -147,6 +150,9 @@ def test_a_cancel_keeps_the_calls_in_flight_and_starts_no_other(studio, api):
     run = api.start(ON_DEMAND, sector_focus="ferries")
     plans.wait_for(2)
     folder, before = folder_of_flow_run(studio.out, run), len(studio.calls())
+    [build] = [stage["id"] for stage in api.subflows(run) if stage["name"] == "gemini: build"]
+    [plan] = eventually(lambda: api.of_run("task_runs", build))
+    assert (plan["state_name"], sorted(plan["tags"])) == ("Running", ["founder:gemini", "provider:gemini"])
 
     api.cancel(run)
     eventually(lambda: manifest(folder)["stop_reason"])
@@ -244,6 +250,16 @@ def test_a_run_that_keeps_dying_is_resumed_three_times(studio, api, unserved):
     assert outcomes == ["AwaitingRetry"] * 3 + ["Abandoned"]
     assert "not resumed again" in studio.received[-1][2]
     assert rescue(api, run) == "Abandoned"
+
+
+def test_a_crash_that_is_reported_twice_takes_one_resume_and_one_digest(studio, api, unserved):
+    run = unserved(state={"type": "RUNNING"})
+    for _ in range(2):
+        api.set_state(run, "CRASHED", "Crashed")
+        assert rescue(api, run) == "AwaitingRetry"
+
+    assert "1 of at most 3" in api.run(run)["state"]["message"]
+    assert len([path for path, _, _ in studio.received if path == "/url"]) == 1
 
 
 def test_a_silent_run_is_left_alone_if_it_lives_and_not_resumed_if_it_was_cancelled(studio, api, unserved):
