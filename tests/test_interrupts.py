@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import threading
 import time
 
 import pytest
@@ -117,7 +118,8 @@ def test_a_python_caller_gets_its_keyboard_interrupt_once_the_run_is_saved(studi
 
     def press(call):
         if call.step == "review":
-            os.kill(os.getpid(), signal.SIGINT)
+            # The system may hand a signal to any thread, and then the main one is not woken.
+            signal.pthread_kill(threading.get_ident(), signal.SIGINT)
             wait_until(lambda: has_stopped(studio))
 
     studio.server.fault = press
