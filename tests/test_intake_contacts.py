@@ -72,7 +72,9 @@ def test_headings_of_contact_details():
     contact = (
         "E-mail;Founder Email;emailAddress;Phone 2;Mobile;Tel.;LinkedIn;linkedin_url;Street;ZIP;Postal Code;"
         "HQ Address;Contact;Contact Name;First Name;last_name;Founders;Co-founder 2;CEO;Deal Owner;"
-        "Referred by;founders.name;Point of contact;Your name"
+        "Referred by;founders.name;Point of contact;Your name;What's your name?;Who referred you?;"
+        "Best number to reach you;team.first_name;Geschäftsführer;Telefonnummer;Телефон;Контактное лицо;"
+        "联系人;联系电话;担当者;メールアドレス;住所"
     )
     other = (
         "Addressable market;Founder background;Number of founders;Mobile app;Last contact date;Web address;"
@@ -105,3 +107,17 @@ def test_a_name_that_owns_the_address_gives_way_to_the_title(tmp_path):
         "Name,Title,Pitch,Email\nDesk Alpha,Acme,Repairs,alpha@example.com"
     )
     assert [(row.name, row.context) for row in read_rows(path).rows] == [("Acme", [])]
+
+
+def test_answers_are_kept_though_their_question_has_a_contact_word(tmp_path):
+    (path := tmp_path / "ideas.csv").write_text(
+        "Pitch;What problem does your product address?;What is your office address?\n"
+        "Repairs;Ovens break down in the night;Sample House, Exampleton"
+    )
+    assert read_rows(path).headings("withheld") == ["What is your office address?"]
+
+
+@pytest.mark.parametrize("person", ["Desk van der Alpha", "Desk McAlpha", "Desk O'Alpha"])
+def test_a_name_with_a_particle_is_masked(tmp_path, person):
+    (path := tmp_path / "ideas.csv").write_text(f"Pitch,Founder\n{person} repairs ovens,{person}")
+    assert read_rows(path).rows[0].description == "[contact] repairs ovens"

@@ -32,6 +32,7 @@ def entries(tmp_path, text, suffix):
         json.dumps({"count": 2, "tags": ["q3"], "description": "An export", "results": ITEMS}),
         json.dumps({"data": {"anything": ITEMS}}),
         json.dumps({"records": [{"id": "r", "fields": item} for item in ITEMS]}),
+        json.dumps([{"values": {key: [{"value": text}] for key, text in item.items()}} for item in ITEMS]),
         json.dumps({"Acme": A, "Brume": B}),
         json.dumps({"Acme": {"pitch": A, "tags": ["a"]}, "Brume": {"pitch": B, "tags": ["b"]}}),
         json.dumps([["name", "pitch"], ["Acme", A], ["Brume", B]]),
@@ -98,6 +99,9 @@ def test_json_refusals(tmp_path, text, cause):
         (f"Here is what came in:\n- {A}\n- {B}", UNNAMED),
         (f"We met these in May.\n\n1. {A}\n\n2) {B}", UNNAMED),
         (f"Acme: {A}\n\nBrume \u2014 {B}", NAMED),
+        (f"Acme: {A}\n\nEmail assistant: {B}", [NAMED[0], ("Email assistant", B)]),
+        (f"- Phone repair - {A}\n- Brume - {B}", [("Phone repair", A), NAMED[1]]),
+        (f"Acme: {A}\nWork phone: 2025550143\n\nBrume: {B}", NAMED),
         (f"Acme\n{A}\n\n**Brume**\n{B}", NAMED),
         (f"* **Acme** - {A}\n* **Brume:** {B}", NAMED),
         (f"\u2022\t[Acme](https://example.com): {A}\n\u2022\tBrume: {B}", NAMED),
@@ -131,3 +135,8 @@ def test_prose_accounts_for_what_it_leaves_out(tmp_path):
         (8, "no description"),
     ]
     assert sheet.headings("withheld") == ["Founder"]
+
+
+def test_a_paragraph_that_joins_the_one_above_is_noted(tmp_path):
+    sheet = sheet_of(tmp_path, f"Acme: {A}\n\nMarket: {B}", ".txt")
+    assert sheet.notes == ["Read as part of the entry above, for starting with a familiar label: line 3."]

@@ -48,6 +48,7 @@ def test_a_messy_export_reads_as_meant(tmp_path, encoding):
         f',,\n,Name,Pitch\n,Acme, "{A}" \n,"Brume" ,{B}',
         f"Name,Pitch\nAcme,{A}\nName,Pitch\nBrume,{B}\nTotal,2\nExported on 3 May",
         f"Timestamp,Name of your startup,What does your company do?\n1,Acme,{A}\n2,Brume,{B}",
+        f"What's your name?,What's your company called?,Pitch\nDesk Alpha,Acme,{A}\nDesk Beta,Brume,{B}",
         f"Wer,Was\nAcme,{A}\nBrume,{B}",
         f"Acme,{A}\nBrume,{B}",
         f"Acme,{A},Idea\nBrume,{B},Seed",
@@ -69,6 +70,12 @@ def test_a_table_saved_as_text_is_still_a_table(read):
 def test_commas_in_a_single_column_are_text(read, header):
     lines = [f"{A}, cafés, and bars", f"{B}, by the hour", "Tracks permits for roofing firms"]
     assert pairs(read(header + "\n".join(lines))) == [(None, line) for line in lines]
+
+
+def test_a_short_first_idea_is_kept_or_noted(read):
+    assert pairs(read(f"Solar leasing\n{A}\n{B}")) == [(None, "Solar leasing"), (None, A), (None, B)]
+    assert pairs(read(f"Our ideas\n{A}\n{B}")) == [(None, A), (None, B)]
+    assert read(f"Drones\n{A}\n{B}").notes[0].startswith('"Drones" was taken for a heading.')
 
 
 @pytest.mark.parametrize("name", ["ideas.txt", "ideas.csv"])

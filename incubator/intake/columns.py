@@ -91,10 +91,17 @@ def _best(sources: list[Source], rank: Callable[[str], int | None]) -> Source | 
 def _holds_contacts(source: Source) -> bool:
     if headings.description_rank(source.heading) is not None or headings.asks_for_description(source.heading):
         return False
-    if headings.is_contact(source.heading):
+    # "What problem does it address?" has the word, but its answers are sentences.
+    if headings.is_only_contact(source.heading) or (
+        headings.is_contact(source.heading) and not source.mostly(_reads_as_sentence)
+    ):
         # "Founders: 2" and "Mobile: yes" reach nobody.
         return not all(re.fullmatch(r"\d\d?|yes|no|true|false", v, re.IGNORECASE) for v in source.values)
     return headings.name_rank(source.heading) is None and source.mostly(contacts.is_contact_detail)
+
+
+def _reads_as_sentence(value: str) -> bool:
+    return sum(word.islower() for word in value.split()) >= 4 and not contacts.is_address(value)
 
 
 def _holds_people(source: Source, name: Source | None) -> bool:
@@ -153,6 +160,11 @@ def _descriptions(free: list[Source], layout: Layout, request: Request) -> list[
         layout.notes.append(
             f"No column has a usual heading for a description, so it was taken from {_list(guesses)}. "
             f"{flag} chooses another."
+        )
+    elif guesses[0].heading and not headings.is_known(guesses[0].heading):
+        layout.notes.append(
+            f"{quoted(guesses[0].heading)} was taken for a heading. If it is an entry, put the heading "
+            "Description above it."
         )
     return guesses
 

@@ -39,6 +39,7 @@ _STREET = re.compile(
     re.IGNORECASE,
 )
 _PERSONAL_NAME = re.compile(r"(?:[^\W\d_][^\W\d_'.-]*[ '.-]{1,2}){1,3}[^\W\d_]{2,}")
+_PARTICLE = re.compile(r"(?<= )(?:v[ao]n|de[lnr]?|d[aiu]|dos|la|le|bin|al) |\b(?:Ma?c|De|Di|Le)(?=[A-Z])")
 _MASK = re.compile(r"\[(?:e-mail|phone|profile)\]")
 
 
@@ -90,7 +91,9 @@ def is_contact_detail(value: str) -> bool:
 
 
 def is_personal_name(value: str) -> bool:
-    return len(value) < 60 and " " in value and value.istitle() and bool(_PERSONAL_NAME.fullmatch(value))
+    if len(value) >= 60 or " " not in value:
+        return False
+    return _PARTICLE.sub("", value).istitle() and bool(_PERSONAL_NAME.fullmatch(value))
 
 
 def personal_names(value: str) -> list[str]:

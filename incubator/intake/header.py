@@ -88,9 +88,10 @@ def _heads(row: Row, below: Sequence[Row]) -> bool:
             continue
         if cell.endswith("?") or headings.asks_for_description(cell):
             return True
-        if median_high(map(len, values)) > 2 * len(cell) and len(cell.split()) <= (
-            3 if filled(row) > 1 else 2
-        ):
+        # Alone on its row, "Solar leasing" is an idea, and "Our ideas" is a heading.
+        parts = cell.split()
+        most_words = 3 if filled(row) > 1 else 1 + headings.is_known(parts[-1])
+        if median_high(map(len, values)) > 2 * len(cell) and len(parts) <= most_words:
             return True
         if not _YEAR.fullmatch(cell) and all(_VALUE.fullmatch(value[:300]) for value in values):
             return True

@@ -66,6 +66,11 @@ _NAMES = _ranks(
     "title,titel,titre,titulo,project,deal,opportunity,account,brand",
 )
 PLAIN_NAME = _NAMES["name"]
+_ASKS_FOR_NAME = re.compile(
+    r"(what ?i?s )?(the name of (your|the) {0}|(your|the) {0}s? (name|called))".format(
+        "(company|startup|business|venture|project|organi[sz]ation)"
+    )
+)
 _IDS = _ranks(
     "id,record id,idea id,deal id,crm id,source id,opportunity id,application id,submission id,"
     + _of_a_company("id"),
@@ -79,9 +84,12 @@ _CONTEXT = _ranks(
 )
 
 _CHANNEL = re.compile(
-    r"\b(e ?mails?|mailto|(tele|cell|mobile)?phones?|telefo+ne?o?|tel|fax|whats ?app|linkedin|skype|"
-    r"telegram|we ?chat|twitter|facebook|instagram|calendly|courriel|correo|address(es)?|"
-    r"adresse|anschrift|direccion|street|strasse|zip|zipcode|postal|post ?code|plz)\b"
+    r"\b(e ?mails?|mailto|(tele|cell|mobile)?phones?|telefo+n(e|o|nummer)?|tel|fax|whats ?app|linkedin|skype|"
+    r"telegram|we ?chat|twitter|facebook|instagram|calendly|courriel|correo|address(es)?|adress?e?|"
+    r"anschrift|direccion|indirizzo|endereco|osoite|puhelin|street|strasse|zip|zipcode|postal|post ?code|plz|"
+    r"телефон|почта|адрес|(we|to) (reach|contact) you)\b"
+    # These scripts put no space between words.
+    r"|电话|電話|手机|手機|邮箱|郵箱|微信|地址|住所|連絡先|联系方式|メール"
 )
 _NOT_A_CHANNEL = re.compile(
     r"\b(followers|subscribers|users|count|rate|revenue|(web|website|site) address|"
@@ -91,17 +99,22 @@ _PERSON = _ranks(
     "contact,contacts,poc,person,people,founder,founders,cofounder,cofounders,ceo,cto,coo,cfo,owner,partner,"
     "analyst,associate,assignee,assigned,applicant,submitter,referrer,introducer,author,by,members,surname,"
     "firstname,lastname,fullname,salutation,mobile,mobil,cell,handy,mail,kontakt,ansprechpartner,contacto,"
-    "vorname,nachname,prenom,grunder,fondateur,fundador"
+    "vorname,nachname,prenom,grunder,fondateur,fundador,ansprechpartnerin,grunderin,geschaftsfuhrer,"
+    "kontaktperson,contactpersoon,contatto,contato,fondatore,контакт,контакты,контактное,фио,основатель,"
+    "联系人,聯絡人,负责人,创始人,姓名,担当者,担当者名,代表者,代表者名,氏名"
 )
 _BESIDE_A_PERSON = _ranks(
     "name,names,first,last,full,given,family,your,primary,main,key,lead,secondary,associated,co,of,point,to,"
     "the,and,s,info,information,details,number,no,#,id,ids,title,job,role,deal,company,account,record,startup,"
     "organization,opportunity,team,board,work,referred,submitted,introduced,intro,sourced,created,modified,"
-    "updated,added,user,1,2,3,4,5"
+    "updated,added,user,1,2,3,4,5,лицо"
 )
-_PERSON_PHRASES = _ranks(
-    "first name,last name,full name,given name,family name,middle name,your name,your full name,job title,"
-    "what is your name,deal lead"
+_BESIDE_A_CHANNEL = _ranks(
+    "url,link,profile,page,handle,x,code,line,hq,home,office,business,registered,billing,mailing,direct,personal"
+)
+_PERSON_PHRASES = _ranks("full name,job title,deal lead")
+_ASKS_FOR_PERSON = re.compile(
+    r"\b(first|last|given|family|middle|your|your full) name$|^who (referred|introduced)\b"
 )
 
 
@@ -121,7 +134,7 @@ def asks_for_description(heading: str) -> bool:
 
 
 def name_rank(heading: str) -> int | None:
-    return _NAMES.get(_bare(heading))
+    return 0 if _ASKS_FOR_NAME.fullmatch(" ".join(words(heading))) else _NAMES.get(_bare(heading))
 
 
 def id_rank(heading: str) -> int | None:
@@ -133,8 +146,10 @@ def is_person(heading: str) -> bool:
     parts = words(re.sub(r"\([^()]*\)", "", heading[:300]))
     if parts[:2] in (("number", "of"), ("no", "of"), ("#", "of")):
         return False
-    return _bare(heading) in _PERSON_PHRASES or (
-        any(part in _PERSON for part in parts) and all(p in _PERSON or p in _BESIDE_A_PERSON for p in parts)
+    if _bare(heading) in _PERSON_PHRASES or _ASKS_FOR_PERSON.search(" ".join(parts)):
+        return True
+    return any(part in _PERSON for part in parts) and all(
+        p in _PERSON or p in _BESIDE_A_PERSON for p in parts
     )
 
 
@@ -144,7 +159,16 @@ def is_contact(heading: str) -> bool:
     return is_person(heading) or (bool(_CHANNEL.search(phrase)) and not _NOT_A_CHANNEL.search(phrase))
 
 
+def is_only_contact(heading: str) -> bool:
+    """A heading such as "Work phone" is, while "Phone repair" merely has the word in it."""
+    rest = _CHANNEL.sub("", " ".join(words(heading))).split()
+    return is_person(heading) or (
+        is_contact(heading)
+        and all(w in _PERSON or w in _BESIDE_A_PERSON or w in _BESIDE_A_CHANNEL for w in rest)
+    )
+
+
 def is_known(heading: str) -> bool:
     bare = _bare(heading)
     usual = any(bare in group for group in (_DESCRIPTIONS, _STAND_INS, _NAMES, _IDS, _CONTEXT))
-    return usual or (len(words(heading)) <= 3 and "@" not in heading and is_contact(heading))
+    return usual or (len(words(heading)) <= 3 and "@" not in heading and is_only_contact(heading))

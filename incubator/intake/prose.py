@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from incubator.intake import headings
 from incubator.intake.blocks import BULLET, Block, blocks, table_cells, unmarked
 from incubator.intake.entry import Entry, fields_of, is_name, split_label
-from incubator.intake.grid import Grid, Row, from_fields
+from incubator.intake.grid import Grid, Row, from_fields, numbered
 from incubator.intake.header import recognised_header
 from incubator.intake.request import MAX_ROWS, Request
 from incubator.intake.sheet import Skipped
@@ -18,6 +18,7 @@ from incubator.intake.sheet import Skipped
 class _Reading:
     entries: list[Entry] = field(default_factory=list)
     left_out: list[Block] = field(default_factory=list)
+    joined: list[int] = field(default_factory=list)
     per: str = "paragraph"
 
 
@@ -37,6 +38,11 @@ def read_prose(text: str, name: str, request: Request) -> Grid:
         left_out, reason = reading.left_out, "a title or a remark"
         if reading.per != "paragraph":
             grid.notes.append(f"Each {reading.per} is read as one entry.")
+        if reading.joined:
+            grid.notes.append(
+                f"Read as part of the entry above, for starting with a familiar label: "
+                f"{numbered('line', reading.joined)}."
+            )
     grid.counted_in = "line"
     grid.skipped = [Skipped(row=block.line, reason=reason) for block in left_out]
     return grid
@@ -152,6 +158,8 @@ def _by_block(found: list[Block]) -> _Reading:
         for block in content:
             if follows_paragraph and (block.kind != "paragraph" or _adds_field(block, reading.entries[-1])):
                 reading.entries[-1].lines += block.lines
+                if block.kind == "paragraph":
+                    reading.joined.append(block.line)
             else:
                 reading.entries.append(Entry(block.line, _unbulleted(block)))
                 follows_paragraph = block.kind == "paragraph"

@@ -22,7 +22,7 @@ _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 _LISTS = {"ideas", "companies", "startups", "deals", "data", "results", "records", "items", "rows", "values"}
-_ENVELOPES = {"fields", "properties", "attributes"}
+_ENVELOPES = {"fields", "properties", "attributes", "values"}
 _DEEPEST = 20
 
 
@@ -140,10 +140,12 @@ def _fields(value: object, label: str, request: Request, depth: int = 0) -> Iter
     if isinstance(value, _Object):
         prefix = f"{label}." if label and label not in _ENVELOPES else ""
         for name, item in value:
+            # Some CRMs wrap each field, as in "name": {"value": "Acme"}.
+            inner = label if name == "value" and prefix else prefix + name
             if isinstance(item, str):
-                yield prefix + name, item
+                yield inner, item
             else:
-                yield from _fields(item, prefix + name, request, depth + 1)
+                yield from _fields(item, inner, request, depth + 1)
     elif isinstance(value, list):
         if len(value) > MAX_COLUMNS:
             raise request.refusal(
