@@ -127,8 +127,25 @@ def test_the_exact_name_wins_and_two_others_are_ambiguous():
 def test_the_environment_beats_the_env_file(monkeypatch):
     Path(".env").write_text(ENV, encoding="utf-8")
     monkeypatch.setenv("OPENAI_API_KEY", "mine")
-    load_env()
+    assert resolve(Options()).notices == [
+        "OPENAI_API_KEY has one value in .env and another in the environment, which wins."
+    ]
     assert os.environ["OPENAI_API_KEY"] == "mine"
+
+
+def test_a_key_pasted_above_the_examples_empty_line_counts():
+    Path(".env").write_text("GEMINI_API_KEY=mine\n" + (ROOT / ".env.example").read_text())
+    assert settings().providers[0].name == "gemini"
+
+
+def test_a_process_that_lives_on_follows_edits_to_the_env_file():
+    Path(".env").write_text("OPENAI_API_KEY=wrong\nGEMINI_API_KEY=unwanted\nDEEPSEEK_API_KEY=one")
+    load_env()
+    os.environ["DEEPSEEK_API_KEY"] = "the caller's"
+    Path(".env").write_text("OPENAI_API_KEY=right\nDEEPSEEK_API_KEY=two")
+    assert load_env() == ["DEEPSEEK_API_KEY"]
+    keys = [os.environ.get(f"{name}_API_KEY") for name in ("OPENAI", "GEMINI", "DEEPSEEK")]
+    assert keys == ["right", None, "the caller's"]
 
 
 def test_flags_beat_the_file_and_the_file_beats_the_defaults():

@@ -16,31 +16,44 @@ _WINDOWS_SHELL = re.compile(r"^\s*(?:set\s+|\$env:)(?=\w+\s*=)", re.IGNORECASE)
 _CURLY_VALUE = re.compile(rf"([^=#]*=\s*)({CURLY_QUOTED})(\s+#.*)?")
 _CAPITALS_EXPECTED = re.compile(r"incubator_\w+|\w+_(?:api_key|base_url)", re.IGNORECASE)
 
+# What each folder's file has added, so that a process that lives on, such as a notebook, follows edits.
+_added: dict[Path, dict[str, str]] = {}
 
-def load_env(folder: Path | None = None) -> None:
-    """Adds the folder's `.env` to the environment. A variable that already has a value wins."""
-    path = find_file(folder or Path.cwd(), ".env", r"\.env(\.txt)?")
-    if path is None:
-        return
+
+def load_env(folder: Path | None = None) -> list[str]:
+    """Adds the folder's `.env` to the environment, whose own values win. Returns the names so overruled."""
+    folder = folder or Path.cwd()
+    path = find_file(folder, ".env", r"\.env(\.txt)?")
+    values = _read(path) if path else {}
+    ours = {name for name, value in _added.get(folder, {}).items() if os.environ.get(name) == value}
+    for name in ours - values.keys():
+        os.environ.pop(name, None)
+    added = {name: value for name, value in values.items() if name in ours or not os.environ.get(name)}
+    os.environ.update(added)
+    _added[folder] = added
+    return [name for name, value in values.items() if os.environ.get(name) != value]
+
+
+def _read(path: Path) -> dict[str, str]:
     from dotenv import dotenv_values
     from dotenv.parser import parse_stream
 
     lines = retyped_lines(read_text(path, what=".env file", max_bytes=MAX_ENV_BYTES))
-    text = "\n".join(map(_as_assignment, lines))
-    for binding in parse_stream(io.StringIO(text)):
+    bindings = list(parse_stream(io.StringIO("\n".join(map(_as_assignment, lines)))))
+    for binding in bindings:
         name = binding.key or ""
         if binding.error or "=" in name or (binding.value is None and _is_a_value(name)):
             # The line itself is not shown, as it may hold a key.
             raw = binding.original.string
             line = binding.original.line + raw[: len(raw) - len(raw.lstrip())].count("\n")
             raise ConfigError(f"{path}, line {line}: cannot be read. Write it as NAME=value.")
+    # The example file's `NAME=` must not blank a key that was pasted above it.
+    text = "".join(binding.original.string for binding in bindings if binding.value)
     values = {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value}
     in_capitals = {
         name.upper(): value for name, value in values.items() if _CAPITALS_EXPECTED.fullmatch(name)
     }
-    for name, value in (in_capitals | values).items():
-        if not os.environ.get(name):
-            os.environ[name] = value
+    return in_capitals | values
 
 
 def _as_assignment(line: str) -> str:

@@ -34,12 +34,16 @@ SLOW_TO_EMBED = 2_000
 def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
     """A Prefect run that has been here before is a retry, and resumes its own folder."""
     check_options(options)
-    load_env()
+    overruled = [
+        f"{name} has one value in .env and another in the environment, which wins." for name in load_env()
+    ]
     if options.resume_dir:
-        return resolve_resume(Path(options.resume_dir), options)
-    if flow_run_id and (folder := folder_of_flow_run(Path(options.out).expanduser(), flow_run_id)):
-        return resolve_resume(folder, Options())
-    return resolve_new(options)
+        setup = resolve_resume(Path(options.resume_dir), options)
+    elif flow_run_id and (folder := folder_of_flow_run(Path(options.out).expanduser(), flow_run_id)):
+        setup = resolve_resume(folder, Options())
+    else:
+        setup = resolve_new(options)
+    return replace(setup, notices=overruled + setup.notices)
 
 
 @contextmanager
