@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from incubator.errors import InvalidReply
 from incubator.providers.base import MAX_REPLY_BYTES
 from incubator.providers.reader_coerce import coerce, field_name, sole_list
-from incubator.providers.reader_scan import Piece, find_pieces
+from incubator.providers.reader_scan import THINKING_NAMES, Piece, find_pieces
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -18,7 +18,7 @@ MAX_MESSAGE_CHARS = 600
 _MAX_FAULTS_SHOWN = 5
 _MAX_COPIES = 20
 _MAX_WRAPPERS = 3
-_NOT_AN_ANSWER = frozenset({"think", "thinking", "reasoning", "draft", "example"})
+_NOT_AN_ANSWER = frozenset({*THINKING_NAMES, "draft", "example"})
 _SEVERAL = "The reply holds more than one candidate answer. Send exactly one JSON object."
 
 

@@ -11,7 +11,12 @@ from incubator.errors import InvalidReply
 
 _MAX_PIECES = 5000
 
-_TAG = r"(?P<tag><(?P<closing>/?)(?P<name>(?i:think|thinking|reasoning))\s{0,8}>)"
+THINKING_NAMES = ("think", "thinking", "thought", "thoughts", "reasoning", "scratchpad")
+# Mistral's models write [THINK]. Any other word in square brackets is prose.
+_TAG = (
+    r"(?P<tag>(?:<|\[(?=/?THINK\]))(?P<closing>/?)"
+    rf"(?P<name>(?i:{'|'.join(THINKING_NAMES)}))\s{{0,8}}[>\]])"
+)
 _QUOTED_KEY = r'"\w{1,64}+"\s*+:'
 _IN_PROSE = re.compile(
     # The look-ahead lets the search skip plain text quickly.
@@ -27,7 +32,7 @@ _IN_PROSE = re.compile(
 # cannot hide the tag that ends the thinking.
 _IN_JSON = re.compile(
     rf"""(?=["\\<{{}}\[\]])(?:
-        "(?:[^"\\]++|\\.)*+"(?=\s*+(?:[,:"\]}}]|\Z)) | \\. | (?P<open>[{{\[]) | (?P<close>[}}\]]) | {_TAG}
+        "(?:[^"\\]++|\\.)*+"(?=\s*+(?:[,:"\]}}]|\Z)) | \\. | {_TAG} | (?P<open>[{{\[]) | (?P<close>[}}\]])
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -75,7 +80,7 @@ def find_pieces(text: str) -> list[Piece]:
                 pieces.clear()
             thought_before, drafts = True, len(pieces)
     if open_block:
-        raise InvalidReply(f"The <{open_block}> block is never closed. Send the answer as one JSON object.")
+        raise InvalidReply(f"The {open_block} block is never closed. Send the answer as one JSON object.")
     return [piece._replace(maybe_draft=True) for piece in pieces[:drafts]] + pieces[drafts:]
 
 
