@@ -97,6 +97,11 @@ def test_vendors_errors(server, seat, status, body, headers, expected):
     assert_fails(server, seat("gemini"), expected)
 
 
+def test_an_address_that_lacks_its_v1_is_explained(server, seat):
+    with pytest.raises(ProviderDown, match=r"ends in /v1\. HTTP 404"):
+        seat("gemini", base_url=f"{server.url}/gemini").send(ask())
+
+
 def test_the_vendors_message_is_one_short_printable_line(server, seat):
     server.fault = raw(402, saying("Top up\n\x1b[2J now. " + "x" * 100_000))
     message = assert_fails(server, seat("openai"), ProviderDown)

@@ -120,7 +120,8 @@ def classify(complaint: Complaint, key_variable: str | None) -> CallError:
         advice = f"Check the key in {key_variable}" if key_variable else "Name a key with api_key_env"
         return ProviderDown(f"{advice}. {said}")
     if status in (404, 405, 410):
-        return ProviderDown(f"Check this provider's model and base_url. {said}")
+        hint = "" if "model" in message.lower() else ", which on most servers ends in /v1"
+        return ProviderDown(f"Check this provider's model and base_url{hint}. {said}")
     # OpenRouter: too many paid calls at once, while credit remains.
     if status == 402 and complaint.retry_after is not None:
         return Transient(said, retry_after=complaint.retry_after, rate_limited=True)
