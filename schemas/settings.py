@@ -12,6 +12,7 @@ from incubator.schemas.ideas import USER
 MAX_PROVIDERS = 100
 MAX_OUTPUT_TOKENS = 128_000
 DEFAULT_BUDGET = 25.0
+LOWEST_PRICE = 0.001
 DEFAULT_ADVISOR_ROLES = ["market_strategist", "technical_advisor", "financial_advisor"]
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,38}[A-Za-z0-9])?")
@@ -56,6 +57,14 @@ class Price(Section):
     output: Amount = Field(ge=0)
     cached_input: Amount | None = Field(default=None, ge=0)
     cache_write: Amount | None = Field(default=None, ge=0)
+
+    @field_validator("input", "output")
+    @classmethod
+    def _not_per_token(cls, usd: float) -> float:
+        """Price lists often give it per token, which would lift the budget a millionfold."""
+        if 0 < usd < LOWEST_PRICE:
+            raise ValueError("looks like a price per token. Give USD per million tokens, or 0 if it is free")
+        return usd
 
 
 class ProviderConfig(Section):
@@ -117,9 +126,14 @@ class ProviderConfig(Section):
         return url
 
     @model_validator(mode="after")
-    def _chat_needs_an_address(self) -> Self:
+    def _address_fits_the_type(self) -> Self:
         if self.type == "openai_compatible_chat" and not (self.base_url or self.base_url_env):
             raise ValueError("type openai_compatible_chat needs base_url or base_url_env; add one")
+        if self.type == "local" and (self.base_url or self.base_url_env):
+            raise ValueError(
+                "type local loads the model itself and takes no address. "
+                "For a server such as Ollama, use type openai_compatible_chat"
+            )
         return self
 
 

@@ -190,6 +190,18 @@ def test_no_key_seats_the_local_model_and_never_the_mock(monkeypatch):
     assert "No key is set" in setup.notices[0]
 
 
+def test_a_title_that_only_resembles_a_built_in_role_is_kept():
+    titles = ["ethical_advisor", "Mechanical advisor", "marketing strategist"]
+    Path("pipeline.yaml").write_text(f"advisor_roles: {titles}")
+    assert settings().advisor_roles == titles
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_panel_of_one_is_warned_of_before_the_run(size):
+    notices = resolve(Options(use_mock=True, panel_size=size)).notices
+    assert any("leniency" in notice for notice in notices) == (size == 1)
+
+
 def test_the_mock_takes_the_seats_of_a_config_and_keeps_its_process():
     Path("pipeline.yaml").write_text(CONFIG, encoding="utf-8")
     read = settings(use_mock=True)

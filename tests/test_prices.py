@@ -47,7 +47,7 @@ def usages(draw):
 
 
 moments = st.integers(-200 * 48, 20 * 48).map(lambda half_hours: NOON + timedelta(minutes=30 * half_hours))
-amounts = st.floats(0, 1000)
+amounts = st.just(0) | st.floats(0.001, 1000)
 configured = st.fixed_dictionaries(
     {"input": amounts, "output": amounts}, optional={"cached_input": amounts, "cache_write": amounts}
 ).map(lambda price: rates("any", SELF_HOSTED, price=price))

@@ -7,17 +7,18 @@ from typing import TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from incubator.config.checks import flag_of
 from incubator.config.document import Place, shown
 from incubator.errors import ConfigError
 from incubator.schemas.settings import may_be_a_key
 
 MAX_LISTED = 20
 
+_FLAGS_ONLY = ("ideas", "thesis", "companies", "out", "use_mock", "local_model", "skip_preflight")
 _WHOLE_NUMBER = "must be a whole number, such as 4."
 _NUMBER = "must be a number, such as 25 or 12.5, with no comma."
 _IN_PLAIN_WORDS = {
     "missing": "is missing. Add it.",
-    **dict.fromkeys(("model_type", "dict_type"), "must be a set of `key: value` lines."),
     **dict.fromkeys(("int_parsing", "int_type", "int_from_float", "int_parsing_size"), _WHOLE_NUMBER),
     **dict.fromkeys(("float_parsing", "float_type", "finite_number"), _NUMBER),
     **dict.fromkeys(("bool_parsing", "bool_type"), "must be true or false."),
@@ -74,6 +75,11 @@ def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
     place = detail["loc"]
     if detail["type"] == "extra_forbidden":
         return f"unknown key. {_about_unknown_key(model, place)}"
+    if detail["type"] in ("model_type", "dict_type"):
+        needed = [
+            name for name, field in _section_at(model, place).model_fields.items() if field.is_required()
+        ]
+        return "must be a set of `key: value` lines" + (f", with {', '.join(needed)}." if needed else ".")
     if words := _IN_PLAIN_WORDS.get(detail["type"]):
         return words.format(**detail.get("ctx", {}))
     return detail["msg"].removeprefix("Value error, ").replace("Input should", "must").rstrip(".") + "."
@@ -83,18 +89,24 @@ def _about_unknown_key(model: type[BaseModel], place: Place) -> str:
     key = str(place[-1])
     if ":" in key:
         return "Put a space after the colon."
-    if key.endswith(("key", "token")) or may_be_a_key(key):
+    if (key.endswith(("key", "token")) and not key.startswith("max")) or may_be_a_key(key):
         return "Keys never go in this file: put it in .env, and name the variable in api_key_env."
-    outer = model
-    for part in place[:-1]:
-        if isinstance(part, str):
-            model = _model_in(model.model_fields[part].annotation) or model
-    for name, field in model.model_fields.items():
+    if key in _FLAGS_ONLY:
+        return f"This is no setting of the file: give {flag_of(key)} on the command line."
+    here = _section_at(model, place[:-1])
+    for name, field in (*here.model_fields.items(), *model.model_fields.items()):
         if (section := _model_in(field.annotation)) and key in section.model_fields:
             return f"Move it under `{name}:`."
-    if model is not outer and key in outer.model_fields:
+    if key in model.model_fields:
         return "Move it to the top level, with no indentation."
-    return suggestion(key, model.model_fields)
+    return suggestion(key, here.model_fields)
+
+
+def _section_at(model: type[BaseModel], place: Place) -> type[BaseModel]:
+    for part in place:
+        if isinstance(part, str):
+            model = _model_in(model.model_fields[part].annotation) or model
+    return model
 
 
 def _model_in(annotation: object) -> type[BaseModel] | None:

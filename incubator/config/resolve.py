@@ -48,6 +48,11 @@ def resolve_new(options: Options) -> Setup:
         roles | flagged,
         lambda role: f"--roles {role}" if role in flagged else file.where("roles", role),
     )
+    if pipeline.panel_size == 1:
+        notices.append(
+            "With panel_size 1, a lenient judge and a strong idea look alike, so the ranking cannot "
+            "adjust for leniency. Use 2 or more if the order matters."
+        )
     ideas, companies = read_ideas(options), read_companies(options)
     values = {
         "providers": providers,

@@ -48,7 +48,8 @@ def checked_advisor_roles(file: ConfigFile) -> list[str]:
     roles = []
     for title in file.advisor_roles or DEFAULT_ADVISOR_ROLES:
         spelled = re.sub("[- ]", "_", title.lower())
-        nearest = get_close_matches(spelled, DEFAULT_ADVISOR_ROLES, n=1, cutoff=0.85)
+        # About one letter's slip. Any looser, and "ethical advisor" is taken for "technical advisor".
+        nearest = get_close_matches(spelled, DEFAULT_ADVISOR_ROLES, n=1, cutoff=0.93)
         if nearest and nearest[0] != spelled:
             raise ConfigError(
                 f"{file.where('advisor_roles')}: {title} is not a built-in role. Did you mean {nearest[0]!r}?"
