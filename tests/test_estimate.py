@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
+from incubator.cli.estimate import print_estimate
 from incubator.config.options import Options
+from incubator.money import prices
 from incubator.money.estimate import Forecast, estimate
 from incubator.money.prices import rates_for
 from incubator.ranking.cast import Cast, deal_ventures
@@ -20,7 +23,7 @@ def forecasts(**options):
     settings, own = setup.settings, len(setup.ideas)
     cast = Cast(settings, deal_ventures(settings, own, settings.roles.founders), own)
     rates = {provider.name: rates_for(provider) for provider in settings.providers}
-    return estimate(cast, rates, high=False), estimate(cast, rates, high=True)
+    return [estimate(cast, rates, setup.ideas, high=end) for end in (False, True)]
 
 
 def assert_within(run, low, high):
@@ -66,6 +69,40 @@ def test_a_simulated_run_is_in_range(studio):
 def test_a_default_run_is_132_calls_or_116_with_early_stops(studio):
     studio.configure()
     assert [sum(end.values(), Forecast()).calls for end in forecasts()] == [116, 132]
+
+
+def test_long_rows_of_the_users_own_are_counted_at_their_length(studio):
+    studio.configure()
+    rows = "".join(f"Idea {n},{'Books vans for clinics. ' * 700}\n" for n in range(200))
+    (studio.folder / "ideas.csv").write_text(f"name,description\n{rows}")
+    low, high = (sum(end.values(), Forecast()) for end in forecasts(ideas="ideas.csv"))
+    read_by_four_advisors = 4 * len(rows) // 4
+    assert low.tokens.input < read_by_four_advisors < high.tokens.input
+
+
+def test_the_high_end_does_not_depend_on_the_hour(studio, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "a-key")
+    costs = []
+    for hour in range(0, 24, 2):
+        monkeypatch.setattr(prices, "_utc", lambda _, hour=hour: datetime(2026, 12, 1, hour, tzinfo=UTC))
+        costs.append(forecasts()[1]["deepseek"].cost_usd)
+    assert min(costs) == pytest.approx(max(costs))
+
+
+@pytest.mark.parametrize(
+    ("gemini", "budget", "said"),
+    [
+        ({}, 25, "$25.00 covers this range"),
+        ({}, 0.5, "may not cover this range"),
+        ({}, 0.01, "cannot cover this range"),
+        ({"price": None}, None, "The budget does not cover a provider whose cost is unknown"),
+        ({"price": None}, 25, "A run would be refused. gemini: a budget needs a price"),
+    ],
+)
+def test_the_verdict_on_the_budget(studio, capsys, gemini, budget, said):
+    studio.configure(providers={"gemini": gemini})
+    print_estimate(Options(budget=budget))
+    assert said in capsys.readouterr().out
 
 
 def test_the_command_needs_no_key_loads_no_prefect_and_calls_nothing(studio, monkeypatch):

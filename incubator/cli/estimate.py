@@ -1,16 +1,20 @@
 """`incubator run --estimate-cost`."""
 
+from collections.abc import Mapping
+
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from incubator.config.options import Options
-from incubator.money.estimate import Forecast, estimate
+from incubator.config.resolve import Setup
+from incubator.errors import ConfigError
+from incubator.money.estimate import Forecast, coverage, estimate
 from incubator.money.meter import dollars
 from incubator.money.prices import rates_for
 from incubator.ranking.cast import Cast, deal_ventures
 from incubator.report.text import money, plain
-from incubator.runtime.opening import resolve
+from incubator.runtime.opening import checked_rates, resolve
 
 
 def print_estimate(options: Options) -> None:
@@ -18,7 +22,7 @@ def print_estimate(options: Options) -> None:
     settings, own_ideas = setup.settings, len(setup.ideas)
     cast = Cast(settings, deal_ventures(settings, own_ideas, settings.roles.founders), own_ideas)
     rates = {provider.name: rates_for(provider) for provider in settings.providers}
-    low, high = estimate(cast, rates, high=False), estimate(cast, rates, high=True)
+    low, high = (estimate(cast, rates, setup.ideas, high=end) for end in (False, True))
     least, most = sum(low.values(), Forecast()), sum(high.values(), Forecast())
 
     table = Table(
@@ -32,7 +36,7 @@ def print_estimate(options: Options) -> None:
         *setup.notices,
         "The low end has terse replies, no thinking and an early stop. The high end has long replies, "
         "thinking, every round and every repeat check. Retries and replacement ideas come on top.",
-        _verdict(settings.pipeline.budget, least, most),
+        *_verdict(setup, low, high),
         *(["What is left of monthly_budget may be less."] if settings.pipeline.monthly_budget else []),
         *(["These figures are for the whole run, finished calls included."] if setup.resume_dir else []),
         *(["The providers are simulated."] if settings.simulated else []),
@@ -57,14 +61,12 @@ def _ranges(low: Forecast, high: Forecast) -> list[str]:
     return [least if least == most else f"{least}-{most}" for least, most in pairs]
 
 
-def _verdict(budget: float, least: Forecast, most: Forecast) -> str:
-    if least.cost_usd is None or most.cost_usd is None:
-        return "Set `price` in the config for each provider whose cost is unknown."
-    covers = (
-        "covers"
-        if budget >= most.cost_usd
-        else "may not cover"
-        if budget >= least.cost_usd
-        else "cannot cover"
-    )
-    return f"The budget of {dollars(budget)} {covers} this range."
+def _verdict(setup: Setup, low: Mapping[str, Forecast], high: Mapping[str, Forecast]) -> list[str]:
+    try:
+        rates = checked_rates(setup)
+    except ConfigError as error:
+        return f"A run would be refused. {error}".split("\n")
+    if None in rates.values():
+        return ["The budget does not cover a provider whose cost is unknown. Set its `price` in the config."]
+    budget = setup.settings.pipeline.budget
+    return [f"The budget of {dollars(budget)} {coverage(budget, low, high)} this range."]

@@ -13,7 +13,7 @@ from incubator.config.problems import refusal
 from incubator.config.resolve import Setup, resolve_new
 from incubator.config.resume import resolve_resume
 from incubator.errors import ConfigError, LedgerError, ProviderDown
-from incubator.money.estimate import Forecast, estimate
+from incubator.money.estimate import COVERS, coverage, estimate, known_cost
 from incubator.money.journal import Journal
 from incubator.money.meter import dollars
 from incubator.money.prices import Rates, rates_for
@@ -209,14 +209,10 @@ def _money_left(run: Run) -> tuple[float, str]:
 
 
 def _warn_if_short(run: Run, rates: Mapping[str, Rates | None]) -> None:
-    low, high = (_known_cost(estimate(run.cast, rates, high=end)) for end in (False, True))
+    low, high = (estimate(run.cast, rates, run.setup.ideas, high=end) for end in (False, True))
     usd, ceiling = _money_left(run)
-    if high and usd < high:
+    if (verdict := coverage(max(usd, 0), low, high)) != COVERS:
         run.warn(
-            f"{ceiling} {'cannot' if usd < low else 'may not'} cover this run, estimated at "
-            f"{dollars(low)} to {dollars(high)}. If it runs out, the run stops as partial and can be resumed."
+            f"{ceiling} {verdict} this run, estimated at {dollars(known_cost(low))} to "
+            f"{dollars(known_cost(high))}. If it runs out, the run stops as partial and can be resumed."
         )
-
-
-def _known_cost(forecasts: Mapping[str, Forecast]) -> float:
-    return sum(forecast.cost_usd or 0 for forecast in forecasts.values())
