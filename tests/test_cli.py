@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from rich.console import Console
+from typer.testing import CliRunner
 
 from incubator.cli import app
 from incubator.cli.live import MOST_ROWS, Board
@@ -46,6 +47,8 @@ def incubator(studio, monkeypatch, capsys):
         ([f"--api-key={KEY}"], "No such option"),
         ([f"OPENAI_API_KEY={KEY}"], "belongs to no flag"),
         (["--sector-focus", "climate", "tech"], "tech belongs to no flag. Put quotes"),
+        (["--sector-focus", "--estimate-cost"], "--sector-focus needs a value, but --estimate-cost follows"),
+        (["--out", "--budget=1"], "--out needs a value, but --budget follows"),
         (["--sector-focus", "a\0b"], "--sector-focus: holds bytes that are not text"),
         (["--sector-focus", os.fsdecode(b"caf\xe9")], "--sector-focus: holds bytes that are not text"),
         (["--out", os.fsdecode(b"caf\xe9")], "--out: the path holds bytes that are not text"),
@@ -151,6 +154,16 @@ def test_the_manual_names_every_flag(incubator):
     flags = set(re.findall(r"--[a-z-]+", re.sub(r"\x1b\[[\d;]*m", "", output))) - {"--help"}
     assert len(flags) > 25
     assert [flag for flag in flags if not re.search(rf"`{flag}[ `]", manual)] == []
+
+
+@pytest.mark.parametrize("command", [[], ["run"], ["ideas"], ["serve"], ["history"], ["leaderboard"]])
+def test_help_shows_no_value_after_a_switch(command):
+    shown = CliRunner().invoke(app.app, [*command, "-h"])
+    assert (shown.exit_code, "Usage" in shown.output, "bool" in shown.output) == (0, True, False)
+
+
+def test_the_version():
+    assert re.fullmatch(r"incubator \d+\.\d+\S*\n", CliRunner().invoke(app.app, ["--version"]).output)
 
 
 def board(ventures, *, height):

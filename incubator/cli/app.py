@@ -3,9 +3,11 @@
 import io
 import sys
 from contextlib import nullcontext
+from typing import Annotated
 
 import typer
 
+from incubator.cli.help import Command, Group
 from incubator.cli.history import history
 from incubator.cli.ideas import ideas
 from incubator.cli.leaderboard import leaderboard
@@ -16,11 +18,27 @@ from incubator.errors import EXIT_REFUSED, ConfigError, LedgerError
 from incubator.report.text import plain
 from incubator.runtime.signals import interrupt_on_signals
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
 
 
-@app.callback()
-def prepare(context: typer.Context) -> None:
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("incubator", version("ai-incubator"))
+        raise typer.Exit
+
+
+@app.callback(cls=Group)
+def prepare(
+    context: typer.Context,
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
     """Models from several vendors propose startups, review each other's plans, pitch and invest."""
     if context.invoked_subcommand in ("history", "leaderboard"):
         from incubator.config.env import load_env
@@ -29,9 +47,9 @@ def prepare(context: typer.Context) -> None:
 
 
 # `run` refuses stray words itself, since Typer would repeat them and one may be a key.
-app.command(context_settings={"allow_extra_args": True})(run)
+app.command(cls=Command, context_settings={"allow_extra_args": True})(run)
 for command in (ideas, serve, history, leaderboard):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def main() -> None:

@@ -117,6 +117,8 @@ def run(
     Flags beat the config file. The last line of output is the run's folder.
     Exit codes: 0 complete, 1 failed, 2 refused before any call, 3 partial.
     """
+    flags = {name: value for name, value in locals().items() if name in Options.__dataclass_fields__}
+    _refuse_flags_as_values(context)
     if context.args:
         from incubator.config.document import shown
 
@@ -124,7 +126,6 @@ def run(
             f"{shown(context.args[0])} belongs to no flag. Put quotes around text that has spaces, "
             "and name a file after its flag, as in --ideas FILE."
         )
-    flags = {name: value for name, value in locals().items() if name in Options.__dataclass_fields__}
     options = Options(**flags, roles_config=_parse_roles(roles))
     if estimate_cost:
         from incubator.cli.estimate import print_estimate
@@ -132,6 +133,14 @@ def run(
         print_estimate(options)
     else:
         raise typer.Exit(_run(options, verbose))
+
+
+def _refuse_flags_as_values(context: typer.Context) -> None:
+    """With an empty shell variable, `--sector-focus $S --estimate-cost` would start a paid run."""
+    known = {name for param in context.command.params for name in (*param.opts, *param.secondary_opts)}
+    for param in context.command.params:
+        if (taken := str(context.params.get(param.name or "")).partition("=")[0]) in known:
+            raise ConfigError(f"{param.opts[0]} needs a value, but {taken} follows it. Add the value.")
 
 
 def gather_roles(arguments: list[str]) -> list[str]:
