@@ -62,6 +62,7 @@ def incubator(studio, monkeypatch, capsys):
         (["--finalists", "2"], "--finalists needs a file. Add --ideas FILE"),
         (["--companies-name-column", "a"], "Add --companies FILE"),
         (["--use-mock", "--local-model", "auto"], "Give only one of them"),
+        (["--mock-latency", "1"], "Add --use-mock"),
         (["--local-model", " "], "--local-model: is empty"),
         (["--roles", KEY], "--roles: name a role and its providers"),
         (["--roles", f"founders={KEY}"], "--roles founders: (hidden, as it may be a key) is not a provider"),

@@ -32,6 +32,8 @@ def resolve_new(options: Options) -> Setup:
     path = find_config(options.config)
     file = read_config(path)
     providers, notices = _seat(options, file)
+    if options.mock_latency and providers[0].type != "simulated":
+        raise ConfigError("--mock-latency is for a simulated run. Add --use-mock, or leave it out.")
     names = [provider.name for provider in providers]
 
     roles = file.roles.model_dump(exclude_none=True)
