@@ -57,6 +57,12 @@ def test_a_missing_or_unused_value_is_refused(name):
             render(name, Mandate(), **wrong)
 
 
+def test_only_a_row_with_context_is_told_how_to_weigh_it():
+    own, generated = {"title": "A", "context": ["ARR: $1M"]}, {"title": "A tool that keeps context"}
+    assert "fund's records" in render("feedback", Mandate(), idea=own).user
+    assert "fund's records" not in render("feedback", Mandate(), idea=generated).user
+
+
 def test_a_missing_prompt_is_refused():
     with pytest.raises(FileNotFoundError, match=r"verdict\.md"):
         render("verdict", Mandate())
