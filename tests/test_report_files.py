@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
+from incubator.intake import read_rows
 from incubator.report.memo import memo_markdown
 from incubator.report.notices import notices
 from incubator.report.tables import portfolio_rows
@@ -20,6 +21,7 @@ from incubator.schemas.ranking import Rankings
 from incubator.schemas.run import Gap, RunRecord, Venture
 from incubator.store import layout
 from incubator.store.reading import read_run
+from tests.support.exports import messy_export
 from tests.support.records import build_run, changed, unjudged, with_memory, with_text_everywhere, write_run
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -147,6 +149,7 @@ def test_a_large_screen_loses_no_row(folder):
     assert {row["idea_id"] for row in rows if row["finalist"] == "yes"} == {f"i{n:04}" for n in range(30)}
     page = (folder / layout.REPORT).read_text(encoding="utf-8")
     assert all(f"id {idea.source.source_id}<" in page for idea in record.ideas)
+    assert page.count("Main doubt:") == 600
     assert len(list((folder / layout.MEMOS).iterdir())) == 30
     assert "And 10 more ventures" in printed(record)
 
@@ -175,6 +178,16 @@ def test_a_memo_puts_each_opinion_where_it_belongs(folder):
     assert "**Pushed back on:** Market" in memo["Round by round"]
     assert "**Pricing:** v0: 15% of sums recovered  \n  v1: $1,000 a month" in memo["Round by round"]
     assert "  - Price a pilot.\n" in memo["Round by round"]
+
+
+def test_a_real_company_s_memo_keeps_its_facts_apart_from_the_model_s(folder):
+    record = build_run(folder, own_ideas=True)
+    text = memo_markdown(record, record.ventures[0])
+    memo = sections(text)
+    assert list(memo)[2:4] == ["What you supplied", "The pitch"]
+    assert "**Stage:** Pre-seed" in memo["What you supplied"]
+    assert "The model's plan asks" in memo["Terms"]
+    assert not [words for words in ("founder openai", "founder asks", "founder names") if words in text]
 
 
 def test_head_to_head_follows_the_venture_through_both_orders(folder):
@@ -244,6 +257,25 @@ def test_hundreds_of_gaps_are_grouped_by_cause(folder):
     assert "Missing: review 0; review 1; review 2; and 497 more." in notice.lines[0]
     assert notice.lines[1] == "HTTP 500. Missing: the pitch."
     assert notice.lines[-1] == "And 13 more from other causes, listed in run.json."
+
+
+def test_missing_work_names_the_company_and_gives_the_reason_once(folder):
+    gap = Gap(what="feedback by openai (idea-0123456789ab)", why="Interrupted.")
+    record = build_run(folder, own_ideas=True, status="partial", stop_reason="Interrupted.", missing=[gap])
+    [notice] = notices(changed(record, ideas=[changed(record.ideas[0], idea_id="idea-0123456789ab")]))
+    assert notice.lines == ["Missing: feedback by openai (“Coldtrail”)."]
+
+
+def test_only_a_note_of_something_lost_is_a_warning(folder, tmp_path):
+    messy_export(path := tmp_path / "export.csv", rows=5)
+    notes = [*read_rows(path).notes, "Skipped row 9: no description."]
+    settings = build_run(folder, own_ideas=True).manifest.settings
+    settings = changed(settings, ideas_file=changed(settings.ideas_file, notes=notes))
+    record = build_run(folder, settings=settings, warnings=[f"export.csv: {note}" for note in notes])
+    [notice] = notices(record)
+    assert [line for line in notice.lines if "was read as" not in line] == [f"export.csv: {notes[-1]}"]
+    write_reports(record)
+    assert "Withheld as contact details" in (folder / layout.REPORT).read_text(encoding="utf-8")
 
 
 def test_seats_that_share_a_model_are_named(folder):

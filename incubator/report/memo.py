@@ -42,6 +42,7 @@ def as_markdown(view: RunView, memo: Memo, *, links: bool = True) -> str:
 
 def build_memo(view: RunView, entrant: Entrant) -> Memo:
     sections = [
+        workings.supplied(entrant),
         workings.pitch(view, entrant),
         verdicts.thesis_fit(entrant),
         verdicts.disagreement(view, entrant),
@@ -80,7 +81,7 @@ def repeated(view: RunView, check: RepeatCheck, label: str) -> Point:
 def _byline(view: RunView, entrant: Entrant) -> str:
     place, idea = entrant.place, entrant.venture.idea
     parts = [f"Rank {place.rank} of {len(view.ranked)}" if place.ranked else "Unranked"]
-    parts.append(f"founder {entrant.venture.founder}")
+    parts.append(entrant.author)
     if idea:
         parts.append(origin_of(idea) if idea.source else idea.idea_id)
     return " · ".join(parts)

@@ -100,7 +100,8 @@ def terms(entrant: Entrant) -> Section:
     points = []
     if entrant.plan:
         ask = entrant.plan.funding_ask
-        points.append(Point(f"{ask.amount}\nValuation: {ask.proposed_valuation}", "The founder asks"))
+        label = "The model's plan asks" if entrant.source else "The founder asks"
+        points.append(Point(f"{ask.amount}\nValuation: {ask.proposed_valuation}", label))
     for decision in _keenest_first(entrant):
         if decision.decision == "invest" and (offer := decision.proposed_terms):
             text = (

@@ -7,7 +7,7 @@ from statistics import fmean
 from urllib.parse import quote
 
 from incubator.report.text import counted, shorten
-from incubator.schemas.ideas import Feedback, Idea
+from incubator.schemas.ideas import Feedback, Idea, SourceRow
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.plans import Plan
 from incubator.schemas.ranking import Ranking, Standing
@@ -61,6 +61,15 @@ class Entrant:
     @property
     def title(self) -> str:
         return title_of(self.venture.idea) if self.venture.idea else f"Venture {self.venture.name}"
+
+    @property
+    def source(self) -> SourceRow | None:
+        """Set for a user's own idea, whose "founder" is a model and not the company's."""
+        return self.venture.idea.source if self.venture.idea else None
+
+    @property
+    def author(self) -> str:
+        return f"{'drafted by' if self.source else 'founder'} {self.venture.founder}"
 
     @property
     def summary(self) -> str:

@@ -4,11 +4,24 @@ from itertools import count, takewhile
 
 from incubator.report.outline import Point, Section, Tone, labelled
 from incubator.report.text import shorten
-from incubator.report.view import Entrant, RunView, origin_of
+from incubator.report.view import Entrant, RunView
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.plans import Plan
 
 _SEVERITIES: dict[str, Tone] = {"critical": "bad", "high": "bad", "medium": "warn", "low": ""}
+_OPEN_DETAILS = 10
+
+
+def supplied(entrant: Entrant) -> Section:
+    """The only part of a real company's memo that no model wrote, so it stands above the pitch."""
+    if entrant.source is None:
+        return Section("")
+    details = [Point(detail.value, detail.label) for detail in entrant.source.context]
+    return Section(
+        "What you supplied",
+        points=[Point(entrant.source.description, "Description"), *details[:_OPEN_DETAILS]],
+        parts=[Section("Other columns", points=details[_OPEN_DETAILS:])],
+    )
 
 
 def pitch(view: RunView, entrant: Entrant) -> Section:
@@ -21,7 +34,7 @@ def pitch(view: RunView, entrant: Entrant) -> Section:
         "Ask": deck.the_ask,
     }
     rest = {"Why now": deck.why_now, "Team": deck.team_requirements, "In five years": deck.five_year_vision}
-    own = entrant.venture.idea and entrant.venture.idea.source
+    own = entrant.source is not None
     return Section(
         "The pitch",
         "A model wrote this from your row, not the company. What it adds is assumption." if own else "",
@@ -39,7 +52,9 @@ def risks(entrant: Entrant) -> Section:
         for risk in listed
         if risk.severity == severity
     ]
-    return Section("Risks the founder names", points=points)
+    return Section(
+        "Risks in the model's plan" if entrant.source else "Risks the founder names", points=points
+    )
 
 
 def neighbours(view: RunView, entrant: Entrant) -> Section:
@@ -99,13 +114,8 @@ def _plan(view: RunView, plan: Plan) -> Section:
 
 def _idea(view: RunView, entrant: Entrant) -> Section:
     idea = entrant.venture.idea
-    if idea is None:
+    if idea is None or idea.source:
         return Section("")
-    if idea.source:
-        points = [Point(idea.source.description, "Description")]
-        points += [Point(detail.value, detail.label) for detail in idea.source.context]
-        note = f"From {origin_of(idea)}."
-        return Section("What you supplied", note, points=points)
     texts = {
         "Summary": idea.summary,
         "Customer": idea.target_customer,
