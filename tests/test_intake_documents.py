@@ -102,6 +102,8 @@ def test_json_refusals(tmp_path, text, cause):
         (f"Acme: {A}\n\nEmail assistant: {B}", [NAMED[0], ("Email assistant", B)]),
         (f"- Phone repair - {A}\n- Brume - {B}", [("Phone repair", A), NAMED[1]]),
         (f"Acme: {A}\nWork phone: 2025550143\n\nBrume: {B}", NAMED),
+        (f"Acme\n\n{A}\n\n**Brume**\n\n{B}", NAMED),
+        (f"Drones\n\n{A}\n\n{B}", [(None, "Drones"), *UNNAMED]),
         (f"Acme\n{A}\n\n**Brume**\n{B}", NAMED),
         (f"* **Acme** - {A}\n* **Brume:** {B}", NAMED),
         (f"\u2022\t[Acme](https://example.com): {A}\n\u2022\tBrume: {B}", NAMED),

@@ -101,6 +101,11 @@ def test_rows_without_a_description_are_named(read):
     assert sheet.notes == ["Skipped rows 3 and 5: no description."]
 
 
+def test_a_company_called_count_is_no_totals_row(read):
+    sheet = read("Name,Pitch\nCount,3D printing for dentists\nTotal,1 company")
+    assert pairs(sheet) == [("Count", "3D printing for dentists")]
+
+
 def test_duplicates_are_kept_and_noted(read):
     sheet = read(f"Name,Pitch\nAcme,{A}\nOther,{A.upper()}\nAcme,{B}")
     assert len(sheet.rows) == 3

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from incubator.intake import headings
 from incubator.intake.blocks import BULLET, Block, blocks, table_cells, unmarked
@@ -146,7 +147,14 @@ def _by_block(found: list[Block]) -> _Reading:
     between = any(items[0].line < block.line < items[-1].line for block in others) if items else False
     before = sum(block.line < items[0].line for block in others) if items else 0
     facts = any(headings.is_known(split_label(_unbulleted(item)[0])[0]) for item in items) and bool(others)
-    if items and not between and not facts and before <= 1 and (not others or _are_sentences(items)):
+    if _has_names_on_top(content):
+        reading.per = "name with the text below it"
+        for block in content:
+            if _is_lone_name(block):
+                reading.entries.append(Entry(block.line, [], unmarked(block.lines[0])))
+            else:
+                reading.entries[-1].lines += block.lines
+    elif items and not between and not facts and before <= 1 and (not others or _are_sentences(items)):
         reading.per = "list item"
         reading.entries = [Entry(item.line, _unbulleted(item)) for item in items]
         reading.left_out += others
@@ -164,6 +172,19 @@ def _by_block(found: list[Block]) -> _Reading:
                 reading.entries.append(Entry(block.line, _unbulleted(block)))
                 follows_paragraph = block.kind == "paragraph"
     return reading
+
+
+def _is_lone_name(block: Block) -> bool:
+    line = block.lines[0]
+    return (
+        block.kind == "paragraph" and len(block.lines) == 1 and is_name(line) and not headings.is_known(line)
+    )
+
+
+def _has_names_on_top(content: list[Block]) -> bool:
+    """Saved from a word processor, each heading is a paragraph of its own."""
+    names = [_is_lone_name(block) for block in content]
+    return sum(names) > 1 and names[0] and not names[-1] and not any(map(all, pairwise(names)))
 
 
 def _adds_field(block: Block, entry: Entry) -> bool:

@@ -92,7 +92,7 @@ def _not_data(row: Row, titles: list[str]) -> str | None:
         return "the headings again"
     # A company may be called Total or Sum, but then it has words in another cell.
     if _TOTAL.fullmatch(cells[0][:60]) and not any(
-        re.search(r"[^\W\d]{4}", c) for c in cells[1:] if c[0].isalpha()
+        re.search(r"[^\W\d]{4}", c) for c in cells[1:] if c[0].isalpha() or len(c.split()) > 3
     ):
         return "a totals row"
     if len(titles) > 1 and filled(row) == 1 and _FOOTER.match(row.cells[0]):
