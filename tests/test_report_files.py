@@ -140,6 +140,14 @@ def test_every_state_of_a_run_is_reported(folder):
             assert all(row["simulated"] == "yes" for row in read_csv(folder / name))
 
 
+def test_a_run_cut_short_in_the_screen_opens_with_the_screen(folder):
+    record = build_run(folder, own_ideas=True, status="partial")
+    write_reports(changed(record, ventures=[Venture(name="openai", founder="openai")]))
+    page = (folder / layout.REPORT).read_text(encoding="utf-8")
+    assert 'id="screen"' in page
+    assert not [words for words in ("Venture openai", "went on as finalists") if words in page]
+
+
 def test_a_large_screen_loses_no_row(folder):
     record = build_run(folder, ventures=30, ideas=600, own_ideas=True)
     write_reports(record)
