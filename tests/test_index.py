@@ -5,7 +5,7 @@ import pytest
 
 from incubator.ledger import Ledger
 from incubator.ledger.address import VARIABLE
-from incubator.ledger.history import list_runs
+from incubator.ledger.history import best_ventures, list_runs
 from incubator.report.index import write_index
 from incubator.report.index_chart import spend_chart
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
@@ -82,3 +82,19 @@ def test_a_long_history_is_charted_by_month(ledger, tmp_path):
 def test_an_empty_ledger_gives_a_page_that_says_so(ledger, tmp_path):
     write_index(tmp_path / "out", ledger)
     assert "No runs yet" in (tmp_path / "out" / "index.html").read_text()
+
+
+def test_a_page_that_someone_else_wrote_is_not_replaced(ledger, tmp_path):
+    page = tmp_path / "index.html"
+    page.write_text("<title>Our studio</title>")
+    with pytest.raises(FileExistsError, match="Move it"):
+        write_index(tmp_path, ledger)
+    assert page.read_text() == "<title>Our studio</title>"
+
+
+def test_a_company_that_was_screened_again_is_among_the_best_once(ledger, tmp_path):
+    for number in (1, 2, 3):
+        ledger.record(night(tmp_path / "out", number, own_ideas=number > 1))
+    best = best_ventures(ledger, simulated=False, limit=20)
+    assert sorted(venture.run_id for venture in best) == ["001"] * 4 + ["003"] * 4
+    assert [venture.score for venture in best] == sorted((venture.score for venture in best), reverse=True)

@@ -22,10 +22,12 @@ from sqlalchemy import inspect, select
 from incubator.errors import LedgerError
 from incubator.ledger import Claim, Ledger, migrations, tables
 from incubator.ledger.address import VARIABLE, postgres_address
+from incubator.ledger.history import best_ventures
+from incubator.money.journal import Entry, Journal
 from incubator.schemas.ideas import PastIdea, RepeatCheck
 from tests.support.ledgers import MONTH, amended, night, retitled
 from tests.support.postgres import postgres_url
-from tests.support.records import changed, write_run
+from tests.support.records import STARTED, changed, write_run
 
 
 @pytest.fixture(autouse=True)
@@ -127,7 +129,8 @@ def test_sync_takes_in_new_and_changed_folders_and_reports_the_rest(ledger, out)
     assert "copy of run_001" in copy
     assert "run_002" in damaged
     assert "Upgrade" in newer
-    assert ledger.month_spend(MONTH) == 5
+    assert {idea.run_id for idea in remembered(ledger)} == {"001"}
+    assert ledger.month_spend(MONTH) == 10
     write_run(second)
     retitled(first, "Renamed")
     ledger.sync(out)
@@ -195,6 +198,31 @@ def test_a_file_that_is_no_database_is_refused_then_set_aside(tmp_path):
     assert aside.read_bytes() == b"not a database" * 100
     with Ledger.open(tmp_path) as ledger:
         assert len(remembered(ledger)) == 12
+
+
+@pytest.mark.parametrize(
+    "garbling",
+    [
+        "UPDATE incubator_ideas SET title = CAST(x'ff' AS TEXT) WHERE position = 3",
+        "UPDATE incubator_runs SET fingerprint = CAST(x'ff' AS TEXT)",
+        "UPDATE incubator_ventures SET rank = 'first'",
+        "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = CAST(x'ff' AS TEXT)",
+    ],
+)
+def test_a_garbled_value_is_called_damage_and_a_rebuild_mends_it(tmp_path, garbling):
+    def use():
+        with Ledger.open(tmp_path) as ledger:
+            ledger.sync(tmp_path)
+            return len(remembered(ledger)), len(best_ventures(ledger, simulated=False, limit=9))
+
+    night(tmp_path, 1)
+    use()
+    with closing(sqlite3.connect(tmp_path / "ledger.db")) as raw:
+        raw.executescript(garbling)
+    with pytest.raises(LedgerError, match="history --rebuild"):
+        use()
+    Ledger.rebuild(tmp_path)
+    assert use() == (12, 4)
 
 
 def test_a_live_claim_outlasts_the_repair_of_a_damaged_page(tmp_path):
@@ -318,6 +346,27 @@ def test_only_a_finished_manifest_replaces_a_claim(ledger, out):
     assert ledger.month_spend(MONTH) == 5
     ledger.record(amended(run, status="partial", spend_by_month={MONTH: 2.5, "2026-04": 1}))
     assert (ledger.month_spend(MONTH), ledger.month_spend("2026-04")) == (2.5, 1)
+
+
+def test_what_a_run_holds_is_not_counted_again_from_its_manifest(ledger, out):
+    ledger.claim("001", MONTH, spent=2, held=3, ceiling=None)
+    ledger.record(night(out, 1, status="running", cost_usd=5))
+    assert ledger.month_spend(MONTH) == 5
+
+
+def test_a_killed_run_counts_for_every_call_in_its_journal(ledger, out):
+    run = night(out, 1, status="running", cost_usd=1)
+    ledger.sync(out)
+    journal = Journal(run.folder / "spend.jsonl")
+    call = {"call": "c", "step": "plan", "provider": "openai", "at": STARTED}
+    journal.append(Entry(attempt="done", settled=True, cost_usd=2, **call))
+    journal.append(Entry(attempt="in flight", unconfirmed_usd=4, **call))
+    for catch_up in (ledger.sync, Ledger.rebuild):
+        catch_up(out)
+        assert ledger.claim("next", MONTH, spent=0, held=1, ceiling=6) == Claim(False, 6, False)
+    ledger.record(amended(run, status="complete", spend_by_month={MONTH: 3}))
+    ledger.sync(out)
+    assert ledger.month_spend(MONTH) == 3
 
 
 def test_an_old_finished_manifest_does_not_undo_the_claim_of_a_resume(ledger, out):

@@ -1,4 +1,5 @@
 import json
+import sqlite3
 from contextlib import ExitStack
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from incubator.cli.history import history
 from incubator.cli.leaderboard import leaderboard
 from incubator.errors import ConfigError, LedgerError
+from incubator.ledger import Ledger
 from incubator.ledger.address import VARIABLE
 from tests.support.ledgers import invoke, night, retitled
 from tests.support.postgres import postgres_url
@@ -61,6 +63,7 @@ def test_a_query_is_text_in_any_case_and_script(out):
     }
     for query, position in expected.items():
         assert [idea["title"] for idea in as_json(history, out, query)["ideas"]] == [titles[position]]
+    assert [idea["title"] for idea in as_json(history, out, "i0002")["ideas"]] == [titles[2]]
     assert as_json(history, out, "école", "склад")["ideas"] == []
     assert as_json(history, out, "flat fee", "--limit", 2)["total"] == 12
     assert "No idea contains" in invoke(history, "zeppelin", "--out", out).stderr
@@ -98,3 +101,37 @@ def test_rebuild_mends_a_damaged_ledger_and_reports_a_damaged_folder(tmp_path):
     assert "run_001" in result.stdout
     assert "Skipped run_002" in result.stderr
     assert "run_001" in (tmp_path / "index.html").read_text()
+
+
+def test_a_ledger_that_cannot_be_written_still_shows_what_it_holds(tmp_path, monkeypatch):
+    with Ledger.open(tmp_path) as ledger:
+        ledger.record(night(tmp_path, 1))
+    night(tmp_path, 2)
+    # A file's mode would not stop root.
+    connect = sqlite3.connect
+    monkeypatch.setattr(
+        "sqlite3.dbapi2.connect", lambda file, **options: connect(f"file:{file}?mode=ro", uri=True, **options)
+    )
+    result = invoke(history, "--out", tmp_path)
+    assert "run_001" in result.stdout
+    assert "may be missing" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ('"format_version":1', '"format_version":2', "format version 2, and this incubator reads version 1"),
+        (
+            '"pipeline":{',
+            '"pipeline":{"knob":1,',
+            "settings.pipeline.knob, which this incubator does not know",
+        ),
+        ('"format_version":1,', "", "it has no format_version"),
+        ('"status":"complete"', '"status":7', "(status: Input should be"),
+    ],
+)
+def test_a_folder_that_cannot_be_read_is_explained_and_left_alone(tmp_path, old, new, told):
+    manifest = night(tmp_path, 1).folder / "run.json"
+    manifest.write_text(text := manifest.read_text().replace(old, new))
+    assert told in invoke(history, "--out", tmp_path, "--rebuild").stderr
+    assert manifest.read_text() == text

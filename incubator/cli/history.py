@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from incubator.config.checks import checked_path
-from incubator.errors import ConfigError
+from incubator.errors import ConfigError, LedgerError
 from incubator.report.text import money, plain, shorten
 
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ Simulated = Annotated[bool, typer.Option("--simulated", help="Show simulated run
 
 
 def history(
-    query: Annotated[list[str] | None, typer.Argument(help="Words that an idea must all contain.")] = None,
+    query: Annotated[
+        list[str] | None, typer.Argument(help="Words that an idea must all contain, or its id.")
+    ] = None,
     out: Out = Path("out"),
     as_json: AsJson = False,
     simulated: Simulated = False,
@@ -85,13 +87,13 @@ def ledger_with_runs(out: Path, *, simulated: bool, rebuild: bool = False) -> It
         return
     problems = Ledger.rebuild(out) if rebuild else []
     with Ledger.open(out) as ledger:
-        for problem in problems if rebuild else ledger.sync(out):
+        for problem in problems if rebuild else _caught_up(ledger, out):
             _tell(problem)
         if rebuild and out.is_dir():
             try:
                 write_index(out, ledger)
             except OSError as error:
-                _tell(f"index.html was not written ({error}). Check that {out} can be written.")
+                _tell(f"index.html was not written: {error}")
         if count_runs(ledger, simulated=simulated):
             yield ledger
             return
@@ -102,6 +104,18 @@ def ledger_with_runs(out: Path, *, simulated: bool, rebuild: bool = False) -> It
         else:
             _tell(f"There are only simulated runs in {out}. Add --simulated to see them.")
         yield None
+
+
+def _caught_up(ledger: "Ledger", out: Path) -> list[str]:
+    """Someone who may only read the ledger still sees what it holds."""
+    from incubator.ledger.database import DamagedLedger
+
+    try:
+        return ledger.sync(out)
+    except DamagedLedger:
+        raise
+    except LedgerError as error:
+        return [f"Runs that are new or have changed may be missing here. {error}"]
 
 
 def print_json(**fields: object) -> None:
@@ -180,8 +194,13 @@ def _print_ideas(ideas: Sequence["IdeaEntry"], words: str, simulated: bool) -> N
 
 
 def _outcome(idea: "IdeaEntry") -> str:
+    repeats = f"; repeats {idea.repeats_idea_id} of {idea.repeats_run_id}" if idea.repeats_idea_id else ""
+    return _fate(idea) + repeats
+
+
+def _fate(idea: "IdeaEntry") -> str:
     if idea.set_aside:
-        return f"set aside: repeats {idea.repeats_idea_id} of {idea.repeats_run_id}"
+        return "set aside"
     if idea.venture_title is None:
         return "not built"
     built = "built" if idea.venture_title == idea.title else f"built as {shorten(idea.venture_title, 60)}"

@@ -1,11 +1,13 @@
 """Transactions on SQLite or PostgreSQL, with every failure turned into a LedgerError."""
 
+import shlex
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from pydantic import ValidationError
 from sqlalchemy import URL, Connection, NullPool, create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -16,6 +18,8 @@ from incubator.ledger.address import VARIABLE, without_password
 FILE_NAME = "ledger.db"
 LOCK_WAIT_SECONDS = 60
 _WRITE_LOCK = int.from_bytes(b"incubate")
+# SQLITE_ERROR is how a missing table or column is reported.
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
 class DamagedLedger(LedgerError):
@@ -55,7 +59,7 @@ class Database:
                         f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
                     )
                 yield connection
-        except (SQLAlchemyError, UnicodeError) as error:
+        except (SQLAlchemyError, UnicodeError, ValidationError) as error:
             raise self._explained(getattr(error, "orig", None) or error) from None
 
     def is_blank(self) -> bool:
@@ -95,12 +99,16 @@ class Database:
                 f"The PostgreSQL ledger cannot be used ({cause}). Check that the server is up, and that "
                 f"{VARIABLE} names an existing database and a user who may create and write tables in it."
             )
-        # SQLITE_ERROR is how a missing table or column is reported.
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+        # SQLite has no checksums, so a garbled value is only noticed in Python, and has no code.
+        garbled = not code and isinstance(
+            error, sqlite3.OperationalError | UnicodeDecodeError | ValidationError
+        )
+        if garbled or code in _DAMAGE:
             return DamagedLedger(
-                f"The ledger {self.file} is damaged ({cause}). Make it again from the run folders with "
-                f'`incubator history --rebuild --out "{self.file.parent}"`.'
+                f"The ledger {self.file} is damaged ({'a value is garbled' if garbled else cause}). "
+                "Make it again from the run folders with "
+                f"`incubator history --rebuild --out {shlex.quote(str(self.file.parent))}`."
             )
         fix = (
             "Close the program that holds it open, then try again."

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from datetime import datetime
+from heapq import nlargest
+from operator import attrgetter
 
 from sqlalchemy import ColumnElement, and_, func, select
 
@@ -102,7 +104,10 @@ def search_ideas(
     if len(query) > MAX_QUERY_CHARACTERS:
         raise ConfigError(f"The query is longer than {MAX_QUERY_CHARACTERS} characters. Use a few words.")
     wanted: list[ColumnElement[bool]] = [runs.c.simulated == simulated]
-    wanted += [ideas.c.search_text.contains(word, autoescape=True) for word in set(folded(query).split())]
+    wanted += [
+        ideas.c.search_text.contains(word, autoescape=True) | (ideas.c.idea_id == word)
+        for word in set(folded(query).split())
+    ]
     in_runs = ideas.join(runs, runs.c.run_id == ideas.c.run_id)
     was_built = and_(ventures.c.run_id == ideas.c.run_id, ventures.c.idea_id == ideas.c.idea_id)
     found = (
@@ -124,16 +129,24 @@ def search_ideas(
 
 
 def best_ventures(ledger: Ledger, *, simulated: bool, limit: int) -> list[VentureEntry]:
-    """The highest scores. Each was given by its own run's panel, so this is not a ranking."""
+    """The highest scores. Each was given by its own run's panel, so this is not a ranking.
+
+    A user's own company that was screened more than once appears once, with its latest score.
+    """
     query = (
-        select(ventures)
+        select(ventures, runs.c.own_ideas)
         .join(runs, runs.c.run_id == ventures.c.run_id)
         .where(runs.c.simulated == simulated, ventures.c.score.is_not(None))
-        .order_by(ventures.c.score.desc(), runs.c.started_at.desc(), ventures.c.name)
-        .limit(limit)
+        .order_by(runs.c.started_at.desc(), ventures.c.run_id.desc(), ventures.c.name)
     )
+    latest_run: dict[str, str] = {}
     with ledger.reading() as connection:
-        return [VentureEntry(**row._asdict()) for row in connection.execute(query)]
+        current = [
+            row
+            for row in connection.execute(query)
+            if not row.own_ideas or latest_run.setdefault(row.title, row.run_id) == row.run_id
+        ]
+        return [VentureEntry(**row._asdict()) for row in nlargest(limit, current, key=attrgetter("score"))]
 
 
 def spend_by_month(ledger: Ledger, *, simulated: bool) -> dict[str, float]:

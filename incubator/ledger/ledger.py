@@ -1,8 +1,8 @@
 """The ledger as a run uses it."""
 
 import math
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -16,10 +16,11 @@ from incubator.ledger.recovery import replace_if_damaged
 from incubator.ledger.rows import fingerprint, rows_of, storable
 from incubator.ledger.spend import Claim
 from incubator.ledger.tables import RUN_TABLES, ideas, runs
+from incubator.money.journal import Journal
 from incubator.schemas.ideas import PastIdea
-from incubator.schemas.run import RunRecord
+from incubator.schemas.run import Manifest, RunRecord
 from incubator.store import layout
-from incubator.store.reading import read_run, run_folders
+from incubator.store.reading import read_manifest, read_run, run_folders
 
 
 class Ledger:
@@ -145,15 +146,36 @@ class Ledger:
                 continue
             try:
                 written_at = (folder / layout.MANIFEST).stat().st_mtime
-                run = read_run(folder)
+                manifest = read_manifest(folder)
+                if (home := homes.setdefault(manifest.run_id, name)) != name:
+                    raise ConfigError(f"it is a copy of {home}. Keep only one of them in {out}.")
+                self._read_and_store(folder, manifest, seen, written_at)
             except (ConfigError, OSError) as error:
                 problems.append(f"Skipped {name}: {error}")
-                continue
-            if (home := homes.setdefault(run.manifest.run_id, name)) == name:
-                self._store(run, seen, as_of=written_at)
-            else:
-                problems.append(f"Skipped {name}: it is a copy of {home}. Keep only one of them in {out}.")
+        self._count_unfinished(folders)
         return problems
+
+    def _read_and_store(self, folder: Path, manifest: Manifest, seen: str, written_at: float) -> None:
+        try:
+            self._store(read_run(folder), seen, as_of=written_at)
+        except ConfigError:
+            # Its records are lost, but the money is still spent.
+            with self._transaction(write=True) as connection:
+                spend.record(connection, manifest, as_of=written_at)
+            raise
+
+    def _count_unfinished(self, folders: Mapping[str, Path]) -> None:
+        """A run that is killed never brings its `run.json` up to date. Its journal has every call."""
+        query = select(runs.c.run_id, runs.c.folder).where(runs.c.status == "running")
+        with self._transaction() as connection:
+            if not any(row.folder in folders for row in connection.execute(query).all()):
+                return
+        # Read under the lock, so that a run which ends meanwhile has the last word.
+        with self._transaction(write=True) as connection:
+            for run_id, name in connection.execute(query).all():
+                if name in folders:
+                    with suppress(ConfigError):
+                        spend.catch_up(connection, run_id, Journal(folders[name] / layout.SPEND).read())
 
     def _forget_deleted(self, out: Path) -> None:
         with self._transaction(write=True) as connection:

@@ -1,10 +1,11 @@
 """Replaces a damaged SQLite ledger, keeping the old file and whatever spend can be read from it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
 from incubator.errors import LedgerError
 from incubator.ledger.database import DamagedLedger, Database
@@ -38,18 +39,26 @@ def _is_sound(database: Database) -> bool:
         database.migrate()
         with database.transaction() as connection:
             for table in spend.metadata.tables.values():
-                connection.execute(select(table).limit(1)).all()
+                if not all(_is_intact(table, row) for row in connection.execute(select(table))):
+                    return False
             return bool(connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok")
     except DamagedLedger:
         return False
 
 
+def _is_intact(table: Table, row: Sequence[object]) -> bool:
+    return all(
+        column.nullable if value is None else isinstance(value, column.type.python_type)
+        for column, value in zip(table.columns, row, strict=True)
+    )
+
+
 def _copy_spend(old: Database, new: Database) -> None:
-    """Claims are the one thing that the run folders cannot give back."""
+    """The run folders cannot give back what a deleted run spent, or which claims are live."""
     claims = []
     with suppress(LedgerError), old.transaction() as connection:
         for row in connection.execute(select(spend)):
-            if all(isinstance(row._mapping[column], column.type.python_type) for column in spend.columns):
+            if _is_intact(spend, row):
                 claims.append(row._asdict())
     new.migrate()
     if claims:

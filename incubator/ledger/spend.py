@@ -3,12 +3,14 @@
 import math
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
 from incubator.errors import LedgerError
 from incubator.ledger.tables import runs, spend
+from incubator.money.journal import Entry
 from incubator.schemas.run import Manifest
 
 LIVE_SECONDS = 15 * 60
@@ -38,18 +40,11 @@ def claim(
 ) -> Claim:
     if not (math.isfinite(spent + held) and min(spent, held) >= -_ROUNDING_USD):
         raise LedgerError(f"A claim needs amounts of zero or more, not spent={spent} and held={held}.")
-    simulated = is_simulated(connection, run_id)
-    others_usd, others_holding = _others(connection, month, simulated, run_id)
-    mine = (spend.c.month == month) & (spend.c.run_id == run_id)
-    before = connection.scalar(select(spend.c.spent + spend.c.held).where(mine))
+    others_usd, others_holding = _others(connection, month, is_simulated(connection, run_id), run_id)
     total = spent + held - _ROUNDING_USD
-    granted = ceiling is None or total <= (before or 0) or others_usd + total <= ceiling
+    granted = ceiling is None or total <= _total(connection, run_id, month) or others_usd + total <= ceiling
     if granted:
-        figures = {"simulated": simulated, "spent": spent, "held": held, "claimed_at": time.time()}
-        if before is None:
-            connection.execute(spend.insert(), {"month": month, "run_id": run_id, **figures})
-        else:
-            connection.execute(spend.update().where(mine), figures)
+        _set(connection, run_id, month, spent=spent, held=held, claimed_at=time.time())
     return Claim(granted, others_usd, others_holding)
 
 
@@ -63,11 +58,34 @@ def record(connection: Connection, manifest: Manifest, *, as_of: float = math.in
     }
     for month, usd in manifest.spend_by_month.items():
         row = months.setdefault(month, {"month": month, "spent": 0, "held": 0, "claimed_at": 0})
-        row["spent"] = max(row["spent"], usd)
+        # The manifest's figure includes what the run held when it was written.
+        row["spent"] = max(row["spent"], usd - row["held"])
     connection.execute(spend.delete().where(mine))
     if months:
         owner = {"run_id": manifest.run_id, "simulated": manifest.simulated}
         connection.execute(spend.insert(), [row | owner for row in months.values()])
+
+
+def catch_up(connection: Connection, run_id: str, journal: Sequence[Entry]) -> None:
+    """Counts the calls of an unfinished run that neither a claim nor its `run.json` covers."""
+    for month in {entry.month for entry in journal}:
+        entries = [entry for entry in journal if entry.month == month]
+        spent = math.fsum(entry.counted_usd for entry in entries if entry.settled)
+        held = math.fsum(entry.counted_usd for entry in entries if not entry.settled)
+        if spent + held - _ROUNDING_USD > _total(connection, run_id, month):
+            _set(connection, run_id, month, spent=spent, held=held)
+
+
+def _total(connection: Connection, run_id: str, month: str) -> float:
+    mine = (spend.c.month == month) & (spend.c.run_id == run_id)
+    return connection.scalar(select(spend.c.spent + spend.c.held).where(mine)) or 0.0
+
+
+def _set(connection: Connection, run_id: str, month: str, **figures: float) -> None:
+    row = {"simulated": is_simulated(connection, run_id), **figures}
+    mine = (spend.c.month == month) & (spend.c.run_id == run_id)
+    if not connection.execute(spend.update().where(mine), row).rowcount:
+        connection.execute(spend.insert(), {"month": month, "run_id": run_id, "claimed_at": 0} | row)
 
 
 def _others(connection: Connection, month: str, simulated: bool, run_id: str | None) -> tuple[float, bool]:

@@ -96,7 +96,7 @@ spend = Table(
     Column("simulated", Boolean, nullable=False),
     Column("spent", Double, nullable=False),
     Column("held", Double, nullable=False),
-    # Seconds since the epoch; 0 for figures that come from `run.json` alone.
+    # Seconds since the epoch; 0 for figures that come from the run's folder alone.
     Column("claimed_at", Double, nullable=False),
 )
 

@@ -20,8 +20,16 @@ R = TypeVar("R", bound=Record)
 
 
 def run_folders(out: Path) -> list[Path]:
-    """Oldest first."""
-    return sorted(path.parent for path in out.glob(f"run_*/{layout.MANIFEST}"))
+    """Oldest first. One that this user may not open is listed too, so that reading it says why."""
+    return sorted(filter(_may_be_a_run, out.glob("run_*")))
+
+
+def _may_be_a_run(folder: Path) -> bool:
+    try:
+        (folder / layout.MANIFEST).stat()
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -31,7 +39,7 @@ def read_manifest(folder: Path) -> Manifest:
         version = stored["format_version"]
         if version != FORMAT_VERSION:
             raise ConfigError(
-                f"{path} has format version {version}, and this incubator reads version "
+                f"{path} has format version {version!r}, and this incubator reads version "
                 f"{FORMAT_VERSION}. Upgrade incubator to open it."
             )
         return Manifest.model_validate(stored)
@@ -111,5 +119,18 @@ def _rankings(path: Path) -> Rankings:
 
 
 def _damaged(path: Path, error: Exception) -> ConfigError:
-    cause = str(error).splitlines()[0]
+    cause = str(error).partition("\n")[0]
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        # A later release may add a setting without a new format version.
+        if first["type"] == "extra_forbidden":
+            return ConfigError(
+                f"{path} has {field}, which this incubator does not know. Upgrade incubator to open it."
+            )
+        cause = f"{field}: {first['msg']}" if field else first["msg"]
+    elif isinstance(error, KeyError):
+        cause = f"it has no {error.args[0]}"
+    elif isinstance(error, OSError):
+        return ConfigError(f"{path} cannot be read ({error.strerror}). Check its permissions.")
     return ConfigError(f"{path} cannot be read ({cause}). Restore it from a backup, or start a new run.")
