@@ -13,6 +13,8 @@ from incubator.tasks import advisor, founder
 from incubator.tasks.call import answered, start
 
 MAX_REPLACEMENTS = 2
+# With its space, this is no provider's name.
+NO_MODEL = "text match"
 
 
 def keep_new_ideas(run: Run, proposed: Mapping[str, list[Idea]]) -> dict[str, list[Idea]]:
@@ -64,17 +66,35 @@ def _check(run: Run, ideas: Sequence[Idea], also: Sequence[Idea]) -> list[Repeat
             saved[idea.idea_id] = _assignment(run, idea, found[n], n) if found else {}
         with run.writing():
             run.folder.choose("shortlists", saved)
-    assigned = ((idea, choice) for idea in ideas if (choice := saved.get(idea.idea_id)))
-    return answered(
-        start(
-            advisor.check_repeat(choice["checker"], idea, [PastIdea(**past) for past in choice["earlier"]])
-            for idea, choice in assigned
-        )
+    assigned = [(idea, choice) for idea in ideas if (choice := saved.get(idea.idea_id))]
+    asked = start(
+        advisor.check_repeat(choice["checker"], idea, [PastIdea(**past) for past in choice["earlier"]])
+        for idea, choice in assigned
+        if "checker" in choice
+    )
+    copies = [
+        _copy_of(PastIdea(**choice["copy_of"]), idea) for idea, choice in assigned if "copy_of" in choice
+    ]
+    checks = {check.idea_id: check for check in (*copies, *answered(asked))}
+    return [checks[idea.idea_id] for idea in ideas if idea.idea_id in checks]
+
+
+def _copy_of(earlier: PastIdea, idea: Idea) -> RepeatCheck:
+    return RepeatCheck(
+        idea_id=idea.idea_id,
+        same_as=earlier.idea_id,
+        rationale="The title and summary are the same word for word, so no model was asked.",
+        checker_provider=NO_MODEL,
+        idea=idea,
+        repeats=earlier,
     )
 
 
 def _assignment(run: Run, idea: Idea, shortlist: Sequence[PastIdea], turn: int) -> dict[str, object]:
-    """Empty when nothing is near, which saves the call."""
+    """Names no checker for a copy, or when nothing is near, which saves the call."""
+    for past in shortlist:
+        if (past.title, past.summary) == (idea.title, idea.summary):
+            return {"copy_of": past.model_dump()}
     others = [name for name in run.settings.roles.advisors if name != idea.proposer_provider]
     able = [name for name in others if not run.gate.retired(name)] or others
     earlier = [past.model_dump() for past in shortlist]

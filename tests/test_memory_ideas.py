@@ -111,12 +111,24 @@ def test_nearest_companies_keep_their_rows(tmp_path):
         SourceRow(row=5, description=DENTAL.summary),
     ]
     index = CompanyIndex(WordEmbedder(), tmp_path, rows)
-    near = index.nearest("", DENTAL.summary)
+    reworded = DENTAL.summary.upper()
+    near = index.nearest("", reworded)
     assert [found.company for found in near] == [rows[2], rows[3], rows[1]]
     assert near[0].similarity == 1 > near[2].similarity
-    assert index.nearest("", DENTAL.summary, count=1) == near[:1]
+    assert index.nearest("", reworded, count=1) == near[:1]
     assert index.nearest("Loom", "weaving lessons") == []
     assert CompanyIndex(WordEmbedder(), tmp_path, []).nearest("Loom", "weaving lessons") == []
+
+
+def test_a_screened_company_is_not_its_own_competitor(tmp_path):
+    rows = [
+        SourceRow(row=2, name="MOLAR", description=f"{DENTAL.summary} in Ohio"),
+        SourceRow(row=3, description=DENTAL.summary),
+        SourceRow(row=4, name="Rival", description=DENTAL.summary),
+    ]
+    index = CompanyIndex(WordEmbedder(), tmp_path, rows)
+    assert [found.company.name for found in index.nearest("Molar", DENTAL.summary, count=1)] == ["Rival"]
+    assert len(index.nearest("Molar", DENTAL.summary)) == 1
 
 
 def numbered(count):

@@ -104,19 +104,22 @@ def test_of_two_founders_with_one_idea_the_stubborn_one_still_keeps_it(studio, n
     ]
 
 
-def test_own_ideas_are_flagged_and_never_dropped(studio, night):
+def test_own_ideas_are_flagged_and_never_dropped_and_a_copy_costs_no_call(studio, night):
     night({"openai": [["ClaimPilot"]]})
-    rows = ["Molar Money", "BackHaul", "Deadhead Zero", "Choirly"]
+    rows = ["Molar Money", "BackHaul", "Deadhead Zero", "Choirly", "ClaimPilot"]
     (studio.folder / "ideas.tsv").write_text(
         "name\tdescription\n" + "".join(f"{t}\t{SUMMARIES[t]}\n" for t in rows)
     )
     folder = night({"openai": [[]]}, ideas="ideas.tsv", ideas_per_provider=1)
     assert titles(folder) == rows
-    assert len(studio.calls("feedback")) == 8
+    assert len(studio.calls("feedback")) == 10
     assert [verdict for verdict in verdicts(folder) if verdict[1]] == [
         ("Molar Money", "ClaimPilot", False),
         ("Deadhead Zero", "BackHaul", False),
+        ("ClaimPilot", "ClaimPilot", False),
     ]
+    assert "ClaimPilot" not in [one(call, "idea")["title"] for call in studio.calls("repeat_check")]
+    assert records(folder, CHECKS)[-1]["checker_provider"] == "text match"
 
 
 def test_a_resume_makes_the_same_choices_after_the_ledger_grew(studio, night):

@@ -20,11 +20,16 @@ class CompanyIndex:
         self._vectors = self._cache.vectors(self._texts)
 
     def nearest(self, title: str, summary: str, count: int = 5) -> list[NearCompany]:
-        """Nearest first, without those that are not near at all. Never more than 50."""
+        """Nearest first, without the venture's own row or those that are not near at all. At most 50."""
         query = Query(searchable(title, summary), reach=len(self._rows))
         [matches] = ranked([query], self._cache.vectors([query.text]), self._texts, [self._vectors])
         return [
             NearCompany(company=self._rows[match.place], similarity=round(match.nearness, 3))
-            for match in matches[:count]
-            if match.nearness >= NEAR
-        ]
+            for match in matches
+            if match.nearness >= NEAR and not _is_itself(self._rows[match.place], title, summary)
+        ][:count]
+
+
+def _is_itself(row: SourceRow, title: str, summary: str) -> bool:
+    """A CRM export often holds the very deals that are being screened, and none is its own competitor."""
+    return row.name.casefold() == title.casefold() if row.name else row.description == summary
