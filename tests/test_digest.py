@@ -58,7 +58,7 @@ def test_a_complete_run_gives_its_top_ventures_cost_and_report(tmp_path):
 
 def test_a_failed_run_gives_each_cause_once_and_how_to_finish(tmp_path):
     gaps = [Gap(what=f"review {n}", why="gemini refused the key") for n in range(30)]
-    run = night(tmp_path, 0, status="failed", missing=gaps, stop_reason="the budget ran out")
+    run = night(tmp_path / '$5 "out', 0, status="failed", missing=gaps, stop_reason="the budget ran out")
     title, body = run_digest(changed(run, rankings=Rankings()))
     assert "failed" in title
     assert "No venture was ranked" in body
@@ -66,8 +66,9 @@ def test_a_failed_run_gives_each_cause_once_and_how_to_finish(tmp_path):
         "- Stopped early: the budget ran out\n- Missing: review 0 and 29 more (gemini refused the key)"
         in body
     )
+    assert "What went wrong:" in body
     assert "No report was written" in body
-    assert f'--resume "{run.folder}"' in body
+    assert body.endswith(f"--resume '{run.folder}'")
 
 
 def test_a_simulated_run_says_so_and_an_unknown_cost_is_not_zero(tmp_path):
@@ -86,6 +87,7 @@ def test_model_text_cannot_ping_a_channel_or_fill_the_message(tmp_path):
         assert not any(live in body for live in ("<!", "@everyone", "](", "\x1b", "\nCost: $0"))
         assert len(body) < 2000
     assert "and 46 more" in run_digest(run).body
+    assert "\nWarnings:\n" in run_digest(run).body
 
 
 def test_a_refusal_carries_its_reason():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from typing import NamedTuple
 
 from incubator.report.digest_delivery import deliver
@@ -104,7 +105,8 @@ def _problems(record: RunRecord) -> list[str]:
     lines = [f"- {inert(problem, 200)}" for problem in problems[:PROBLEMS_SHOWN]]
     if len(problems) > PROBLEMS_SHOWN:
         lines.append(f"- and {len(problems) - PROBLEMS_SHOWN:,} more, listed in {layout.MANIFEST}")
-    return ["What went wrong:", *lines] if lines else []
+    heading = "Warnings:" if manifest.status == "complete" else "What went wrong:"
+    return [heading, *lines] if lines else []
 
 
 def _whereabouts(record: RunRecord) -> list[str]:
@@ -112,5 +114,5 @@ def _whereabouts(record: RunRecord) -> list[str]:
     report = folder / layout.REPORT
     lines = [f"Report: {report}" if report.is_file() else f"No report was written. The run is in {folder}"]
     if record.manifest.status != "complete":
-        lines.append(f'To finish it: incubator run --resume "{folder}"')
+        lines.append(f"To finish it: incubator run --resume {shlex.quote(str(folder))}")
     return lines
