@@ -66,8 +66,9 @@ def _deal(run: Run, ideas: Sequence[Idea], feedback: Sequence[Feedback]) -> None
         if seat.idea_id and run.folder.has_answer(layout.call_key("plan", seat.idea_id, seat.founder, 0))
     }
     # A screen that was cut short chooses nobody: rows that were never read would have no chance.
-    in_line = [] if run.gate.stop_reason else best(ranking, len(run.tracks) + len(kept))
-    next_best = (idea_id for idea_id in in_line if idea_id not in kept.values())
+    in_line = [] if run.gate.stop_reason else best(ranking, len(ideas))
+    copies_last = _copies_last([by_id[idea_id] for idea_id in dict.fromkeys([*kept.values(), *in_line])])
+    next_best = (idea.idea_id for idea in copies_last if idea.idea_id not in kept.values())
     finalists = {name: kept.get(name) or next(next_best, None) for name in run.tracks}
     # Saved before any plan is paid for, so that a resume knows whose plan it is.
     run.save_manifest(
@@ -84,3 +85,14 @@ def _deal(run: Run, ideas: Sequence[Idea], feedback: Sequence[Feedback]) -> None
                 refined_idea=by_id[idea_id],
             )
         track.selection.give(selection)
+
+
+def _copies_last(ideas: Sequence[Idea]) -> list[Idea]:
+    """A company that is listed twice should not take another's place, nor be paid for twice."""
+    firsts: dict[tuple[str, str], Idea] = {}
+    copies = [
+        idea
+        for idea in ideas
+        if firsts.setdefault((idea.title.casefold(), idea.summary.casefold()), idea) is not idea
+    ]
+    return [*firsts.values(), *copies]

@@ -70,6 +70,17 @@ def test_fewer_rows_than_finalists(studio):
     assert len(records(folder, "stage3_decisions.jsonl")) == 6
 
 
+def test_a_company_that_is_listed_twice_takes_one_place(studio):
+    rows = ["Name,Description", "Rung,Rents ladders.", "RUNG,rents ladders.", "Hive,Insures beehives."]
+    (studio.folder / "ideas.csv").write_text("\n".join(rows))
+    studio.configure(NAMES[:2], max_iterations=1)
+    studio.server.script = lambda call: (
+        {"score": 2 if one(call, "idea")["title"] == "Hive" else 9} if call.step == "feedback" else None
+    )
+    chosen = records(studio.run(ideas="ideas.csv"), "stage1_selections.jsonl")
+    assert [selection["refined_idea"]["title"].lower() for selection in chosen] == ["rung", "hive"]
+
+
 def test_a_screen_cut_short_chooses_nobody_and_a_resume_finishes_it(studio):
     rows = messy_export(studio.folder / "deals.csv", 30)
     studio.configure(NAMES[:2], max_iterations=1, providers={"max_output_tokens": 4000})
@@ -81,7 +92,7 @@ def test_a_screen_cut_short_chooses_nobody_and_a_resume_finishes_it(studio):
     assert records(folder, "stage1_selections.jsonl") == []
 
     (studio.folder / "deals.csv").unlink()
-    assert studio.run(resume_dir=folder, budget=5) == folder
+    assert studio.run(resume_dir=folder / "report.html", budget=5) == folder
     assert manifest(folder)["status"] == "complete"
     assert len(studio.calls("feedback")) == 60
     chosen = [selection["refined_idea"]["title"] for selection in records(folder, "stage1_selections.jsonl")]

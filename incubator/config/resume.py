@@ -34,6 +34,9 @@ _FIXED_PROVIDER_KEYS = ("type", "model", "persona")
 def resolve_resume(folder: Path, options: Options) -> Setup:
     """Only what was edited in the config file since the last start counts, so the first flags still hold."""
     folder = folder.expanduser().absolute()
+    # The path that people have at hand is often the report's.
+    if folder.name in (layout.MANIFEST, layout.REPORT):
+        folder = folder.parent
     manifest = read_manifest(folder)
     stored = manifest.settings
     path = _config_path(options, stored)
