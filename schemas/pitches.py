@@ -43,8 +43,13 @@ class DecisionReply(Record):
         return self
 
 
-class ThesisDecisionReply(DecisionReply):
+class _ThesisFit(Record):
     thesis_fit: Text = Field(description="Where the venture fits the fund's thesis and where it does not.")
+
+
+# A model writes the fields in order, and the last base's come first: the fit has to inform the score.
+class ThesisDecisionReply(DecisionReply, _ThesisFit):
+    pass
 
 
 class Decision(DecisionReply):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from incubator.prompts import loader
 from incubator.prompts.loader import Mandate, blind, correction, material, render
+from incubator.schemas.pitches import ThesisDecisionReply
 from tests.support.loopback import NAMES
 from tests.support.process import one, pairs, shared_studio
 from tests.support.studio import manifest, records
@@ -113,6 +114,11 @@ def test_the_sector_and_the_thesis_reach_every_role(run):
     for call in run.calls:
         assert (one(call, "sector_focus"), one(call, "thesis")) == ("plumbing", THESIS)
     assert all(decision["thesis_fit"] for decision in records(run.folder, "stage3_decisions.jsonl"))
+
+
+def test_an_investor_weighs_the_thesis_before_scoring():
+    fields = list(ThesisDecisionReply.model_json_schema()["properties"])
+    assert fields.index("thesis_fit") < fields.index("conviction_score") < fields.index("decision")
 
 
 def test_a_seat_sees_its_own_persona_and_nothing_of_another_seat(run):
