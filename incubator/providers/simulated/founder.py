@@ -188,9 +188,7 @@ def pitch(call: Call) -> Json:
     return {
         "elevator_pitch": f"{LABEL} {say('{lead}')}",
         "problem_solution_fit": say("{buyers} {pain}. {offer} " + call.dice.choice(_CLOSES)),
-        "traction_validation": say(
-            "There are no customers yet. Three pilots will test whether {name} saves {hours} hours a week."
-        ),
+        "traction_validation": say("Three pilots will test whether {name} saves {hours} hours a week."),
         "team_requirements": say(
             "Two engineers, a seller who knows {buyers}, and a veteran of {chore} work."
         ),

@@ -1,5 +1,6 @@
 """What a simulated judge writes. Each score is the idea's hidden quality, plus leniency, plus noise."""
 
+import re
 from collections import Counter
 
 from incubator.providers.simulated.call import Call, Json, clip, number, record, records, text, texts
@@ -138,7 +139,7 @@ def decision(call: Call) -> Json:
 
 
 def _thesis_fit(call: Call, concept: Concept, invests: bool) -> str:
-    thesis = clip(text(call.material, "thesis"), 100)
+    thesis = clip(re.sub(r"(^| )#+ ", " ", text(call.material, "thesis")).strip(), 100)
     fit = "{name} fits on stage and buyer" if invests else "{name} fits on stage, but not yet on evidence"
     return f'{concept.say(fit)}, judged against "{thesis}"' if thesis else f"{concept.say(fit)}."
 
