@@ -1,33 +1,19 @@
-"""Invented runs for tests of whatever reads a run's folder."""
+"""The ideas, ventures and rankings of an invented run."""
 
-import random
-import re
-from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 from statistics import fmean
-
-from pydantic import BaseModel
 
 from incubator.schemas.ideas import (
     USER,
     Detail,
-    Feedback,
     Idea,
-    NearCompany,
-    PastIdea,
-    RepeatCheck,
-    Selection,
     SourceRow,
 )
-from incubator.schemas.pitches import Comparison, Decision, Pitch, Terms
+from incubator.schemas.pitches import Decision, Pitch, Terms
 from incubator.schemas.plans import Deliberation, Plan, Review
-from incubator.schemas.ranking import Leniency, Ranking, Rankings, Standing
-from incubator.schemas.run import Manifest, ProviderSpend, Round, RunRecord, Tokens, Venture, VentureSeat
-from incubator.schemas.settings import DEFAULT_ADVISOR_ROLES, Settings
-from incubator.store import layout
+from incubator.schemas.ranking import Leniency, Ranking, Standing
+from incubator.schemas.run import Round, Venture
+from incubator.schemas.settings import DEFAULT_ADVISOR_ROLES
 
-PROVIDERS = ("openai", "anthropic", "deepseek", "gemini")
-STARTED = datetime(2026, 3, 14, 2, 0, tzinfo=UTC)
 PRODUCTS = [
     ("Coldtrail", "spoilage claims", "regional food distributors"),
     ("Permitwise", "building permit filings", "small solar installers"),
@@ -47,137 +33,7 @@ WEAKNESSES = [
 ]
 
 
-def build_run(
-    folder,
-    *,
-    ventures=4,
-    ideas=12,
-    own_ideas=False,
-    simulated=False,
-    thesis="",
-    seed=0,
-    providers=PROVIDERS,
-    **manifest,
-):
-    """A complete run. Further arguments replace fields of its manifest, such as `status` or `cost_usd`."""
-    chance = random.Random(seed)
-    pool = [_idea(n, providers, own_ideas) for n in range(max(ideas, ventures))]
-    feedback = [
-        Feedback(
-            idea_id=idea.idea_id,
-            reviewer_provider=judge,
-            score=chance.randint(3, 9),
-            top_strength=chance.choice(STRENGTHS),
-            top_weakness=chance.choice(WEAKNESSES),
-            suggestion="Pre-sell three pilots before building.",
-        )
-        for idea in pool
-        for judge in providers
-        if judge != idea.proposer_provider
-    ]
-    built = [_venture(n, pool[n], providers, ventures, thesis, chance) for n in range(ventures)]
-    comparisons = [
-        Comparison(
-            idea_a=a.idea.idea_id,
-            idea_b=b.idea.idea_id,
-            investor_provider=judge,
-            winner=chance.choice("AB"),
-            rationale="The winner has a clearer path to its first ten customers.",
-        )
-        for pair in pairwise(built)
-        for a, b in (pair, pair[::-1])
-        for judge in providers
-        if judge not in (a.founder, b.founder)
-    ]
-    decisions = [(d.idea_id, d.conviction_score) for venture in built for d in venture.decisions]
-    return RunRecord(
-        folder=folder,
-        manifest=_manifest(folder, built, providers, own_ideas, simulated, thesis, manifest),
-        ideas=pool,
-        feedback=feedback,
-        selections=[
-            Selection(
-                founder_provider=venture.founder,
-                selected_idea_id=venture.idea.idea_id,
-                reasoning="It has the clearest buyer and the cheapest first test.",
-                refined_idea=venture.idea,
-            )
-            for venture in built
-        ],
-        ventures=built,
-        comparisons=comparisons,
-        rankings=Rankings(
-            portfolio=_ranking(decisions, providers, comparisons),
-            screen=_ranking([(f.idea_id, f.score) for f in feedback], providers, []),
-        ),
-    )
-
-
-def changed(record, **fields):
-    return record.model_copy(update=fields)
-
-
-def write_run(record):
-    """Writes the files that `read_run` reads, and returns their folder."""
-    files = {
-        layout.MANIFEST: [record.manifest],
-        layout.RANKINGS: [record.rankings],
-        layout.IDEAS: record.ideas,
-        layout.REPEAT_CHECKS: record.repeat_checks,
-        layout.FEEDBACK: record.feedback,
-        layout.SELECTIONS: record.selections,
-        layout.PITCHES: [venture.pitch for venture in record.ventures if venture.pitch],
-        layout.DECISIONS: [decision for venture in record.ventures for decision in venture.decisions],
-        layout.COMPARISONS: record.comparisons,
-    }
-    for venture in record.ventures:
-        files[layout.neighbours(venture.name)] = venture.neighbours
-        for plan in venture.plans:
-            files[layout.plan(venture.name, plan.version)] = [plan]
-        for held in venture.rounds:
-            files[layout.reviews(venture.name, held.number)] = held.reviews
-            if held.deliberation:
-                files[layout.deliberation(venture.name, held.number)] = [held.deliberation]
-    record.folder.mkdir(parents=True, exist_ok=True)
-    for name, records in files.items():
-        lines = "".join(f"{item.model_dump_json()}\n" for item in records)
-        (record.folder / name).write_text(lines, encoding="utf-8")
-    return record.folder
-
-
-def _manifest(folder, ventures, providers, own_ideas, simulated, thesis, overrides):
-    names = list(providers)
-    kind = "simulated" if simulated else "openai_responses"
-    tokens = Tokens(input=96_400, output=31_250, cached=22_000, thinking=9_800)
-    spend = {
-        name: ProviderSpend(model=f"{name}-large", calls=39, seconds=700, tokens=tokens, cost_usd=0.5 * n)
-        for n, name in enumerate(names, 1)
-    }
-    cost = sum(provider.cost_usd for provider in spend.values())
-    started = overrides.get("started_at", STARTED)
-    fields = {
-        "run_id": folder.name.removeprefix("run_"),
-        "status": "complete",
-        "simulated": simulated,
-        "started_at": started,
-        "finished_at": started + timedelta(minutes=11, seconds=20),
-        "cost_usd": cost,
-        "spend_by_month": {f"{started:%Y-%m}": overrides.get("cost_usd", cost) or 0},
-        "tokens": sum((provider.tokens for provider in spend.values()), Tokens()),
-        "providers": spend,
-        "ventures": [VentureSeat(name=v.name, founder=v.founder, idea_id=v.idea.idea_id) for v in ventures],
-        "settings": Settings(
-            providers=[{"name": name, "type": kind, "model": f"{name}-large"} for name in names],
-            roles={"founders": names, "advisors": names, "investors": names},
-            pipeline={"max_iterations": 2, "deliberation": True},
-            thesis=thesis,
-            ideas_file={"path": "inbound.csv", "sha256": "0" * 64} if own_ideas else None,
-        ),
-    }
-    return Manifest(**fields | overrides)
-
-
-def _idea(number, providers, own):
+def build_idea(number, providers, own):
     name, chore, customer = PRODUCTS[number % len(PRODUCTS)]
     name += f" {number // len(PRODUCTS) + 1}" if number >= len(PRODUCTS) else ""
     summary = f"{name} takes over {chore} for {customer}, who lose days to it each month, for a flat fee."
@@ -199,7 +55,7 @@ def _idea(number, providers, own):
     )
 
 
-def _venture(number, idea, providers, total, thesis, chance):
+def build_venture(number, idea, providers, total, thesis, chance):
     founder = providers[number % len(providers)]
     judges = [name for name in providers if name != founder]
     return Venture(
@@ -310,7 +166,7 @@ def _decision(idea, judge, score, thesis, chance):
     )
 
 
-def _ranking(opinions, judges, comparisons):
+def build_ranking(opinions, judges, comparisons):
     """Plain means with a fixed interval: the shape of a ranking, without the ranking code."""
     scores = {}
     for idea_id, score in opinions:
@@ -338,55 +194,3 @@ def _ranking(opinions, judges, comparisons):
         for n, judge in enumerate(judges)
     ]
     return Ranking(standings=standings, adjusted=bool(opinions), leniency=leniency if opinions else [])
-
-
-def unjudged(record, position, **fields):
-    """The run without the decisions on one venture. `fields` replace more of that venture."""
-    lost = record.ventures[position]
-    ventures = [changed(v, decisions=[], **fields) if v is lost else v for v in record.ventures]
-    comparisons = [c for c in record.comparisons if lost.idea.idea_id not in (c.idea_a, c.idea_b)]
-    scores = [(d.idea_id, d.conviction_score) for venture in ventures for d in venture.decisions]
-    portfolio = _ranking(scores, list(record.manifest.providers), comparisons)
-    rankings = changed(record.rankings, portfolio=portfolio)
-    return changed(record, ventures=ventures, comparisons=comparisons, rankings=rankings)
-
-
-def with_memory(record):
-    """The first venture gains a near company and repeats an earlier idea; another repeat is set aside."""
-    first, *others = record.ventures
-    context = [Detail(label="Stage", value="Seed")]
-    company = SourceRow(row=41, source_id="C-9", name="Chillwatch", description="Sensors.", context=context)
-    checks = [
-        RepeatCheck(
-            idea_id=idea.idea_id,
-            same_as="old",
-            rationale="Same buyer and product.",
-            checker_provider=others[0].founder,
-            idea=idea,
-            repeats=PastIdea(run_id="20260301", idea_id="old", title="Frostclaim", summary="Claims."),
-            set_aside=idea is not first.idea,
-        )
-        for idea in (first.idea, changed(first.idea, idea_id="again", title="Icebox", source=None))
-    ]
-    first = changed(first, neighbours=[NearCompany(company=company, similarity=0.71)])
-    return changed(record, ventures=[first, *others], repeat_checks=checks)
-
-
-_SET_BY_CODE = re.compile(
-    r"folder|.*_provider|(.*_)?idea_id|idea_[ab]|same_as|lead_advisor|judge|founders?|advisors|investors"
-    r"|status|step|type|decision|winner|severity|action|provider"
-)
-
-
-def with_text_everywhere(record, text):
-    """Every piece of text that a user, a model or a vendor could have written becomes `text`."""
-    seats = {*record.manifest.providers, *(venture.name for venture in record.ventures)}
-
-    def replaced(value):
-        if isinstance(value, BaseModel):
-            return changed(value, **{k: replaced(v) for k, v in value if not _SET_BY_CODE.fullmatch(k)})
-        if isinstance(value, list):
-            return [replaced(item) for item in value]
-        return text if isinstance(value, str) and value not in seats else value
-
-    return replaced(record)
