@@ -59,6 +59,12 @@ def run(tmp_path_factory):
     return SimpleNamespace(studio=studio, folder=folder, ideas=ideas)
 
 
+def test_a_step_down_to_json_mode_is_no_failed_attempt(run):
+    spend = (run.folder / "spend.jsonl").read_text()
+    assert '"format_refused":true' in spend
+    assert [used["failed_attempts"] for used in manifest(run.folder)["providers"].values()] == [0] * 4
+
+
 def test_it_makes_132_calls_over_three_protocols(run):
     calls = run.studio.calls()
     expected = {

@@ -23,6 +23,8 @@ class Entry(Record):
     max_output_tokens: int = 0
     settled: bool = False
     usable: bool = False
+    format_refused: bool = False
+    """The server turned the form of the request down, which is free and no fault of the model."""
     seconds: float = 0
     tokens: Tokens | None = None
     cost_usd: float | None = 0

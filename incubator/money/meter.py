@@ -108,11 +108,24 @@ class Meter:
             self._claim_month(hold.month)
 
     def settle(
-        self, hold: Entry, tokens: Tokens | None, *, billed: bool, usable: bool, seconds: float
+        self,
+        hold: Entry,
+        tokens: Tokens | None,
+        *,
+        billed: bool,
+        usable: bool,
+        seconds: float,
+        format_refused: bool = False,
     ) -> None:
         """An attempt that may have been billed but reported no usage keeps its worst case."""
         unconfirmed = hold.unconfirmed_usd if billed and tokens is None else 0
-        outcome = {"settled": True, "usable": usable, "seconds": seconds, "unconfirmed_usd": unconfirmed}
+        outcome = {
+            "settled": True,
+            "usable": usable,
+            "seconds": seconds,
+            "unconfirmed_usd": unconfirmed,
+            "format_refused": format_refused,
+        }
         entry = self._priced(hold.model_copy(update=outcome), tokens)
         with self._lock:
             del self._held[hold.attempt]
@@ -144,7 +157,9 @@ class Meter:
         return ProviderSpend(
             model=self._models[provider],
             calls=sum(entry.usable for entry in pipeline),
-            failed_attempts=sum(entry.settled and not entry.usable for entry in pipeline),
+            failed_attempts=sum(
+                entry.settled and not (entry.usable or entry.format_refused) for entry in pipeline
+            ),
             seconds=round(math.fsum(entry.seconds for entry in pipeline if entry.usable), 3),
             tokens=sum((entry.tokens for entry in entries if entry.tokens), Tokens()),
             cost_usd=math.fsum(entry.cost_usd or 0 for entry in entries) if self._rates[provider] else None,

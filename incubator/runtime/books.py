@@ -65,7 +65,7 @@ class Books:
 
                 write_index(self._out, self._ledger())
         except (LedgerError, OSError) as error:
-            self._warn(f"The ledger and the index page are behind; the next run catches them up. {error}")
+            self._warn(f"The ledger or the index page is behind until a later run can write it. {error}")
 
     def close(self) -> None:
         if self._opened:

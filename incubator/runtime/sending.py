@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
-from incubator.errors import CallError, RunStopped, Transient
+from incubator.errors import CallError, FormatRefused, RunStopped, Transient
 from incubator.money.journal import Entry
 from incubator.money.meter import Shortfall
 from incubator.providers.base import Completion, Request
@@ -29,6 +29,7 @@ class Sending:
     completion: Completion | None = None
     billed: bool = False
     usable: bool = False
+    format_refused: bool = False
     seconds: float = 0
 
     def send(self) -> Completion:
@@ -39,6 +40,7 @@ class Sending:
             self.completion = adapter.send(self.request)
         except CallError as error:
             self.billed = isinstance(error, Transient) and error.maybe_billed
+            self.format_refused = isinstance(error, FormatRefused)
             raise
         finally:
             self.seconds = round(time.monotonic() - started, 3)
@@ -77,7 +79,12 @@ def admitted(
             tokens = sending.completion.tokens if sending.completion else None
             with run.writing():
                 run.meter.settle(
-                    hold, tokens, billed=sending.billed, usable=sending.usable, seconds=sending.seconds
+                    hold,
+                    tokens,
+                    billed=sending.billed,
+                    usable=sending.usable,
+                    seconds=sending.seconds,
+                    format_refused=sending.format_refused,
                 )
 
 
