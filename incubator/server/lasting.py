@@ -10,6 +10,8 @@ from incubator.server.environment import LOCAL_HOSTS
 
 # For the events that wait to be written.
 LAST_WRITES_SECONDS = 10
+# By default a full collection comes every few seconds of work, and stops the server for up to half a second.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main(port: int) -> None:
@@ -30,6 +32,7 @@ def main(port: int) -> None:
     )
     server = uvicorn.Server(config)
     gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, 20, 20)
     gc.enable()
 
     def end_with_parent() -> None:
