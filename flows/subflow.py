@@ -22,6 +22,33 @@ from prefect.logging.loggers import flow_run_logger
 
 # Ventures open the same stage at the same moment, and one look-up serves them all.
 _looking_up = threading.Lock()
+LONGEST_YIELD_SECONDS = 1
+
+
+class _Openings:
+    """Calls wait for a stage to open and none for one to close, so a busy server gets the openings first."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def one(self) -> Iterator[None]:
+        with self._changed:
+            self._count += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._count -= 1
+                self._changed.notify_all()
+
+    def let_pass(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._count, LONGEST_YIELD_SECONDS)
+
+
+_openings = _Openings()
 
 
 def run_stage(flow: Flow[..., None], name: str, tags: Sequence[str] = (), **parameters: Any) -> None:
@@ -40,15 +67,16 @@ class _StageEngine(FlowRunEngine[..., None]):
     def heartbeat_seconds(self) -> None:
         """The top flow's heartbeat speaks for the whole process."""
 
+    @_openings.one()
     def create_flow_run(self, client: SyncPrefectClient) -> FlowRun:
         context = FlowRunContext.get()
         assert context and context.flow_run
         parent = context.flow_run.id
+        with _looking_up:
+            flow_id = _flow_id(client, parent, self.flow.name)
         # Prefect ties a subflow to its parent through a task run.
         link = {"flow_run_id": str(parent), "name": self.name, "task_key": self.flow.name}
         link_id = client.request("POST", "/task_runs/", json=link | {"dynamic_key": uuid4().hex}).json()["id"]
-        with _looking_up:
-            flow_id = _flow_id(client, parent, self.flow.name)
         run = {
             "flow_id": str(flow_id),
             "name": self.name,
@@ -74,6 +102,10 @@ class _StageEngine(FlowRunEngine[..., None]):
 
     def begin_run(self) -> State[Any]:
         return self.state
+
+    def set_state(self, state: State[Any], force: bool = False) -> State[Any]:
+        _openings.let_pass()
+        return super().set_state(state, force)
 
 
 @lru_cache(maxsize=32)
