@@ -60,7 +60,9 @@ def correction(problem: str) -> str:
 
 def blind(text: str, model_ids: Iterable[str]) -> str:
     """Takes out the seated models' ids, in case a model signed its work."""
-    pattern = _any_of(tuple(model_ids))
+    # Nearly no text names a model, and a plain search finds that out many times sooner than the pattern.
+    lowered = text.lower()
+    pattern = _any_of(tuple(model for model in model_ids if model.rpartition("/")[2].lower() in lowered))
     return pattern.sub("an AI model", text) if pattern else text
 
 
