@@ -19,7 +19,7 @@ from prefect.events import Event
 from prefect.utilities.engine import emit_task_run_state_change_event as send
 
 # A start is held for between one and two of these.
-HOLD_SECONDS = 0.5
+HOLD_SECONDS = 1
 
 Reporter = Callable[[TaskRun, State[Any] | None, State[Any], Event | None], Event | None]
 
