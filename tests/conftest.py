@@ -1,5 +1,7 @@
 import os
+import runpy
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -8,9 +10,20 @@ from tests.support.studio import Studio
 
 # Tests run side by side, where numpy's own threads would only spin waiting for each other.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+_STARTUP = str(Path(__file__).parent / "support" / "startup")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), _STARTUP)))
+runpy.run_path(f"{_STARTUP}/sitecustomize.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+LONGEST_FIRST = ["test_cohorts_cluster", "test_deployment", "test_serve", "test_local_run", "test_interrupts"]
+
+
+def pytest_collection_modifyitems(items):
+    """A long test that is left to the end runs beside idle cores."""
+    places = {name: place for place, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 @pytest.fixture(scope="session", autouse=True)
