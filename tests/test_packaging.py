@@ -1,6 +1,7 @@
 """The wheel, built from a copy of the source and run from an empty folder."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -43,6 +44,13 @@ def test_the_wheel_holds_every_source_file_under_one_package(wheel):
     expected |= {f"incubator/{path.relative_to(ROOT).as_posix()}" for name in MAPPED for path in files(name)}
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
+
+
+def test_no_pattern_repeats_a_group_possessively(wheel):
+    """Before 3.11.5, as in Debian 12, Python matches those wrongly. An atomic group does the same job."""
+    with zipfile.ZipFile(wheel) as archive:
+        sources = {name: archive.read(name).decode() for name in archive.namelist() if name.endswith(".py")}
+    assert [name for name, text in sources.items() if re.search(r"\)([*+?]|\{+[\d,]+\}+)\+", text)] == []
 
 
 def test_the_wheel_runs_beside_a_users_own_modules(wheel, tmp_path):

@@ -160,7 +160,8 @@ class _Parser:
         """One record. A quote ends a cell only before a separator, and one that never ends is text."""
         mark = separator or re.escape(self.separator)
         cell = re.compile(
-            rf' *"((?:""|\\"(?!{mark}|$)|[^"]|"(?! *(?:{mark}|\n|$)))*+)" *(?={mark}|\n|$)|(?:(?!{mark}).)*'
+            rf' *"((?>(?:""|\\"(?!{mark}|$)|[^"]|"(?! *(?:{mark}|\n|$)))*))" *(?={mark}|\n|$)'
+            rf"|(?:(?!{mark}).)*"
         )
         cells: list[str] = []
         at = 0

@@ -17,9 +17,9 @@ class _Object(tuple[tuple[str, object], ...]):
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_Object, parse_int=str, parse_float=str, parse_constant=str, strict=False
 )
-_BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e]|(?://|#).*)*+")
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?", re.DOTALL)
+_BETWEEN_VALUES = re.compile(r"(?>(?:[\s,\x1e]++|(?://|#).*)*)")
+_STRING = r'("(?>(?:[^"\\]++|\\.)*)"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?>(?:[^*]++|\*(?!/))*)(?:\*/)?", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 _LISTS = {"ideas", "companies", "startups", "deals", "data", "results", "records", "items", "rows", "values"}
 _ENVELOPES = {"fields", "properties", "attributes", "values"}

@@ -1,6 +1,6 @@
 """Finds the JSON in a reply, outside the model's thinking, in one pass.
 
-Every pattern here is possessive or bounded, so that hostile text takes linear time.
+Every pattern here is possessive, atomic or bounded, so that hostile text takes linear time.
 """
 
 import json
@@ -22,7 +22,7 @@ _IN_PROSE = re.compile(
     # The look-ahead lets the search skip plain text quickly.
     rf"""(?=[<{{\[,])(?:
         {_TAG}
-      | (?P<json> \{{\s*+" | \[ [\s\[]{{0,64}}+ (?:[\w.-]++\s*+,\s*+)*+ (?:"|\{{\s*+["}}]) )
+      | (?P<json> \{{\s*+" | \[ [\s\[]{{0,64}}+ (?>(?:[\w.-]++\s*+,\s*+)*) (?:"|\{{\s*+["}}]) )
       | (?P<lookalike> \{{\s*+ (?:['\u201c]|/[/*]|\w++\s*+:) )
       | (?P<orphan> ,\s*+{_QUOTED_KEY} )
     )""",
@@ -32,7 +32,7 @@ _IN_PROSE = re.compile(
 # cannot hide the tag that ends the thinking.
 _IN_JSON = re.compile(
     rf"""(?=["\\<{{}}\[\]])(?:
-        "(?:[^"\\]++|\\.)*+"(?=\s*+(?:[,:"\]}}]|\Z)) | \\. | {_TAG} | (?P<open>[{{\[]) | (?P<close>[}}\]])
+        "(?>(?:[^"\\]++|\\.)*)"(?=\s*+(?:[,:"\]}}]|\Z)) | \\. | {_TAG} | (?P<open>[{{\[]) | (?P<close>[}}\]])
     )""",
     re.VERBOSE | re.DOTALL,
 )
