@@ -10,10 +10,10 @@ from incubator.intake.request import Request
 
 BULLET = re.compile(r"(?:[-*+\u2022\u25e6\u25aa\u2023\u00b7\u2013\u2014]|\(?\d{1,5}[.)]) +(?:\[[ xX]\] )?")
 _HEADING = re.compile(r"(#{1,6}) +(\S.*)")
-_RULE = re.compile(r"([-=*_])(?>(?: ?\1){2,})|(?:```|~~~)\w*")
+_RULE = re.compile(r"([-=*_])(?: ?\1){2,999}|(?:```|~~~)\w*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
 _FRONT_MATTER = re.compile(r"\A\s*---\n(?:[\w-]+:.*\n(?:[ -] .*\n)*){1,50}---(?=\n)")
-_COMMENT = re.compile(r"^ *<!--(?>(?:[^<-]++|(?!-->|<!--)[<-])*)-->", re.MULTILINE)
+_COMMENT = re.compile(r"^ *<!--(?>(?:[^<-]++|(?!-->|<!--)[<-]){0,99999})-->", re.MULTILINE)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from incubator.intake.records import read_json
 from incubator.intake.request import MAX_BYTES, MAX_LINES, Request
 from incubator.intake.text import OLD_OFFICE, ZIP, as_text, read_bytes
 
-_JSON_START = re.compile(r'\s*+(?>(?:\[\s*+)*)(?:\{\s*+["}]|"|\])')
+_JSON_START = re.compile(r'[\s\[]*+(?:\{\s*+["}]|"|\])')
 _FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 _TABLE_RULE = re.compile(r"^(?=.*\|)(?=.*--)[-|: ]+$", re.MULTILINE)
 _MARKUP_START = re.compile(r"\s*<(?:!doctype|html|\?xml|table)\b", re.IGNORECASE)

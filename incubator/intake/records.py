@@ -18,8 +18,9 @@ _DECODER = json.JSONDecoder(
     object_pairs_hook=_Object, parse_int=str, parse_float=str, parse_constant=str, strict=False
 )
 _BETWEEN_VALUES = re.compile(r"(?>(?:[\s,\x1e]++|(?://|#).*)*)")
-_STRING = r'("(?>(?:[^"\\]++|\\.)*)"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?>(?:[^*]++|\*(?!/))*)(?:\*/)?", re.DOTALL)
+# In runs of 999, since the matcher keeps a record of each repeat until its atomic group ends.
+_STRING = r'("(?>(?>(?:[^"\\]++|\\.){1,999})*)"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 _LISTS = {"ideas", "companies", "startups", "deals", "data", "results", "records", "items", "rows", "values"}
 _ENVELOPES = {"fields", "properties", "attributes", "values"}
