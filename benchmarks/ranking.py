@@ -15,8 +15,8 @@ from statistics import fmean
 
 import numpy as np
 
-from incubator.ranking.panels import assign_comparisons, assign_panels
-from incubator.ranking.rank import Opinion, rank
+from incubator.judging.panels import assign_comparisons, assign_panels
+from incubator.judging.rank import Opinion, rank
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.ranking import Ranking
 

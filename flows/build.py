@@ -2,15 +2,15 @@
 
 from prefect import flow
 
-from incubator.runtime.run import Run, current_run
-from incubator.runtime.track import Track
+from incubator.run.run import Run, current_run
+from incubator.run.track import Track
 from incubator.schemas.ideas import Idea, NearCompany
 from incubator.schemas.plans import Plan, mean_readiness
 from incubator.schemas.run import Round
 from incubator.store import layout
 from incubator.tasks import advisor, founder
 from incubator.tasks.call import answered, ask, start
-from incubator.tasks.lanes import ProviderLanes
+from incubator.tasks.runner import ProviderLanes
 
 EARLIEST_STOP_ROUND = 2
 READY_MEAN = 7.5

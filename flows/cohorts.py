@@ -20,13 +20,13 @@ from incubator.config.env import load_env
 from incubator.config.inputs import read_thesis_text
 from incubator.config.options import Options
 from incubator.errors import ConfigError
-from incubator.flows.deployed import deployed, this_flow_run
-from incubator.flows.notify import COHORT_TAG, configured_block, notify
 from incubator.flows.rescue import ABANDONED, was_rescued
-from incubator.flows.watching import is_cancelled
+from incubator.hosting.deployed import deployed, this_flow_run
+from incubator.hosting.notify import COHORT_TAG, configured_block, notify
+from incubator.hosting.watching import is_cancelled
 from incubator.report.cohorts import CohortResult, cohorts_digest, cohorts_markdown
 from incubator.report.text import plain, shorten
-from incubator.runtime.signals import handled_by
+from incubator.run.signals import handled_by
 from incubator.store.files import write_whole
 from incubator.store.folder import folder_of_flow_run
 from incubator.store.reading import read_run

@@ -8,14 +8,14 @@ import httpx
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.states import Cancelled, Completed, Failed
 
-from incubator.flows.notify import is_cohort, notify
 from incubator.flows.stages import run_stages
-from incubator.flows.watching import is_cancelled, publish, watch
+from incubator.hosting.notify import is_cohort, notify
+from incubator.hosting.watching import is_cancelled, publish, watch
 from incubator.report.digest import run_digest
 from incubator.report.text import money, plain
-from incubator.runtime.closing import close_run
-from incubator.runtime.run import Run
-from incubator.runtime.signals import stop_on_signals
+from incubator.run.closing import close_run
+from incubator.run.run import Run
+from incubator.run.signals import stop_on_signals
 from incubator.tasks.reporting import report_tasks
 
 

@@ -6,14 +6,14 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
 from incubator.flows.novelty import keep_new_ideas
-from incubator.flows.screen import screen_own_ideas
-from incubator.runtime.run import Run, current_run
-from incubator.runtime.track import Track
+from incubator.flows.own_ideas import screen_own_ideas
+from incubator.run.run import Run, current_run
+from incubator.run.track import Track
 from incubator.schemas.ideas import Feedback, Idea, Selection
 from incubator.store import layout
 from incubator.tasks import advisor, founder
 from incubator.tasks.call import Pending, answered, ask, start
-from incubator.tasks.lanes import ProviderLanes
+from incubator.tasks.runner import ProviderLanes
 
 
 class Slate:

@@ -5,7 +5,7 @@ Each choice is saved as it is made. A resume follows the saved ones, whatever th
 
 from collections.abc import Mapping, Sequence
 
-from incubator.runtime.run import Run
+from incubator.run.run import Run
 from incubator.schemas.ideas import Idea, PastIdea, RepeatCheck
 from incubator.schemas.run import RunRecord
 from incubator.store import layout
@@ -41,7 +41,7 @@ def keep_new_ideas(run: Run, proposed: Mapping[str, list[Idea]]) -> dict[str, li
     checks = [check.model_copy(update={"set_aside": check.idea_id not in ids}) for check in checks]
     run.save(layout.REPEAT_CHECKS, checks)
     # Runs that start from now on see these ideas as taken.
-    run.books.record(
+    run.ledger.record(
         RunRecord(folder=run.folder.path, manifest=run.manifest, ideas=going_on, repeat_checks=checks)
     )
     return kept

@@ -8,16 +8,16 @@ from typing import Any
 from prefect import flow, get_run_logger
 from prefect.client.schemas.objects import State
 
+from incubator.calls.events import Events
 from incubator.config.checks import check_options
 from incubator.config.options import Options
 from incubator.flows.conduct import conduct
-from incubator.flows.deployed import deployed, this_flow_run
-from incubator.flows.nightly import next_sector
-from incubator.flows.watching import log_to_prefect
-from incubator.runtime.events import Events
-from incubator.runtime.opening import open_run, resolve
-from incubator.tasks.lanes import ProviderLanes
-from incubator.tasks.shared_limits import share_limits
+from incubator.hosting.deployed import deployed, this_flow_run
+from incubator.hosting.nightly import next_sector
+from incubator.hosting.shared_limits import share_limits
+from incubator.hosting.watching import log_to_prefect
+from incubator.run.opening import open_run, resolve
+from incubator.tasks.runner import ProviderLanes
 
 
 @flow(name="incubator", task_runner=ProviderLanes(), persist_result=False)

@@ -4,13 +4,13 @@ from concurrent.futures import as_completed
 
 from prefect import flow
 
-from incubator.runtime.run import current_run
-from incubator.runtime.track import Track
+from incubator.run.run import current_run
+from incubator.run.track import Track
 from incubator.schemas.pitches import Comparison
 from incubator.tasks import founder, investor
 from incubator.tasks.call import Pending, answered, ask, start
 from incubator.tasks.investor import Deck
-from incubator.tasks.lanes import ProviderLanes
+from incubator.tasks.runner import ProviderLanes
 
 
 @flow(name="incubator-pitch", task_runner=ProviderLanes(), persist_result=False)

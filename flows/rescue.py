@@ -17,9 +17,9 @@ from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run as this_run
 from prefect.states import AwaitingRetry, Cancelled, Completed, Crashed
 
-from incubator.flows.notify import notify_of_breakdown
-from incubator.flows.presence import is_alive
-from incubator.server.importing import enter_working_directory
+from incubator.hosting.importing import enter_working_directory
+from incubator.hosting.notify import notify_of_breakdown
+from incubator.hosting.run_lock import is_alive
 
 MAX_RESUMES = 3
 HEARTBEAT = "prefect.flow-run.heartbeat"

@@ -13,8 +13,8 @@ from incubator.flows.build import build
 from incubator.flows.ideate import ideate
 from incubator.flows.pitch import compare, pitch
 from incubator.flows.subflow import run_stage
-from incubator.runtime.run import Run, current_run
-from incubator.runtime.track import Handover, Track
+from incubator.run.run import Run, current_run
+from incubator.run.track import Handover, Track
 from incubator.schemas.run import Gap
 
 SIGNAL_CHECK_SECONDS = 0.05

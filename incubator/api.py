@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from incubator.config.options import Options, PathLike
 
 if TYPE_CHECKING:
-    from incubator.runtime.run import Run
+    from incubator.run.run import Run
     from incubator.schemas.run import ProgressEvent
 
 
@@ -59,10 +59,10 @@ def run_pipeline(
 def execute(
     options: Options, emit: "Callable[[ProgressEvent], object] | None", *, verbose: bool = False
 ) -> "Run":
-    from incubator.runtime.events import Events
-    from incubator.runtime.opening import open_run, resolve
-    from incubator.server.importing import import_prefect
-    from incubator.server.locate import find_server, wait_for
+    from incubator.calls.events import Events
+    from incubator.hosting.importing import import_prefect
+    from incubator.hosting.locate import find_server, wait_for
+    from incubator.run.opening import open_run, resolve
 
     setup, events = resolve(options), Events(emit)
     server = find_server(events.notice)
@@ -70,7 +70,7 @@ def execute(
         if run.signalled:
             return run
         import_prefect()
-        from incubator.flows.launch import launch
+        from incubator.hosting.launch import launch
         from incubator.tasks.rehearsal import rehearse
 
         rehearse()

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from incubator.runtime.exchange import Call
-from incubator.runtime.track import Track
+from incubator.calls.attempt import Call
+from incubator.run.track import Track
 from incubator.schemas.ideas import USER, Feedback, FeedbackReply, Idea, PastIdea, RepeatCheck, repeat_reply
 from incubator.schemas.plans import (
     Deliberation,

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from incubator.calls.attempt import Call
 from incubator.prompts.loader import Mandate, Prompt, render
-from incubator.runtime.exchange import Call
-from incubator.runtime.run import current_run
+from incubator.run.run import current_run
 from incubator.schemas.base import Record
 from incubator.schemas.ideas import Idea, IdeaDraft, NearCompany, SourceRow
 from incubator.schemas.run import Stage, Step

@@ -10,9 +10,9 @@ from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
 from prefect.futures import PrefectConcurrentFuture
 
+from incubator.calls.attempt import Attempts, Call
 from incubator.errors import CallError, RunStopped
-from incubator.runtime.exchange import Call, Exchange
-from incubator.runtime.run import current_run
+from incubator.run.run import current_run
 from incubator.schemas.run import Gap
 from incubator.store import layout
 from incubator.tasks.storage import CallStorage
@@ -67,7 +67,7 @@ def start(calls: Iterable[Call[R]]) -> list[Pending[R]]:
     if not listed:
         return []
     task = _task(listed[0].step, run.folder.path / layout.CALLS)
-    futures: Any = task.map([Exchange(run, call) for call in listed])
+    futures: Any = task.map([Attempts(run, call) for call in listed])
     return [Pending(call, future) for call, future in zip(listed, futures, strict=True)]
 
 
@@ -80,7 +80,7 @@ def ask(call: Call[R]) -> R | None:
     return start([call])[0].result()
 
 
-def _attempt(exchange: Exchange[Any]) -> dict[str, Any]:
+def _attempt(exchange: Attempts[Any]) -> dict[str, Any]:
     try:
         answer = exchange.attempt()
     except CallError as error:

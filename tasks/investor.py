@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from incubator.runtime.exchange import Call
-from incubator.runtime.run import current_run
-from incubator.runtime.track import Track
+from incubator.calls.attempt import Call
+from incubator.run.run import current_run
+from incubator.run.track import Track
 from incubator.schemas.ideas import Idea
 from incubator.schemas.pitches import (
     Comparison,

@@ -16,7 +16,7 @@ from incubator.cli.serve import serve
 from incubator.cli.tuning import tune_interpreter
 from incubator.errors import EXIT_REFUSED, ConfigError, LedgerError
 from incubator.report.text import plain
-from incubator.runtime.signals import interrupt_on_signals
+from incubator.run.signals import interrupt_on_signals
 
 app = typer.Typer(
     add_completion=False,

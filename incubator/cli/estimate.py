@@ -9,12 +9,12 @@ from rich.text import Text
 from incubator.config.options import Options
 from incubator.config.resolve import Setup
 from incubator.errors import ConfigError
+from incubator.judging.cast import Cast, deal_ventures
 from incubator.money.estimate import Forecast, coverage, estimate
 from incubator.money.meter import dollars
 from incubator.money.prices import rates_for
-from incubator.ranking.cast import Cast, deal_ventures
 from incubator.report.text import money, plain
-from incubator.runtime.opening import checked_rates, resolve
+from incubator.run.opening import checked_rates, resolve
 
 
 def print_estimate(options: Options) -> None:

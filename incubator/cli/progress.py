@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from incubator.calls.events import Listener
 from incubator.report.text import counted, money, plain
-from incubator.runtime.events import Listener
 from incubator.schemas.run import ProgressEvent
 
 _ALWAYS_SAID = {"notice": "", "warning": "Warning: ", "call_failed": "Failed: ", "run_started": "Writing to "}

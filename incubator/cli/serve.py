@@ -38,9 +38,9 @@ def serve(
     use_mock: Annotated[bool, typer.Option("--use-mock", help="Seat four simulated providers.")] = False,
 ) -> None:
     """Start a Prefect server with its UI and the deployments, and run them until Ctrl-C."""
-    from incubator.server.environment import runner_environment
-    from incubator.server.importing import WORKING_DIRECTORY
-    from incubator.server.served import prefect_home
+    from incubator.hosting.environment import runner_environment
+    from incubator.hosting.importing import WORKING_DIRECTORY
+    from incubator.hosting.served import prefect_home
 
     # Taken before `.env` is loaded, so that each run reads that file afresh.
     environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
@@ -53,7 +53,7 @@ def serve(
 def _checked(options: Options) -> Path:
     """Refuses now what would otherwise be refused at night. Gives the output folder."""
     from incubator.report.text import plain
-    from incubator.runtime.opening import checked_rates, resolve
+    from incubator.run.opening import checked_rates, resolve
 
     setup = resolve(options)
     checked_rates(setup)
@@ -69,10 +69,10 @@ def _checked(options: Options) -> Path:
 
 
 def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
-    from incubator.runtime.signals import SAME_PRESS_SECONDS
-    from incubator.server.served import start_dependant
+    from incubator.hosting.served import start_dependant
+    from incubator.run.signals import SAME_PRESS_SECONDS
 
-    process = start_dependant(["incubator.flows.serving", json.dumps(asked)], environment)
+    process = start_dependant(["incubator.hosting.serving", json.dumps(asked)], environment)
     first_at: float | None = None
 
     def pass_on(number: int, _: FrameType | None) -> None:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from incubator.judging.cast import Cast
 from incubator.money.prices import Rates
-from incubator.ranking.cast import Cast
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.run import Step, Tokens
 

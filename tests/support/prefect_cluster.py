@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from incubator.server.locate import is_up
+from incubator.hosting.locate import is_up
 from tests.support.prefect_api import Api, eventually
 
 ROOT = Path(__file__).parents[2]

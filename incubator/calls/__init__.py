@@ -1,0 +1,1 @@
+"""A model call: the gate it passes, its attempts, and preflight."""

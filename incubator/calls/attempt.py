@@ -1,0 +1,216 @@
+"""One call across its attempts: what to send next, and whether another try is worth it."""
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel
+
+from incubator.calls.sending import Sending, admitted
+from incubator.errors import (
+    CallError,
+    FormatRefused,
+    InvalidReply,
+    ProviderDown,
+    Rejected,
+    Transient,
+    Truncated,
+)
+from incubator.prompts.loader import Prompt, blind, correction
+from incubator.providers.base import Completion, Request
+from incubator.providers.reader import read_reply
+from incubator.run.run import Run
+from incubator.schemas.run import ProgressEvent, Stage, Step
+from incubator.schemas.settings import MAX_OUTPUT_TOKENS
+from incubator.store import layout
+
+R = TypeVar("R", covariant=True)
+
+FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 0.5, 60
+MAX_FORMAT_CHANGES = 6
+# The last of a budget may buy a call with its output cap divided by up to this.
+MOST_CAP_REDUCTION = 8
+
+
+@dataclass(frozen=True)
+class Call(Generic[R]):
+    key: str
+    label: str
+    stage: Stage
+    step: Step
+    provider: str
+    founder: str | None
+    idea_id: str | None
+    prompt: Prompt
+    reply_type: type[BaseModel]
+    # Adds who said it about what to the reply's fields.
+    record: Callable[[dict[str, Any]], R]
+    # The length of the longest chain of calls that waits for this one.
+    ahead: int
+    # Thinking counts against the cap, so it is several times what the answer needs.
+    output_cap: int = 8_000
+
+
+class Attempts(Generic[R]):
+    """A plain class, so that Prefect passes it to every attempt as it is."""
+
+    def __init__(self, run: Run, call: Call[R]) -> None:
+        self.run = run
+        self.call = call
+        self._cap = run.settings.provider(call.provider).max_output_tokens or call.output_cap
+        self._least_cap = self._cap // MOST_CAP_REDUCTION
+        self._sent_cap = self._cap
+        self._correction = ""
+        self._unusable = self._transients = self._format_changes = 0
+        self._troubled_since: float | None = None
+
+    def attempt(self) -> dict[str, Any]:
+        run, call = self.run, self.call
+        transcript = run.folder.read_transcript(call.key) or {}
+        if answer := transcript.get("answer"):
+            # A kill fell between the reply and Prefect's own write.
+            return dict(answer)
+        user = blind(call.prompt.user, (provider.model for provider in run.settings.providers))
+        request = Request(call.key, call.step, call.prompt.system, user, call.reply_type, self._cap)
+        corrected = replace(request, user=user + self._correction)
+        with admitted(run, call.provider, corrected, call.ahead, self._least_cap) as sending:
+            self._sent_cap = sending.request.max_output_tokens
+            self.emit("call_started")
+            try:
+                answer = self._read(sending.send())
+            except CallError as error:
+                # Before the slot is free, so that no other call slips through to this provider.
+                self._tell_gate(error)
+                self._save(transcript, request, sending, None, error)
+                raise
+            sending.usable = True
+            self._save(transcript, request, sending, answer, None)
+            run.outages[call.provider].end()
+            run.gate.speed_up(call.provider)
+        return answer
+
+    def wait_before_retry(self, error: CallError) -> float | None:
+        """None when there is to be no other attempt."""
+        if isinstance(error, FormatRefused):
+            self._format_changes += 1
+            return 0 if self._format_changes <= MAX_FORMAT_CHANGES else None
+        if isinstance(error, Truncated):
+            cut_by_budget = self._sent_cap < self._cap
+            self._least_cap = min(self._sent_cap * 2, MAX_OUTPUT_TOKENS)
+            self._cap = max(self._cap, self._least_cap)
+            if cut_by_budget:
+                return 0
+        if isinstance(error, InvalidReply):
+            self._correction = correction(str(error))
+        if isinstance(error, Truncated | InvalidReply):
+            self._unusable += 1
+            return 0 if self._unusable < self.run.settings.pipeline.retry_max else None
+        return self._backoff(error) if isinstance(error, Transient) else None
+
+    def final_words(self, error: CallError) -> str:
+        if isinstance(error, Truncated | InvalidReply):
+            return f"No usable reply within retry_max ({self._unusable}): {error}"
+        if isinstance(error, Transient):
+            patience, retired = self.run.settings.pipeline.patience, self.run.gate.retired(self.call.provider)
+            return retired or f"No answer within patience ({patience:g} s): {error}"
+        return str(error)
+
+    def emit(
+        self, kind: Literal["call_started", "call_finished", "call_retried", "call_failed"], detail: str = ""
+    ) -> None:
+        call = self.call
+        self.run.events.emit(
+            ProgressEvent(
+                type=kind,
+                stage=call.stage,
+                step=call.step,
+                provider=call.provider,
+                idea_id=call.idea_id,
+                message=f"{call.label}: {detail}" if detail else call.label,
+                data={"call": call.key, "founder": call.founder, "spent_usd": self.run.meter.spent},
+            )
+        )
+
+    def _read(self, completion: Completion) -> dict[str, Any]:
+        if completion.ending == "truncated":
+            raise Truncated(f"the reply was cut off at {self._sent_cap:,} tokens.")
+        if completion.ending == "refused":
+            raise Rejected(f"The model refused. {completion.detail}".strip())
+        if completion.ending == "failed" or not completion.text.strip():
+            raise Transient(completion.detail or "The reply was empty.")
+        return read_reply(completion.text, self.call.reply_type).model_dump(mode="json")
+
+    def _tell_gate(self, error: CallError) -> None:
+        provider, patience = self.call.provider, self.run.settings.pipeline.patience
+        if isinstance(error, ProviderDown):
+            return self._retire(str(error))
+        if not isinstance(error, Transient):
+            return self.run.outages[provider].end()
+        down_for = self.run.outages[provider].failed(self.call.key)
+        if error.rate_limited and (error.retry_after or 0) > patience:
+            self._retire(f"It asks for a wait of {error.retry_after:g} s, past patience. {error}")
+        elif down_for is not None and down_for >= patience:
+            self._retire(self.final_words(error))
+        elif error.rate_limited:
+            self.run.gate.slow_down(provider, min(error.retry_after or self._usual_backoff(), patience))
+        elif down_for is not None and error.maybe_billed:
+            # Each such attempt keeps its worst case, so at full speed they would use up everyone's budget.
+            self.run.gate.slow_down(provider, min(down_for, LONGEST_BACKOFF_SECONDS, patience - down_for))
+        return None
+
+    def _usual_backoff(self) -> float:
+        return float(min(LONGEST_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** min(self._transients, 20)))
+
+    def _backoff(self, error: Transient) -> float | None:
+        now = time.monotonic()
+        self._troubled_since = self._troubled_since or now
+        left = self.run.settings.pipeline.patience - (now - self._troubled_since)
+        if left <= (error.retry_after or 0):
+            return None
+        # Jitter only ever adds to the server's own delay.
+        wait = (error.retry_after or self._usual_backoff()) * random.uniform(1, 1.25)
+        self._transients += 1
+        return min(wait, left)
+
+    def _retire(self, why: str) -> None:
+        reason = f"{self.call.provider} was retired. {why}"
+        if self.run.gate.retire(self.call.provider, reason):
+            self.run.events.emit(
+                ProgressEvent(
+                    type="warning", stage=self.call.stage, provider=self.call.provider, message=reason
+                )
+            )
+
+    def _save(
+        self,
+        earlier: dict[str, Any],
+        request: Request,
+        sending: Sending,
+        answer: dict[str, Any] | None,
+        error: CallError | None,
+    ) -> None:
+        completion = sending.completion
+        attempt = {
+            "at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "seconds": sending.seconds,
+            "max_output_tokens": self._sent_cap,
+            "added_to_prompt": self._correction.strip() or None,
+            "reply": completion.text if completion else None,
+            "ending": completion.ending if completion else None,
+            "error": str(error) if error else None,
+            "tokens": completion.tokens.model_dump() if completion and completion.tokens else None,
+        }
+        transcript = {
+            "call": self.call.label,
+            "provider": self.call.provider,
+            "model": self.run.settings.provider(self.call.provider).model,
+            "system": request.system,
+            "user": request.user,
+            "attempts": [*earlier.get("attempts", []), attempt],
+            "answer": answer,
+        }
+        with self.run.writing():
+            self.run.folder.write_json(layout.transcript(self.call.key), transcript)

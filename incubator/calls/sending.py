@@ -1,0 +1,100 @@
+"""One metered request: admitted by the gate, written down, sent once and settled."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from pydantic import BaseModel
+
+from incubator.errors import CallError, FormatRefused, RunStopped, Transient
+from incubator.money.journal import Entry
+from incubator.money.meter import Shortfall
+from incubator.providers.base import Completion, Request
+from incubator.providers.reply_schema import format_note
+from incubator.run.run import Run
+
+# What a vendor adds to a request: role markers and its own instructions for structured output.
+FRAMING_TOKENS = 600
+
+
+@dataclass
+class Sending:
+    """The holder calls `send` at most once, and saves the answer before it gives up the slot."""
+
+    run: Run
+    provider: str
+    request: Request
+    completion: Completion | None = None
+    billed: bool = False
+    usable: bool = False
+    format_refused: bool = False
+    seconds: float = 0
+
+    def send(self) -> Completion:
+        adapter = self.run.seats.adapter(self.provider)
+        self.billed = True
+        started = time.monotonic()
+        try:
+            self.completion = adapter.send(self.request)
+        except CallError as error:
+            self.billed = isinstance(error, Transient) and error.maybe_billed
+            self.format_refused = isinstance(error, FormatRefused)
+            raise
+        finally:
+            self.seconds = round(time.monotonic() - started, 3)
+        return self.completion
+
+
+@contextmanager
+def admitted(
+    run: Run, provider: str, request: Request, ahead: int = 0, least_output: int | None = None
+) -> Iterator[Sending]:
+    """The last of a budget goes on a request with a lower output cap, down to `least_output`."""
+    input_tokens = _most_input_tokens(request)
+
+    def reserve(last_resort: bool) -> Entry | Shortfall:
+        cap = request.max_output_tokens
+        least = (last_resort and least_output) or cap
+        while True:
+            reserved = run.meter.reserve(provider, request.key, request.step, input_tokens, cap)
+            if isinstance(reserved, Entry) or cap <= least:
+                return reserved
+            cap = max(least, cap * 3 // 4)
+
+    with run.shared_slot(provider), run.gate.admit(provider, ahead, reserve) as hold:
+        committed = False
+        with run.writing():
+            if not run.gate.stop_reason:
+                run.meter.commit(hold)
+                committed = True
+        if not committed:
+            run.meter.cancel(hold)
+            raise RunStopped(run.gate.stop_reason)
+        sending = Sending(run, provider, replace(request, max_output_tokens=hold.max_output_tokens))
+        try:
+            yield sending
+        finally:
+            tokens = sending.completion.tokens if sending.completion else None
+            with run.writing():
+                run.meter.settle(
+                    hold,
+                    tokens,
+                    billed=sending.billed,
+                    usable=sending.usable,
+                    seconds=sending.seconds,
+                    format_refused=sending.format_refused,
+                )
+
+
+def _most_input_tokens(request: Request) -> int:
+    """No tokenizer makes more tokens than there are bytes."""
+    text = (request.system + request.user).encode("utf-8", "replace")
+    return len(text) + _schema_bytes(request.reply_type) + FRAMING_TOKENS
+
+
+@lru_cache(maxsize=512)
+def _schema_bytes(reply_type: type[BaseModel] | None) -> int:
+    """Some servers get the schema twice: as the reply's format, and in the prompt."""
+    return 2 * len(format_note(reply_type).encode()) if reply_type else 0

@@ -1,0 +1,1 @@
+"""Prefect around a run: the server, the deployments, the UI and notifications."""

@@ -1,0 +1,157 @@
+"""Which Prefect server a run uses. Prefect is not imported here, so a private server boots meanwhile."""
+
+import atexit
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from incubator.hosting.environment import server_environment
+from incubator.store.home import home
+
+SERVE_FILE = "serve.json"
+PROBE_SECONDS = 3
+_PROXIES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
+
+
+@dataclass(frozen=True)
+class Server:
+    api_url: str
+    has_ui: bool
+    is_ours: bool
+    auth: str | None = None
+
+    def client_settings(self) -> dict[str, object]:
+        """Applied for the length of one run. A server of the user's own keeps the user's settings."""
+        settings: dict[str, object] = {"PREFECT_API_URL": self.api_url}
+        if self.is_ours:
+            settings |= {
+                "PREFECT_API_KEY": None,
+                "PREFECT_API_AUTH_STRING": self.auth,
+                "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": False,
+                "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": False,
+            }
+        if not self.has_ui:
+            # A private server that has died does not come back, so it is not waited for.
+            settings |= {"PREFECT_LOGGING_TO_API_ENABLED": False, "PREFECT_CLIENT_MAX_RETRIES": 1}
+        return settings
+
+
+def find_server(notify: Callable[[str], None]) -> Server:
+    """PREFECT_API_URL, then `incubator serve`, then the active profile's server, then a private one."""
+    stated = os.environ.get("PREFECT_API_URL")
+    for url, is_ours in ((stated, False), (served_url(), True), (None if stated else _profile_url(), False)):
+        if url and is_up(url):
+            return Server(url, has_ui=True, is_ours=is_ours)
+        if url and not is_ours:
+            notify(f"The Prefect server at {urlsplit(url).hostname} does not answer, so it is not used.")
+    return _PRIVATE.start()
+
+
+def wait_for(server: Server) -> str | None:
+    """Gives the reason if it did not come up."""
+    return None if server.has_ui else _PRIVATE.wait()
+
+
+def served_url() -> str | None:
+    """Where `incubator serve` said it listens. It may have been killed since."""
+    try:
+        stored = json.loads((home() / SERVE_FILE).read_bytes())
+        return str(stored["api_url"]) if stored["format_version"] == 1 else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def is_up(api_url: str) -> bool:
+    try:
+        parts = urlsplit(api_url)
+        if parts.scheme == "https":
+            # A hosted server may need a proxy, a certificate or a login that only Prefect's client knows.
+            if not any(os.environ.get(name) for name in _PROXIES):
+                socket.create_connection((parts.hostname, parts.port or 443), PROBE_SECONDS).close()
+            return True
+        connection = HTTPConnection(parts.hostname or "", parts.port, timeout=PROBE_SECONDS)
+        try:
+            connection.request("GET", f"{parts.path.rstrip('/')}/health")
+            return connection.getresponse().status in (200, 401, 403)
+        finally:
+            connection.close()
+    except (OSError, ValueError, HTTPException):
+        return False
+
+
+def _profile_url() -> str | None:
+    prefect_home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
+    path = Path(os.environ.get("PREFECT_PROFILES_PATH") or prefect_home / "profiles.toml")
+    try:
+        stored = tomllib.loads(path.read_text(encoding="utf-8"))
+        return str(
+            stored["profiles"][os.environ.get("PREFECT_PROFILE") or stored["active"]]["PREFECT_API_URL"]
+        )
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+class _PrivateServer:
+    """In memory, with no UI. It serves every run of this process, and ends with the process."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._server: Server | None = None
+        self._port = 0
+        self._ready = False
+        atexit.register(self._stop)
+
+    def start(self) -> Server:
+        with self._lock:
+            if self._server and self._process and self._process.poll() is None:
+                return self._server
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                port = probe.getsockname()[1]
+            auth = f"incubator:{secrets.token_hex(16)}"
+            self._home = tempfile.TemporaryDirectory(prefix="incubator-prefect-")
+            self._log = Path(self._home.name, "server.log")
+            with self._log.open("wb") as log:
+                self._process = subprocess.Popen(
+                    [sys.executable, "-m", "incubator.hosting.private", str(port)],
+                    env=server_environment(Path(self._home.name)) | {"PREFECT_SERVER_API_AUTH_STRING": auth},
+                    cwd=self._home.name,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    # Ctrl-C must not reach it: the run still needs it in order to stop cleanly.
+                    start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                )
+            self._ready = False
+            self._server = Server(f"http://127.0.0.1:{port}/api", has_ui=False, is_ours=True, auth=auth)
+            return self._server
+
+    def wait(self) -> str | None:
+        with self._lock:
+            assert self._process and self._process.stdout
+            self._ready = self._ready or b"ready\n" in iter(self._process.stdout.readline, b"")
+            if self._ready:
+                return None
+            cause = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            return f"The private Prefect server did not start ({cause}). Try again, or run `incubator serve`."
+
+    def _stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            self._home.cleanup()
+
+
+_PRIVATE = _PrivateServer()

@@ -1,0 +1,218 @@
+"""From a caller's options to a run that is ready for its first call, or a refusal."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from incubator.calls.events import Events
+from incubator.calls.preflight import preflight
+from incubator.config.checks import check_options
+from incubator.config.env import load_env
+from incubator.config.options import Options
+from incubator.config.problems import refusal
+from incubator.config.resolve import Setup, resolve_new
+from incubator.config.resume import resolve_resume
+from incubator.errors import ConfigError, LedgerError, ProviderDown
+from incubator.judging.cast import deal_ventures
+from incubator.money.estimate import COVERS, coverage, estimate, known_cost
+from incubator.money.journal import Journal
+from incubator.money.meter import dollars
+from incubator.money.prices import Rates, rates_for
+from incubator.run.closing import close_run
+from incubator.run.run import Run, current_run
+from incubator.run.signals import stop_on_signals
+from incubator.schemas.run import Manifest, ProgressEvent
+from incubator.store import layout
+from incubator.store.folder import RunFolder, folder_of_flow_run, has_answer, new_run_id
+from incubator.store.reading import read_manifest
+
+SLOW_TO_EMBED = 2_000
+
+
+def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
+    """A Prefect run that has been here before is a retry, and resumes its own folder."""
+    check_options(options)
+    overruled = [
+        f"{name} has one value in .env and another in the environment, which wins." for name in load_env()
+    ]
+    if options.resume_dir:
+        setup = resolve_resume(Path(options.resume_dir), options)
+    elif flow_run_id and (folder := folder_of_flow_run(Path(options.out).expanduser(), flow_run_id)):
+        setup = resolve_resume(folder, Options())
+    else:
+        setup = resolve_new(options)
+    return replace(setup, notices=overruled + setup.notices)
+
+
+@contextmanager
+def open_run(
+    setup: Setup,
+    events: Events,
+    *,
+    probe: bool,
+    unattended: bool = False,
+    flow_run_id: str | None = None,
+    before_preflight: Callable[[Run], None] = lambda _: None,
+) -> Iterator[Run]:
+    """However the block ends, what exists is reported."""
+    for notice in setup.notices:
+        events.notice(notice)
+    rates = checked_rates(setup)
+    finished = _is_complete(setup.resume_dir)
+    setup, warnings = (setup, []) if finished else _with_local_models(setup, events)
+    run_id = new_run_id(flow_run_id)
+    folder = RunFolder(setup.resume_dir or setup.out / f"run_{run_id}", simulated=setup.settings.simulated)
+    with ExitStack() as leaving:
+        leaving.callback(folder.release)
+        try:
+            run = Run(setup, folder, _manifest(setup, run_id), rates, events)
+            leaving.callback(current_run.reset, current_run.set(run))
+            leaving.callback(run.ledger.close)
+            leaving.callback(run.seats.close)
+            leaving.enter_context(stop_on_signals(run))
+            before_preflight(run)
+            _prepare(run, rates, warnings, finished=finished, probe=probe, unattended=unattended)
+        except BaseException:
+            if not setup.resume_dir:
+                folder.discard()
+            raise
+        try:
+            yield run
+        except BaseException as error:
+            run.gate.stop(f"The run was cut short by {type(error).__name__}: {error}".removesuffix(": "))
+            raise
+        finally:
+            close_run(run)
+
+
+def checked_rates(setup: Setup) -> dict[str, Rates | None]:
+    settings = setup.settings
+    rates = {provider.name: rates_for(provider) for provider in settings.providers}
+    unknown = [provider for provider in settings.providers if rates[provider.name] is None]
+    if unknown and (settings.budget_is_explicit or settings.pipeline.monthly_budget):
+        fix = "Give it `price: {input: ..., output: ...}` in USD per million tokens (0 if it is free)."
+        raise refusal(
+            [f"{p.name}: a budget needs a price, and {p.model} has no known one. {fix}" for p in unknown]
+        )
+    return rates
+
+
+def _is_complete(folder: Path | None) -> bool:
+    if folder is None or read_manifest(folder).status != "complete":
+        return False
+    paid = {e.call for e in Journal(folder / layout.SPEND).read() if e.usable and e.step != "preflight"}
+    kept = any((folder / saved).is_dir() for saved in (layout.CALLS, layout.TRANSCRIPTS))
+    if not (kept and all(has_answer(folder, call) for call in paid)):
+        raise ConfigError(f"{folder} is complete and saved calls are gone from it, so it is left as it is.")
+    return True
+
+
+def _with_local_models(setup: Setup, events: Events) -> tuple[Setup, list[str]]:
+    """Downloads them, and stores what was really loaded, so that a resume gets the same."""
+    wanted = dict.fromkeys(seat.model for seat in setup.settings.providers if seat.type == "local")
+    if not wanted:
+        return setup, []
+    from incubator.providers.local import prepare
+
+    try:
+        loaded = {model: prepare(model, events.notice) for model in wanted}
+    except ProviderDown as error:
+        raise ConfigError(str(error)) from None
+    providers = [
+        seat.model_copy(update={"model": loaded[seat.model].name}) if seat.type == "local" else seat
+        for seat in setup.settings.providers
+    ]
+    settings = setup.settings.model_copy(update={"providers": providers})
+    return replace(setup, settings=settings), [model.warning for model in loaded.values() if model.warning]
+
+
+def _manifest(setup: Setup, new_id: str) -> Manifest:
+    settings = setup.settings
+    if setup.resume_dir:
+        return read_manifest(setup.resume_dir).model_copy(update={"settings": settings})
+    now = datetime.now(UTC)
+    return Manifest(run_id=new_id, simulated=settings.simulated, started_at=now, settings=settings)
+
+
+def _prepare(
+    run: Run,
+    rates: Mapping[str, Rates | None],
+    warnings: list[str],
+    *,
+    finished: bool,
+    probe: bool,
+    unattended: bool,
+) -> None:
+    settings = run.settings
+    run.events.notice("Seated: " + ", ".join(f"{seat.name} ({seat.model})" for seat in settings.providers))
+    if len(run.setup.companies) > SLOW_TO_EMBED:
+        run.events.notice(
+            "Companies that are new to this output folder are embedded once, about 2,000 a minute."
+        )
+    if finished:
+        run.was_complete = True
+        run.warnings += run.manifest.warnings
+        run.events.notice("This run is complete, so no call will be made.")
+        for seat in settings.providers:
+            run.gate.retire(seat.name, "The run was complete, but a saved file is gone. Resume it again.")
+    else:
+        for warning in (*warnings, *_standing_warnings(run, rates), *run.folder.chosen("caveats")):
+            run.warn(warning)
+        founders, own_ideas = settings.roles.founders, len(run.setup.ideas)
+        run.seat_ventures(run.manifest.ventures or deal_ventures(settings, own_ideas, founders))
+        _warn_if_short(run, rates)
+        if settings.ideas_file and not run.setup.resume_dir:
+            run.save(layout.SOURCE_ROWS, run.setup.ideas)
+        _refuse_if_unwritable(run)
+        preflight(run, probe=probe, unattended=unattended)
+        if not run.setup.resume_dir:
+            # The user's best ideas are not dealt to a founder that is known to be out.
+            able = [founder for founder in founders if not run.gate.retired(founder)]
+            run.seat_ventures(deal_ventures(settings, own_ideas, able))
+        run.save_manifest(status="running", stop_reason=None, missing=[], finished_at=None)
+        _refuse_if_unwritable(run)
+    run.prepared = True
+    data = {"folder": str(run.folder.path), "ventures": list(run.tracks), "simulated": settings.simulated}
+    run.events.emit(ProgressEvent(type="run_started", stage="setup", message=str(run.folder.path), data=data))
+
+
+def _refuse_if_unwritable(run: Run) -> None:
+    if run.unwritable:
+        raise ConfigError(run.unwritable)
+
+
+def _standing_warnings(run: Run, rates: Mapping[str, Rates | None]) -> Iterator[str]:
+    if run.concurrency < run.settings.pipeline.concurrency:
+        yield f"The limit on open files (ulimit -n) holds concurrency to {run.concurrency}."
+    if unknown := [name for name, price in rates.items() if price is None]:
+        yield (
+            f"Cost unknown for {', '.join(unknown)}: the budget does not cover those calls. "
+            "Set `price` in the config."
+        )
+    for file in filter(None, (run.settings.ideas_file, run.settings.companies_file)):
+        yield from (f"{Path(file.path).name}: {note}" for note in file.notes)
+
+
+def _money_left(run: Run) -> tuple[float, str]:
+    """The most that this whole run may cost, and which ceiling says so."""
+    pipeline = run.settings.pipeline
+    if pipeline.monthly_budget:
+        try:
+            left = pipeline.monthly_budget - run.ledger.others_spent(f"{datetime.now(UTC):%Y-%m}")
+        except LedgerError as error:
+            raise ConfigError(f"monthly_budget needs the ledger. {error}") from None
+        if left < pipeline.budget:
+            return left, f"The {dollars(max(left, 0))} left of the monthly budget"
+    return pipeline.budget, f"The budget of {dollars(pipeline.budget)}"
+
+
+def _warn_if_short(run: Run, rates: Mapping[str, Rates | None]) -> None:
+    low, high = (estimate(run.cast, rates, run.setup.ideas, high=end) for end in (False, True))
+    usd, ceiling = _money_left(run)
+    if (verdict := coverage(max(usd, 0), low, high)) != COVERS:
+        run.warn(
+            f"{ceiling} {verdict} this run, estimated at {dollars(known_cost(low))} to "
+            f"{dollars(known_cost(high))}. If it runs out, the run stops as partial and can be resumed."
+        )

@@ -1,0 +1,97 @@
+"""What a run knows beyond its own calls: earlier ideas, and the user's companies."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from incubator.config.resolve import Setup
+from incubator.memory.covered import covered_ground
+from incubator.run.ledger_link import LedgerLink
+from incubator.schemas.ideas import Idea, NearCompany, PastIdea
+
+if TYPE_CHECKING:
+    from incubator.memory.companies import CompanyIndex
+    from incubator.memory.embedding import Embedder
+    from incubator.memory.ideas import IdeaMemory
+
+
+T = TypeVar("T")
+
+
+class _Once(Generic[T]):
+    """Made on first use. Each has its own lock, so a plan never waits while ideas are embedded."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = cache(make)
+        self._lock = threading.Lock()
+
+    def get(self) -> T:
+        with self._lock:
+            return self._make()
+
+
+class Recall:
+    def __init__(self, setup: Setup, ledger: LedgerLink, warn: Callable[[str], None]) -> None:
+        self._setup = setup
+        self._warn = warn
+        self._cache = setup.out / ".cache"
+        self._why_unavailable = ""
+        self._past = _Once(ledger.past_ideas)
+        self._embedder = _Once(self._load_embedder)
+        self._memory = _Once(self._load_memory)
+        self._companies = _Once(self._load_companies)
+
+    def covered(self) -> list[str]:
+        pipeline = self._setup.settings.pipeline
+        return covered_ground(self._past.get(), pipeline.sector_focus) if pipeline.novelty else []
+
+    def warm_up(self) -> None:
+        """Loads the model and the vectors while the first calls are in flight."""
+        if self._setup.settings.pipeline.novelty or self._setup.companies:
+            threading.Thread(target=self._load, daemon=True).start()
+
+    def shortlists(self, ideas: Sequence[PastIdea], also: Sequence[PastIdea]) -> list[list[PastIdea]] | None:
+        """None when the embedding model cannot be loaded."""
+        if memory := self._memory.get():
+            return memory.shortlists(ideas, also)
+        self._warn(f"The repeat check was skipped. {self._why_unavailable}")
+        return None
+
+    def neighbours(self, idea: Idea) -> list[NearCompany]:
+        if not self._setup.companies:
+            return []
+        if companies := self._companies.get():
+            return companies.nearest(idea.title, idea.summary)
+        self._warn(f"The search for nearby companies was skipped. {self._why_unavailable}")
+        return []
+
+    def _load(self) -> None:
+        # Whoever needs the result meets the same error, and reports it.
+        with suppress(Exception):
+            if self._setup.settings.pipeline.novelty:
+                self._memory.get()
+            if self._setup.companies:
+                self._companies.get()
+
+    def _load_embedder(self) -> "Embedder | None":
+        from incubator.memory.embedding import EmbedderUnavailable, load_embedder
+
+        try:
+            return load_embedder(simulated=self._setup.settings.simulated)
+        except EmbedderUnavailable as error:
+            self._why_unavailable = str(error)
+            return None
+
+    def _load_memory(self) -> "IdeaMemory | None":
+        from incubator.memory.ideas import IdeaMemory
+
+        embedder = self._embedder.get()
+        return IdeaMemory(embedder, self._cache, self._past.get()) if embedder else None
+
+    def _load_companies(self) -> "CompanyIndex | None":
+        from incubator.memory.companies import CompanyIndex
+
+        embedder = self._embedder.get()
+        return CompanyIndex(embedder, self._cache, self._setup.companies) if embedder else None

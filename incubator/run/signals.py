@@ -1,0 +1,80 @@
+"""Ctrl-C and SIGTERM stop a run without losing the calls in flight."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from incubator.errors import EXIT_PARTIAL
+
+if TYPE_CHECKING:
+    from incubator.run.run import Run
+
+# A launcher such as `uv run` and the terminal may both pass on one key press.
+SAME_PRESS_SECONDS = 0.5
+_REASONS = {signal.SIGINT: "The run was interrupted.", signal.SIGTERM: "The run was told to stop (SIGTERM)."}
+
+
+class _Interrupted(KeyboardInterrupt):
+    """A plain one that passes through `exec`, as imports often do, makes Python exit by the signal."""
+
+
+@contextmanager
+def interrupt_on_signals() -> Iterator[None]:
+    """For the command line: until a run takes the signals over, both raise KeyboardInterrupt."""
+    with handled_by(_interrupt):
+        yield
+
+
+@contextmanager
+def stop_on_signals(run: "Run") -> Iterator[None]:
+    """The first signal lets calls in flight finish, the second gives them up, the third ends the process."""
+
+    def handle(number: int, _: FrameType | None) -> None:
+        now = time.monotonic()
+        if run.signalled_at and now - run.signalled_at[-1] < SAME_PRESS_SECONDS:
+            return
+        run.signalled_at.append(now)
+        run.signalled = run.signalled or signal.Signals(number)
+        if len(run.signalled_at) > 2:
+            show_cursor = "\x1b[?25h" if os.isatty(2) else ""
+            os.write(2, f"{show_cursor}\nTo finish: {run.resume_command}\n".encode(errors="replace"))
+            os._exit(EXIT_PARTIAL)
+        # The main thread may hold the gate's lock at this instant.
+        threading.Thread(target=_stop, args=(run, run.signalled, len(run.signalled_at)), daemon=True).start()
+
+    with handled_by(handle):
+        yield
+
+
+@contextmanager
+def handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = {number: signal.signal(number, handler) for number in _REASONS}
+    try:
+        yield
+    finally:
+        # Once its run is over a command is on its way out, and a signal could only spoil its exit code.
+        exiting = signal.getsignal(signal.SIGINT) is signal.SIG_IGN or previous[signal.SIGINT] is _interrupt
+        for number, before in previous.items():
+            signal.signal(number, signal.SIG_IGN if exiting else before)
+
+
+def _interrupt(*_: object) -> None:
+    for number in _REASONS:
+        signal.signal(number, signal.SIG_IGN)
+    raise _Interrupted
+
+
+def _stop(run: "Run", number: signal.Signals, presses: int) -> None:
+    run.gate.stop(_REASONS[number])
+    if presses > 1 or not run.prepared:
+        run.seats.close()
+    elif number == signal.SIGINT and run.gate.in_flight:
+        run.events.notice("Waiting for the calls in flight, which are paid for. Ctrl-C again gives them up.")

@@ -1,1 +1,0 @@
-"""Finding, starting and tuning a Prefect server."""

@@ -1,0 +1,61 @@
+"""`incubator ideas`, and the example files."""
+
+import json
+
+import typer
+from typer.testing import CliRunner
+
+from incubator.cli.ideas import ideas
+from incubator.errors import ConfigError
+from incubator.intake import read_rows, read_thesis
+from tests.support import ROOT
+from tests.support.exports import CONTACT_TRACES, HTML_NAME, messy_export
+
+EXAMPLES = ROOT / "examples"
+
+
+def run(*arguments, charset="utf-8"):
+    app = typer.Typer()
+    app.command()(ideas)
+    return CliRunner(charset=charset).invoke(app, list(map(str, arguments)))
+
+
+def test_it_shows_how_the_file_is_read(tmp_path):
+    messy_export(path := tmp_path / "export.csv")
+    shown = run(path).stdout
+    for part in (
+        "200 ideas, 3 skipped",
+        "cp1252, separated by semicolons, headings in row 4",
+        "E-mail (7)",
+        HTML_NAME,
+    ):
+        assert part in shown
+    assert "180 more" in shown
+    assert not [trace for trace in CONTACT_TRACES if trace in shown]
+
+
+def test_json_holds_every_row(tmp_path):
+    expected = messy_export(path := tmp_path / "export.csv", 30)
+    printed = json.loads(run(path, "--json").stdout)
+    assert printed["format_version"] == 1
+    assert printed["rows"] == [row.model_dump() for row in expected]
+
+
+def test_text_stays_text_in_any_terminal(tmp_path):
+    (path := tmp_path / "ideas.csv").write_text("A,B\n[bold]Acme[/],\x1b]0;x\x07Repairs 漢", encoding="utf-8")
+    shown = run(path, "--name-column", "A", "--description-column", "B", charset="cp1252").stdout
+    assert "row 2: [bold]Acme[/]" in shown
+    assert "Repairs ?" in shown
+    assert "\x1b" not in shown
+
+
+def test_a_refusal_is_left_to_the_main_command(tmp_path):
+    assert isinstance(run(tmp_path / "missing.csv").exception, ConfigError)
+
+
+def test_the_examples_read_cleanly():
+    sheet = read_rows(EXAMPLES / "ideas.csv")
+    assert (len(sheet.rows), sheet.notes) == (12, ['Withheld as contact details: "Contact email".'])
+    companies = read_rows(EXAMPLES / "companies.csv", kind="companies")
+    assert (len(companies.rows), companies.notes) == (8, [])
+    assert "What we avoid" in read_thesis(EXAMPLES / "thesis.md")
