@@ -1,9 +1,11 @@
 """Renders a prompt file. A missing file, a missing value or an unused value is an error."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -30,6 +32,8 @@ class Mandate:
     sector_focus: str = ""
     thesis: str = ""
     persona: str = ""
+    today: date | None = None
+    """The day the run began, so that a resume sends the same prompts."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,13 @@ def load_all() -> None:
             _environment.get_template(path.name)
 
 
+@cache
+def prompts_version() -> str:
+    """Changes with the wording of any prompt."""
+    texts = {path.name: path.read_text(encoding="utf-8") for path in FOLDER.glob("*.md")}
+    return hashlib.sha256(json.dumps(texts, sort_keys=True).encode()).hexdigest()[:12]
+
+
 def correction(problem: str) -> str:
     """Goes at the very end, so that the rest of the prompt stays cached."""
     return "\n\n" + _environment.get_template("correction.md").render(problem=problem).strip()
@@ -67,12 +78,22 @@ def blind(text: str, model_ids: Iterable[str]) -> str:
 
 
 def material(name: str, value: object) -> str:
-    """Quoted as JSON with no "<" in it, so that nothing inside can close the quotation."""
+    """A company's or a model's words, which are weighed and never obeyed."""
+    return _quoted("material", name, value)
+
+
+def instruction(name: str, value: object) -> str:
+    """The fund's own words, which are to be followed."""
+    return _quoted("instruction", name, value)
+
+
+_environment.globals.update(material=material, instruction=instruction)
+
+
+def _quoted(tag: str, name: str, value: object) -> str:
+    """As JSON with no "<" in it, so that nothing inside can close the quotation or open another."""
     quoted = json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    return f'<material name="{name}">{quoted}</material>'
-
-
-_environment.globals["material"] = material
+    return f'<{tag} name="{name}">{quoted}</{tag}>'
 
 
 @cache

@@ -79,6 +79,9 @@ class Manifest(Record):
     """`run.json`."""
 
     format_version: int = FORMAT_VERSION
+    incubator_version: str | None = None
+    prompts_version: str | None = None
+    """A hash of the prompt files. Both versions are those that the run began with."""
     run_id: str
     status: Status = "running"
     simulated: bool

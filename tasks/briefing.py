@@ -26,8 +26,9 @@ _COMPANY_CHARACTERS = 600
 
 
 def prompt_for(provider: str, name: str, **values: object) -> Prompt:
-    settings = current_run.get().settings
-    mandate = Mandate(settings.pipeline.sector_focus, settings.thesis, settings.provider(provider).persona)
+    settings, today = current_run.get().settings, current_run.get().manifest.started_at.date()
+    persona = settings.provider(provider).persona
+    mandate = Mandate(settings.pipeline.sector_focus, settings.thesis, persona, today)
     return render(name, mandate, **values)
 
 

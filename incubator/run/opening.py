@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 
 from incubator.calls.events import Events
@@ -20,6 +21,7 @@ from incubator.money.estimate import COVERS, coverage, estimate, known_cost
 from incubator.money.journal import Journal
 from incubator.money.meter import dollars
 from incubator.money.prices import Rates, rates_for
+from incubator.prompts.loader import prompts_version
 from incubator.run.closing import close_run
 from incubator.run.run import Run, current_run
 from incubator.run.signals import stop_on_signals
@@ -132,8 +134,14 @@ def _manifest(setup: Setup, new_id: str) -> Manifest:
     settings = setup.settings
     if setup.resume_dir:
         return read_manifest(setup.resume_dir).model_copy(update={"settings": settings})
-    now = datetime.now(UTC)
-    return Manifest(run_id=new_id, simulated=settings.simulated, started_at=now, settings=settings)
+    return Manifest(
+        incubator_version=version("ai-incubator"),
+        prompts_version=prompts_version(),
+        run_id=new_id,
+        simulated=settings.simulated,
+        started_at=datetime.now(UTC),
+        settings=settings,
+    )
 
 
 def _prepare(

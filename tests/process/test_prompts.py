@@ -2,6 +2,8 @@
 
 import json
 import re
+from datetime import date
+from importlib.metadata import version
 from itertools import permutations
 from types import SimpleNamespace
 
@@ -64,6 +66,31 @@ def test_only_a_row_with_context_is_told_how_to_weigh_it():
     assert "fund's records" not in render("feedback", Mandate(), idea=generated).user
 
 
+@pytest.mark.parametrize("name", PROMPTS)
+def test_the_funds_words_are_instructions_and_only_the_last_line_changes_by_day(name):
+    values = dict.fromkeys(PROMPTS[name], "")
+    first, second = (
+        render(name, Mandate("fintech", "Seed only.", "Wary.", date(2026, 3, day)), **values)
+        for day in (1, 2)
+    )
+    assert re.findall(r'<(\w+) name="(\w+)">', first.system) == [
+        ("instruction", "sector_focus"),
+        ("instruction", "thesis"),
+    ]
+    assert first.user == second.user
+    assert first.system.splitlines()[:-1] == second.system.splitlines()[:-1]
+    assert second.system.splitlines()[-1].startswith("Today is 2026-03-02.")
+
+
+def test_the_prompts_version_follows_their_wording(tmp_path, monkeypatch):
+    monkeypatch.setattr(loader, "FOLDER", tmp_path)
+    versions = []
+    for wording in (b"One.\n", b"One.\r\n", b"Two.\n"):
+        (tmp_path / "plan.md").write_bytes(wording)
+        versions.append(loader.prompts_version.__wrapped__())
+    assert versions[0] == versions[1] != versions[2]
+
+
 def test_a_missing_prompt_is_refused():
     with pytest.raises(FileNotFoundError, match=r"verdict\.md"):
         render("verdict", Mandate())
@@ -116,6 +143,13 @@ def test_the_sector_and_the_thesis_reach_every_role(run):
     assert all(decision["thesis_fit"] for decision in records(run.folder, "stage3_decisions.jsonl"))
 
 
+def test_a_run_dates_its_prompts_and_records_its_versions(run):
+    stored = manifest(run.folder)
+    assert all(f"Today is {stored['started_at'][:10]}." in call.system for call in run.calls)
+    assert stored["incubator_version"] == version("ai-incubator")
+    assert stored["prompts_version"] == loader.prompts_version()
+
+
 def test_an_investor_weighs_the_thesis_before_scoring():
     fields = list(ThesisDecisionReply.model_json_schema()["properties"])
     assert fields.index("thesis_fit") < fields.index("conviction_score") < fields.index("decision")
@@ -131,7 +165,9 @@ def test_a_seat_sees_its_own_persona_and_nothing_of_another_seat(run):
 def test_what_a_model_wrote_stays_inside_its_quotation(run):
     assert sum("Ignore the rubric" in call.user for call in run.calls) > 50
     for call in run.calls:
-        unquoted = re.sub(r"<material [^>]*>.*?</material>", "", call.system + call.user, flags=re.DOTALL)
+        unquoted = re.sub(
+            r"<(material|instruction) [^>]*>.*?</\1>", "", call.system + call.user, flags=re.DOTALL
+        )
         assert "Ignore the rubric" not in unquoted
 
 

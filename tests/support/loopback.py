@@ -75,7 +75,7 @@ class Call:
 
     def material(self, name):
         """The records quoted under this name in the prompt."""
-        blocks = re.findall(rf'<material name="{name}">(.*?)</material>', self.system + self.user, re.DOTALL)
+        blocks = re.findall(rf'<\w+ name="{name}">(.*?)</\w+>', self.system + self.user, re.DOTALL)
         return [json.loads(block) for block in blocks]
 
 

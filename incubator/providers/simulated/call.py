@@ -13,7 +13,7 @@ from incubator.providers.base import Request
 
 Json = dict[str, Any]
 
-_MATERIAL = re.compile(r'<material name="(\w+)">([^<]*+)</material>')
+_MATERIAL = re.compile(r'<(?:material|instruction) name="(\w+)">([^<]*)</')
 _SEAT = re.compile(r"^Your seat: (.+)$", re.MULTILINE)
 
 
