@@ -1,0 +1,21 @@
+"""What the release answered, and a comparison that allows additions."""
+
+import json
+import math
+from pathlib import Path
+
+FIXTURES = Path(__file__).parent / "7c87fc1"
+RECORDED = json.loads((FIXTURES / "recorded.json").read_bytes())
+
+
+def lost(released, today, place=""):
+    """Where `today` lacks or changes something of `released`. Any object in it may have more fields."""
+    if isinstance(released, dict) and isinstance(today, dict):
+        gone = [f"{place}/{key} is gone" for key in released if key not in today]
+        kept = (key for key in released if key in today)
+        return gone + [loss for key in kept for loss in lost(released[key], today[key], f"{place}/{key}")]
+    if isinstance(released, list) and isinstance(today, list) and len(released) == len(today):
+        return lost(dict(enumerate(released)), dict(enumerate(today)), place)
+    if isinstance(released, float) and isinstance(today, float) and math.isclose(released, today):
+        return []
+    return [] if released == today else [f"{place} was {released!r}, and is {today!r}"]
