@@ -27,6 +27,10 @@ Step = Literal[
     "pitch",
     "decision",
     "comparison",
+    "assessment",
+    "deal_comparison",
+    "diligence",
+    "deal_decision",
 ]
 
 

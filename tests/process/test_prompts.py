@@ -39,7 +39,8 @@ PROMPTS = {
 
 
 def test_every_prompt_file_is_listed_here():
-    assert {path.stem for path in loader.FOLDER.glob("[!_]*.md")} == {*PROMPTS, "correction"}
+    screen = {"assessment", "deal_comparison", "diligence", "deal_decision"}
+    assert {path.stem for path in loader.FOLDER.glob("[!_]*.md")} == {*PROMPTS, *screen, "correction"}
 
 
 @pytest.mark.parametrize("name", PROMPTS)

@@ -24,6 +24,8 @@ _SAMPLING = {
     "dry_allowed_length": 3,
     "dry_penalty_last_n": 512,
 }
+# A quote repeats the prompt, which DRY would penalise.
+_QUOTING_STEPS = ("assessment", "diligence")
 
 
 class LocalAdapter:
@@ -49,6 +51,7 @@ class LocalAdapter:
                 "temperature": 0.9 if request.step == "ideas" else 0.6,
                 "chat_template_kwargs": {"enable_thinking": False},
                 **_SAMPLING,
+                **({"dry_multiplier": 0} if request.step in _QUOTING_STEPS else {}),
             }
         )
         if error := reply.get("error"):
