@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from incubator.calls.attempt import Call
 from incubator.prompts.loader import Mandate, Prompt, render
+from incubator.providers.base import BULK_STEPS
 from incubator.run.run import current_run
 from incubator.schemas.base import Record
 from incubator.schemas.ideas import Idea, IdeaDraft, NearCompany, SourceRow
@@ -64,6 +65,7 @@ def new_call(
         # Nothing waits for the check of a user's own idea, which is only ever flagged.
         ahead=-1 if step == "repeat_check" and not founder else _calls_ahead(step, number or 0),
         output_cap=caps.get(step, _SHORT_ANSWER_CAP),
+        bulk=step in BULK_STEPS,
     )
 
 

@@ -52,6 +52,7 @@ class Call(Generic[R]):
     ahead: int
     # Thinking counts against the cap, so it is several times what the answer needs.
     output_cap: int = 8_000
+    bulk: bool = False
 
 
 class Attempts(Generic[R]):
@@ -74,7 +75,9 @@ class Attempts(Generic[R]):
             # A kill fell between the reply and Prefect's own write.
             return dict(answer)
         user = blind(call.prompt.user, (provider.model for provider in run.settings.providers))
-        request = Request(call.key, call.step, call.prompt.system, user, call.reply_type, self._cap)
+        request = Request(
+            call.key, call.step, call.prompt.system, user, call.reply_type, self._cap, call.bulk
+        )
         corrected = replace(request, user=user + self._correction)
         with admitted(run, call.provider, corrected, call.ahead, self._least_cap) as sending:
             self._sent_cap = sending.request.max_output_tokens

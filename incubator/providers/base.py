@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from incubator.schemas.run import Step, Tokens
 
 MAX_REPLY_BYTES = 2_000_000
+BULK_STEPS: tuple[Step, ...] = ("feedback", "repeat_check")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Request:
     reply_type: type[BaseModel] | None
     """None asks for plain text, as preflight does."""
     max_output_tokens: int
+    bulk: bool = False
+    """One of many quick judgements, which get a low effort unless the seat sets one."""
 
 
 @dataclass(frozen=True)
