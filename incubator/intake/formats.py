@@ -26,7 +26,7 @@ def read_grid(request: Request) -> Grid:
         raise request.refusal(f"has more than {MAX_LINES:,} lines, which is the limit. Split it.")
     grid = _read(text, request)
     grid.encoding = encoding
-    if not encoding.startswith("utf") or "mixed" in encoding:
+    if not encoding.startswith(("utf", "ascii")) or "\ufffd" in text:
         grid.notes.insert(
             0, f"The text was read as {encoding}. If accents look wrong, save the file as UTF-8."
         )
