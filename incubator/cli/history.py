@@ -27,7 +27,8 @@ Simulated = Annotated[bool, typer.Option("--simulated", help="Show simulated run
 
 def history(
     query: Annotated[
-        list[str] | None, typer.Argument(help="Words that an idea must all contain, or its id.")
+        list[str] | None,
+        typer.Argument(help="Words that an idea must all contain, or its id or your record's id."),
     ] = None,
     out: Out = Path("out"),
     as_json: AsJson = False,
@@ -159,7 +160,7 @@ def _print_runs(runs: Sequence["RunEntry"], simulated: bool) -> None:
             f"{run.ideas:,}" + (f"\n+{run.set_aside} aside" if run.set_aside else ""),
             _first_place(run),
             money(run.counted_usd) + " so far"
-            if run.status == "running" and run.cost_usd is not None
+            if run.status in ("running", "killed") and run.cost_usd is not None
             else money(run.cost_usd, run.unconfirmed_usd),
         ]
         for run in runs
@@ -174,7 +175,8 @@ def _first_place(run: "RunEntry") -> str:
         return "-"
     first = run.winners[0]
     close = ", too close to call" if first.too_close_to_next or len(run.winners) > 1 else ""
-    return f"{shorten(first.title, 60)} ({first.founder}{close})"
+    backing = "" if any(winner.investors_in for winner in run.winners) else ", no investor would invest"
+    return f"{shorten(first.title, 60)} ({first.founder}{close}{backing})"
 
 
 def _print_ideas(ideas: Sequence["IdeaEntry"], words: str, simulated: bool) -> None:
@@ -184,13 +186,14 @@ def _print_ideas(ideas: Sequence["IdeaEntry"], words: str, simulated: bool) -> N
     rows = [
         [
             f"{shorten(idea.title, 100)}\n{shorten(idea.summary, 200)}",
-            f"{idea.folder}\n{idea.idea_id}, by {idea.proposer}",
+            f"{idea.folder}\n{idea.idea_id}, by {idea.proposer}"
+            + ("" if idea.run_status == "complete" else f"\n{idea.run_status} run"),
             "-" if idea.score is None else f"{idea.score:.1f}",
             _outcome(idea),
         ]
         for idea in ideas
     ]
-    print_table(["Idea", "Run", "Score", "Outcome"], rows, simulated=simulated, wrapping=(0, 3))
+    print_table(["Idea", "Run", "Advisors'\nscore", "Outcome"], rows, simulated=simulated, wrapping=(0, 3))
 
 
 def _outcome(idea: "IdeaEntry") -> str:
@@ -204,4 +207,6 @@ def _fate(idea: "IdeaEntry") -> str:
     if idea.venture_title is None:
         return "not built"
     built = "built" if idea.venture_title == idea.title else f"built as {shorten(idea.venture_title, 60)}"
-    return f"{built}, ranked {idea.venture_rank}" if idea.venture_rank else built
+    if idea.venture_score is None:
+        return built
+    return f"{built}, ranked {idea.venture_rank} with an investors' score of {idea.venture_score:.1f}"

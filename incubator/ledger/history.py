@@ -12,6 +12,7 @@ from incubator.ledger.ledger import Ledger
 from incubator.ledger.rows import folded
 from incubator.ledger.tables import ideas, runs, spend, ventures
 from incubator.schemas.base import Record
+from incubator.store.folder import was_killed
 
 MAX_QUERY_CHARACTERS = 500
 
@@ -38,6 +39,7 @@ class RunEntry(Record):
     """The folder's name within the output folder."""
     simulated: bool
     status: str
+    """That of `run.json`, or "killed" for a running one that no process works on."""
     stop_reason: str | None
     started_at: datetime
     finished_at: datetime | None
@@ -56,6 +58,7 @@ class RunEntry(Record):
 class IdeaEntry(Record):
     run_id: str
     folder: str
+    run_status: str
     started_at: datetime
     idea_id: str
     proposer: str
@@ -68,6 +71,8 @@ class IdeaEntry(Record):
     repeats_idea_id: str | None
     venture_title: str | None
     venture_rank: int | None
+    venture_score: float | None
+    """From the investors."""
 
 
 def count_runs(ledger: Ledger, *, simulated: bool) -> int:
@@ -94,7 +99,16 @@ def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> l
     with ledger.reading() as connection:
         for row in connection.execute(select(ventures).where(ventures.c.rank == 1).order_by(ventures.c.name)):
             winners[row.run_id].append(VentureEntry(**row._asdict()))
-        return [RunEntry(**row._asdict(), winners=winners[row.run_id]) for row in connection.execute(query)]
+        found = connection.execute(query).mappings().all()
+    return [
+        RunEntry(**{**row, "status": _status(ledger, row.folder, row.status)}, winners=winners[row.run_id])
+        for row in found
+    ]
+
+
+def _status(ledger: Ledger, folder: str, stored: str) -> str:
+    """Never written back: only a machine that sees the folder can tell, and a resume changes it."""
+    return "killed" if stored == "running" and was_killed(ledger.out / folder) else stored
 
 
 def search_ideas(
@@ -114,9 +128,11 @@ def search_ideas(
         select(
             ideas,
             runs.c.folder,
+            runs.c.status.label("run_status"),
             runs.c.started_at,
             ventures.c.title.label("venture_title"),
             ventures.c.rank.label("venture_rank"),
+            ventures.c.score.label("venture_score"),
         )
         .select_from(in_runs.outerjoin(ventures, was_built))
         .where(*wanted)
@@ -125,7 +141,9 @@ def search_ideas(
     )
     with ledger.reading() as connection:
         total = connection.execute(select(func.count()).select_from(in_runs).where(*wanted)).scalar_one()
-        return [IdeaEntry(**row._asdict()) for row in connection.execute(found)], total
+        rows = connection.execute(found).mappings().all()
+    statuses = {run: _status(ledger, *run) for run in {(row.folder, row.run_status) for row in rows}}
+    return [IdeaEntry(**{**row, "run_status": statuses[row.folder, row.run_status]}) for row in rows], total
 
 
 def best_ventures(ledger: Ledger, *, simulated: bool, limit: int) -> list[VentureEntry]:

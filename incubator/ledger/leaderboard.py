@@ -69,7 +69,7 @@ def estimate(values: Sequence[float]) -> Estimate:
 
 def build_leaderboard(ledger: Ledger, *, simulated: bool) -> Leaderboard:
     seats = (
-        select(providers, runs.c.own_ideas, runs.c.adjusted)
+        select(providers, runs.c.own_ideas, runs.c.adjusted, runs.c.status)
         .join(runs, runs.c.run_id == providers.c.run_id)
         .where(runs.c.simulated == simulated)
     )
@@ -101,6 +101,7 @@ def build_leaderboard(ledger: Ledger, *, simulated: bool) -> Leaderboard:
         own_ideas=len({seat.run_id for seat in seated if seat.own_ideas}),
         alone=sum(len(scores) == 1 for scores in by_run.values()),
         unadjusted=len({seat.run_id for seat in compared if not seat.adjusted}),
+        unfinished=len({seat.run_id for seat in seated if seat.status != "complete"}),
     )
     return Leaderboard(runs=len({seat.run_id for seat in seated}), models=models, notes=notes)
 
@@ -132,11 +133,14 @@ def _entry(seats: list[RowMapping], leads: Mapping[tuple[str, str], float]) -> M
     )
 
 
-def _notes(models: list[ModelEntry], *, own_ideas: int, alone: int, unadjusted: int) -> list[str]:
+def _notes(
+    models: list[ModelEntry], *, own_ideas: int, alone: int, unadjusted: int, unfinished: int
+) -> list[str]:
     cautions = {
         "Runs on your own ideas, left out of the founder scores because no founder chose them": own_ideas,
         "Runs with only one scored founder, left out of the founder scores": alone,
         "Runs whose panel was too thin to tell a good founder from a lenient judge": unadjusted,
+        "Partial, failed or unfinished runs, counted as far as they got": unfinished,
     }
     return [_verdict(models), *(f"{caution}: {count}." for caution, count in cautions.items() if count)]
 

@@ -26,7 +26,8 @@ from incubator.store.reading import read_manifest, read_run, run_folders
 class Ledger:
     """Safe to share between threads. Every failure is a LedgerError."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, out: Path) -> None:
+        self.out = out
         self._database = database
 
     @classmethod
@@ -38,7 +39,7 @@ class Ledger:
         except BaseException:
             database.close()
             raise
-        return cls(database)
+        return cls(database, out.absolute())
 
     @staticmethod
     def exists(out: Path) -> bool:
@@ -79,11 +80,15 @@ class Ledger:
         return [f"The ledger was damaged. The old file is kept as {aside}.", *problems] if aside else problems
 
     def past_ideas(self, *, simulated: bool, excluding_run: str) -> list[PastIdea]:
-        """Oldest first, without the repeats that were set aside."""
+        """Generated ideas only, as they go into prompts and a user's own rows are confidential.
+
+        Oldest first, without the repeats that were set aside.
+        """
         query = (
             select(ideas.c.run_id, ideas.c.idea_id, ideas.c.title, ideas.c.summary)
             .join(runs, runs.c.run_id == ideas.c.run_id)
-            .where(runs.c.simulated == simulated, runs.c.run_id != excluding_run, ~ideas.c.set_aside)
+            .where(runs.c.simulated == simulated, runs.c.run_id != excluding_run)
+            .where(~runs.c.own_ideas, ~ideas.c.set_aside)
             .order_by(runs.c.started_at, runs.c.run_id, ideas.c.position)
         )
         with self._transaction() as connection:
@@ -116,7 +121,7 @@ class Ledger:
         if self._database.file and self._database.is_blank():
             # Deleted under a run, whose ceiling must still count the other runs.
             self._database.migrate()
-            self.sync(self._database.file.parent)
+            self.sync(self.out)
         with self._database.transaction(write=write) as connection:
             yield connection
 

@@ -16,6 +16,8 @@ from incubator.store import layout
 
 Row = dict[str, object]
 
+# Raise it when `rows_of` takes more from a folder, and every stored run is read again.
+_ROWS_VERSION = "2"
 _WATCHED = (
     layout.MANIFEST,
     layout.IDEAS,
@@ -29,7 +31,7 @@ _WATCHED = (
 
 def fingerprint(folder: Path) -> str:
     """Changes when a run has moved on, and costs no reading."""
-    marks = []
+    marks = [_ROWS_VERSION]
     for name in _WATCHED:
         try:
             file = (folder / name).stat()
@@ -95,13 +97,15 @@ def _ideas(run: RunRecord) -> Iterator[Row]:
     for idea_id, idea in (kept | aside | kept).items():
         # A venture is remembered by its refined title, so that finds the idea too.
         versions = [idea, refined[idea_id]] if idea_id in refined else [idea]
+        words = [f"{version.title} {version.summary} {version.target_customer}" for version in versions]
+        words += [idea.source.source_id] if idea.source and idea.source.source_id else []
         earlier = repeated.get(idea_id)
         yield {
             "idea_id": idea_id,
             "proposer": idea.proposer_provider,
             "title": idea.title,
             "summary": idea.summary,
-            "search_text": folded(" ".join(f"{v.title} {v.summary} {v.target_customer}" for v in versions)),
+            "search_text": folded(" ".join(words)),
             "score": fitted.get(idea_id),
             "set_aside": idea_id not in kept,
             "repeats_run_id": earlier.run_id if earlier else None,

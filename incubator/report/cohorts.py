@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from incubator.report.digest import Digest, inert, top_ventures
-from incubator.report.text import counted, markdown, money
+from incubator.report.digest import SIMULATED, Digest, cost_line, inert, top_ventures
+from incubator.report.text import counted, markdown
 from incubator.schemas.run import RunRecord
 from incubator.store import layout
 
 COHORTS_IN_A_MESSAGE = 12
 NOT_ONE_RANKING = "Each cohort was judged on its own brief, so scores compare only within a cohort."
-SIMULATED = "Simulated: no model was asked and no money was spent."
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def cohorts_markdown(results: Sequence[CohortResult], *, links: bool = True) -> 
         if record := result.record:
             heading, *places = top_ventures(record)
             listed = (f"{rank}. {markdown(text)}" for rank, _, text in (p.partition(". ") for p in places))
-            blocks += [markdown(heading), "\n".join(listed), markdown(_cost([record]))]
+            blocks += [markdown(heading), "\n".join(listed), markdown(cost_line([record.manifest]))]
             if links and (record.folder / layout.REPORT).is_file():
                 blocks.append(f"[Report]({quote(record.folder.name)}/{layout.REPORT})")
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -66,17 +65,9 @@ def _title(results: Sequence[CohortResult]) -> str:
 def _preamble(results: Sequence[CohortResult]) -> list[str]:
     records = _records(results)
     simulated = [SIMULATED] if any(record.manifest.simulated for record in records) else []
-    return [*simulated, f"{NOT_ONE_RANKING} They are models' opinions, not forecasts.", _cost(records)]
+    cost = cost_line([record.manifest for record in records])
+    return [*simulated, f"{NOT_ONE_RANKING} They are models' opinions, not forecasts.", cost]
 
 
 def _records(results: Sequence[CohortResult]) -> list[RunRecord]:
     return [result.record for result in results if result.record]
-
-
-def _cost(records: Sequence[RunRecord]) -> str:
-    manifests = [record.manifest for record in records]
-    label = "Simulated cost" if any(manifest.simulated for manifest in manifests) else "Cost"
-    known = sum(used.cost_usd or 0 for manifest in manifests for used in manifest.providers.values())
-    amount = money(known, sum(manifest.unconfirmed_usd for manifest in manifests))
-    unpriced = any(manifest.cost_usd is None for manifest in manifests)
-    return f"{label}: unknown, at least {amount}" if unpriced else f"{label}: {amount}"

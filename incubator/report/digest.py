@@ -2,16 +2,19 @@
 
 import os
 import re
-import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from incubator.report.advice import advice
 from incubator.report.digest_delivery import deliver
 from incubator.report.text import counted, money, shorten
-from incubator.schemas.run import RunRecord
+from incubator.report.view import RunView
+from incubator.schemas.run import Manifest, RunRecord
 from incubator.store import layout
 
 VENTURES_SHOWN = 3
 PROBLEMS_SHOWN = 4
+SIMULATED = "Simulated: no model was asked and no money was spent."
 
 _LOOKALIKES = str.maketrans("<>", "\u2039\u203a")
 _MENTION = re.compile(r"(?<!\w)@(?=\w)")
@@ -29,9 +32,9 @@ def run_digest(record: RunRecord) -> Digest:
     title = f"Incubator run {manifest.status}, {manifest.started_at:%Y-%m-%d}"
     title += f": {inert(sector, 60)}" if sector else ""
     paragraphs = [
-        ["Simulated: no model was asked and no money was spent."] if manifest.simulated else [],
+        [SIMULATED] if manifest.simulated else [],
         top_ventures(record),
-        [_cost(record)],
+        [cost_line([manifest])],
         _problems(record),
         _whereabouts(record),
     ]
@@ -63,30 +66,36 @@ def inert(text: str, limit: int) -> str:
 
 
 def top_ventures(record: RunRecord) -> list[str]:
-    built = {venture.idea.idea_id: (venture, venture.idea) for venture in record.ventures if venture.idea}
-    ranked = [s for s in record.rankings.portfolio.standings if s.score is not None and s.idea_id in built]
-    if not ranked:
-        return ["No venture was ranked."]
-    lines = [f"Top of {counted(len(ranked), 'ranked venture')} (models' opinions, not forecasts):"]
-    for standing in ranked[:VENTURES_SHOWN]:
-        venture, idea = built[standing.idea_id]
-        backers = sum(decision.decision == "invest" for decision in venture.decisions)
+    """A heading, then a line for each of the first places."""
+    view = RunView(record)
+    if not view.ranked:
+        return [inert(view.headline(), 300)] + [
+            f"{row.place.standing.rank}. {inert(row.title, 80)}: {row.place.score}/10 from advisors"
+            for row in view.best_screened[:VENTURES_SHOWN]
+        ]
+    verdict = "No investor would invest. " if view.nobody_would_invest else ""
+    so_far = "" if record.manifest.status == "complete" else f" in this {record.manifest.status} run"
+    ranked = counted(len(view.ranked), "ranked venture")
+    lines = [f"{verdict}Top of {ranked}{so_far} (models' opinions, not forecasts):"]
+    for entrant in view.ranked[:VENTURES_SHOWN]:
+        standing = entrant.place.standing
         close = "; too close to call against the next" if standing.too_close_to_next else ""
         lines.append(
-            f"{standing.rank}. {inert(idea.title, 80)} ({venture.founder}): {standing.score:.1f}/10, "
-            f"{backers} of {len(venture.decisions)} would invest{close}"
+            f"{standing.rank}. {inert(entrant.title, 80)} ({entrant.venture.founder}): "
+            f"{entrant.place.score}/10, {entrant.votes} would invest{close}"
         )
     return lines
 
 
-def _cost(record: RunRecord) -> str:
-    manifest = record.manifest
-    label = "Simulated cost" if manifest.simulated else "Cost"
-    if manifest.cost_usd is not None:
-        return f"{label}: {money(manifest.cost_usd, manifest.unconfirmed_usd)}"
-    known = sum(used.cost_usd or 0 for used in manifest.providers.values())
-    unpriced = ", ".join(name for name, used in manifest.providers.items() if used.cost_usd is None)
-    floor = f", at least {money(known)}" if known else ""
+def cost_line(manifests: Sequence[Manifest]) -> str:
+    label = "Simulated cost" if any(manifest.simulated for manifest in manifests) else "Cost"
+    spends = [spend for manifest in manifests for spend in manifest.providers.items()]
+    known = sum(used.cost_usd or 0 for _, used in spends)
+    amount = money(known, sum(manifest.unconfirmed_usd for manifest in manifests))
+    if all(manifest.cost_usd is not None for manifest in manifests):
+        return f"{label}: {amount}"
+    unpriced = ", ".join(dict.fromkeys(name for name, used in spends if used.cost_usd is None))
+    floor = f", at least {amount}" if known else ""
     return f"{label}: unknown{floor}" + (f" (no price for {shorten(unpriced, 80)})" if unpriced else "")
 
 
@@ -113,6 +122,6 @@ def _whereabouts(record: RunRecord) -> list[str]:
     folder = record.folder.absolute()
     report = folder / layout.REPORT
     lines = [f"Report: {report}" if report.is_file() else f"No report was written. The run is in {folder}"]
-    if record.manifest.status != "complete":
-        lines.append(f"To finish it: incubator run --resume {shlex.quote(str(folder))}")
+    if to_finish := advice(record.manifest, folder):
+        lines.append(str(to_finish))
     return lines

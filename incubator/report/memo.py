@@ -112,6 +112,8 @@ def _flags(view: RunView, entrant: Entrant) -> list[Point]:
         flags.append(
             Point(f"The evidence does not separate it from {' or '.join(rivals)}.", "Too close to call")
         )
+    if caveat := view.cut_caveats.get(entrant.idea_id):
+        flags.append(Point(caveat, "At the cut"))
     if check := view.repeats.get(entrant.idea_id):
         flags.append(repeated(view, check, "Repeats an earlier idea"))
     if gaps := [gap for gap in view.manifest.missing if gap.idea_id == entrant.idea_id]:

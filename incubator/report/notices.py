@@ -1,7 +1,6 @@
 """What a reader must know before trusting the ranking."""
 
 import re
-import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -60,18 +59,6 @@ def notices(record: RunRecord) -> list[Notice]:
     if notes := record.rankings.portfolio.notes:
         found.append(replace(_listed("About the ranking.", notes, layout.RANKINGS), level="quiet"))
     return found
-
-
-def resume_command(record: RunRecord) -> str:
-    """Empty for a complete run."""
-    if record.manifest.status == "complete":
-        return ""
-    return f"incubator run --resume {shlex.quote(str(record.folder))}"
-
-
-def resume_advice(record: RunRecord) -> str:
-    out_of_money = "budget" in (record.manifest.stop_reason or "").lower()
-    return "To finish it, run this with a higher --budget:" if out_of_money else "To finish it:"
 
 
 def sentence(text: str) -> str:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from incubator.report.text import cell
 from incubator.report.view import Entrant, Place, RunView, Screened
@@ -36,7 +37,8 @@ def portfolio_csv(record: RunRecord) -> str:
 
 
 def screen_csv(view: RunView) -> str:
-    rows = (_escaped(_screen_row(view, screened), SCREEN_COLUMNS, cell) for screened in view.screen())
+    every_idea = chain(view.screen, view.listed_unscored())
+    rows = (_escaped(_screen_row(view, screened), SCREEN_COLUMNS, cell) for screened in every_idea)
     return _csv(SCREEN_COLUMNS, rows)
 
 

@@ -5,7 +5,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from incubator.report.notices import DISCLAIMER, notices, resume_advice, resume_command
+from incubator.report.advice import advice
+from incubator.report.notices import DISCLAIMER, notices
 from incubator.report.text import counted, money, plain, shorten, visible
 from incubator.report.view import Entrant, RunView, tenths
 from incubator.schemas.run import RunRecord
@@ -30,33 +31,39 @@ def print_result(record: RunRecord, console: Console) -> None:
                 say(f"  - {line}")
         say()
 
-    shown = view.entrants[:MOST_VENTURES]
-    if not view.ranked:
-        say(view.headline())
-    elif console.is_terminal:
+    # Before any finalist is chosen, a line for each empty seat would only bury the screen.
+    entrants = view.entrants if view.finalists or not view.best_screened else []
+    shown = entrants[:MOST_VENTURES]
+    say(view.headline())
+    for row in view.best_screened:
+        say(f"{row.place.rank}. {shorten(row.title, 60)}: advisors' score {row.place.score_and_interval}")
+    if view.ranked and console.is_terminal:
         console.print(_table(console, view, [entrant for entrant in shown if entrant.place.ranked]))
     for entrant in shown:
         if not entrant.place.ranked:
             say(f"Unranked: {shorten(entrant.title, 60)} ({entrant.venture.founder}): {entrant.why_unranked}")
         elif not console.is_terminal:
             say(_line(view, entrant))
-    if hidden := len(view.entrants) - len(shown):
+    if hidden := len(entrants) - len(shown):
         say(f"And {counted(hidden, 'more venture')} in {layout.PORTFOLIO_CSV}.")
     pairs = [(a.place.standing.rank, b.place.standing.rank) for a, b in view.close_calls() if a in shown]
     if close := [(upper, lower) for upper, lower in pairs if upper and lower]:
         say(f"Too close to call: {close_ranks(close)}.", "yellow")
+    for entrant in shown:
+        if caveat := view.cut_caveats.get(entrant.idea_id):
+            say(f"{shorten(entrant.title, 60)}: {caveat}", "yellow")
 
     say()
     cost = money(manifest.cost_usd, manifest.unconfirmed_usd)
     calls = counted(sum(used.calls for used in manifest.providers.values()), "call")
     tokens = f"{manifest.tokens.input:,} tokens in and {manifest.tokens.output:,} out"
     say(f"{'Simulated spend' if manifest.simulated else 'Spend'}: {cost}; {calls}, {tokens}.")
-    if view.ranked:
+    if view.ranked or view.best_screened:
         say(DISCLAIMER, "dim")
     # Paths and commands stay on one line, so that they can be copied.
     say(f"Report: {record.folder / layout.REPORT}", whole=True)
-    if command := resume_command(record):
-        say(f"{resume_advice(record)} {command}", "bold", whole=True)
+    if to_finish := advice(manifest, record.folder):
+        say(str(to_finish), "bold", whole=True)
 
 
 def _text(console: Console, line: str, style: str = "") -> Text:

@@ -1,6 +1,7 @@
 """Text from users and models, made safe for each place where it is shown."""
 
 import re
+from functools import lru_cache
 
 EXCEL_CELL_LIMIT = 32_767
 
@@ -26,6 +27,8 @@ _FORMULA_AFTER_SEMICOLON = re.compile(r';(?=["=+\-@])')
 
 def visible(text: str) -> str:
     """Without control characters, escape sequences or bidi overrides. Line breaks and tabs stay."""
+    if text.isprintable():  # Nearly all text is, and a long list has a million cells.
+        return text
     return _INVISIBLE.sub("", _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
 
 
@@ -58,9 +61,12 @@ def _escape_piece(match: re.Match[str]) -> str:
 
 
 def _escape(text: str) -> str:
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
+    escaped = _INLINE_MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
+    # Before a space our own label can start no link, and so reads well where Markdown is not rendered.
+    return escaped.replace(r"\[Simulated\] ", "[Simulated] ")
 
 
+@lru_cache(maxsize=256)  # Most of a row's cells are the same in every row.
 def cell(text: str) -> str:
     """One line that no spreadsheet reads as a formula, and that fits in a cell of Excel."""
     # Where the list separator is a semicolon, Excel starts a new cell at each one, quoted or not.

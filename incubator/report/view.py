@@ -1,11 +1,14 @@
 """A run, arranged as every report shows it: in rank order, with records found by idea."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from statistics import fmean
 from urllib.parse import quote
 
+from incubator.report.cut import cut_caveats
 from incubator.report.text import counted, shorten
 from incubator.schemas.ideas import Feedback, Idea, SourceRow
 from incubator.schemas.pitches import Comparison
@@ -15,6 +18,7 @@ from incubator.schemas.run import RunRecord, Step, Venture
 from incubator.store import layout
 
 TITLE_LENGTH = 120
+BEST_SCREENED = 10
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,13 @@ class Place:
     def interval(self) -> str:
         low, high = self.standing.low, self.standing.high
         return "" if low is None or high is None else f"{low:.1f} to {high:.1f}"
+
+    @property
+    def score_and_interval(self) -> str:
+        return f"{self.score} ({self.interval})" if self.interval else self.score
+
+
+_NO_PLACE = Place(Standing(idea_id="", opinions=0))
 
 
 @dataclass(frozen=True)
@@ -154,46 +165,80 @@ class RunView:
         )
         self.ranked = [entrant for entrant in self.entrants if entrant.place.ranked]
         self.finalists = {entrant.idea_id: entrant for entrant in self.entrants if entrant.idea_id}
+        self.cut_caveats = cut_caveats(record, self.finalists)
 
     def entrant(self, venture: Venture) -> Entrant:
         idea_id = venture.idea.idea_id if venture.idea else ""
-        return Entrant(venture, self._places.get(idea_id) or _no_place(idea_id))
+        return Entrant(venture, self._places.get(idea_id, _NO_PLACE))
 
+    @cached_property
     def screen(self) -> list[Screened]:
+        """The ideas that an advisor scored, best first."""
         places = _places(self.record.rankings.screen)
         order = {idea_id: position for position, idea_id in enumerate(places)}
+        scored = [idea for idea in self.record.ideas if self.feedback.get(idea.idea_id)]
         return [
-            Screened(
-                idea,
-                places.get(idea.idea_id) or _no_place(idea.idea_id),
-                self.feedback[idea.idea_id],
-                self.finalists.get(idea.idea_id),
-            )
-            for idea in sorted(self.record.ideas, key=lambda idea: order.get(idea.idea_id, len(order)))
+            self.screened(idea, places.get(idea.idea_id))
+            for idea in sorted(scored, key=lambda idea: order.get(idea.idea_id, len(order)))
         ]
 
-    def cut_is_close(self, screen: list[Screened]) -> bool:
+    @cached_property
+    def unscored(self) -> list[Idea]:
+        return [idea for idea in self.record.ideas if not self.feedback.get(idea.idea_id)]
+
+    @property
+    def best_screened(self) -> list[Screened]:
+        """All that a run has to show when it stopped before any venture was ranked."""
+        return [] if self.ranked else [row for row in self.screen[:BEST_SCREENED] if row.place.ranked]
+
+    def screened(self, idea: Idea, place: Place | None = None) -> Screened:
+        feedback = self.feedback.get(idea.idea_id, [])
+        return Screened(idea, place or _NO_PLACE, feedback, self.finalists.get(idea.idea_id))
+
+    def listed_unscored(self) -> Iterator[Screened]:
+        return map(self.screened, self.unscored)
+
+    def cut_is_close(self) -> bool:
         """Whether the last of a user's ideas to become a finalist was not clearly ahead of the next."""
         return self.manifest.settings.ideas_file is not None and any(
             above.finalist and not below.finalist and above.place.standing.too_close_to_next
-            for above, below in pairwise(screen)
+            for above, below in pairwise(self.screen)
         )
 
     def close_calls(self) -> list[tuple[Entrant, Entrant]]:
         return [pair for pair in pairwise(self.ranked) if pair[0].place.standing.too_close_to_next]
 
+    @property
+    def nobody_would_invest(self) -> bool:
+        return bool(self.ranked) and not any(entrant.investors_in for entrant in self.ranked)
+
     def headline(self) -> str:
         if not self.ranked:
-            return "No venture was ranked."
+            return self._screen_headline() if self.best_screened else "No venture was ranked."
         first, *others = self.ranked
+        if self.nobody_would_invest:
+            which = (
+                f"any of the {len(self.ranked):,} ventures" if others else f"“{first.title}”, the only one"
+            )
+            return f"No investor would invest in {which} ranked."
         if not others:
             return f"Only “{first.title}” was ranked, so there is nothing to compare it with."
         if first.place.tied:
             sharing = sum(entrant.place.rank == first.place.rank for entrant in self.ranked)
             return f"{counted(sharing, 'venture')} share first place: it is too close to call."
+        if not first.investors_in:
+            return f"“{first.title}” has the highest score, but no investor would invest in it."
         if first.place.too_close:
             return f"“{first.title}” ranks first, but its lead over “{others[0].title}” is too close to call."
         return f"“{first.title}” ranks first, and {first.votes} investors would back it."
+
+    def _screen_headline(self) -> str:
+        noun = "row" if self.manifest.settings.ideas_file else "idea"
+        scored = f"Advisors scored {len(self.screen):,} of {counted(len(self.record.ideas), noun)}"
+        short_of = "no venture was ranked" if self.finalists else "no finalist was chosen"
+        best = self.best_screened[0]
+        close = ", too close to call with the next" if best.place.too_close else ""
+        return f"{scored}, and {short_of}. The best so far is “{best.title}” ({best.place.score}{close})."
 
     def transcript(self, step: Step, idea_id: str, provider: str, round_number: int | None = None) -> str:
         """A link from the run's folder to one call's prompt and reply, or "" if there is no such file."""
@@ -232,7 +277,3 @@ def _places(ranking: Ranking) -> dict[str, Place]:
             too_close_to_previous=before is not None and before.too_close_to_next,
         )
     return places
-
-
-def _no_place(idea_id: str) -> Place:
-    return Place(Standing(idea_id=idea_id, opinions=0))

@@ -1,8 +1,9 @@
 """Writes every report of a run into its folder."""
 
 from incubator.report import run_facts
+from incubator.report.advice import advice
 from incubator.report.memo import Memo, as_markdown, build_memo
-from incubator.report.notices import DISCLAIMER, notices, resume_advice, resume_command
+from incubator.report.notices import DISCLAIMER, notices
 from incubator.report.pages import render
 from incubator.report.tables import portfolio_csv, screen_csv
 from incubator.report.view import RunView, origin_of, tenths
@@ -22,20 +23,30 @@ def write_reports(record: RunRecord) -> None:
         write_whole(record.folder / layout.memo(memo.entrant.venture.name), as_markdown(view, memo))
 
 
+def ranking_markdown(record: RunRecord) -> str:
+    """The ranking for a place that shows Markdown, such as a Prefect artifact."""
+    return render(
+        "ranking.md",
+        view=RunView(record),
+        manifest=record.manifest,
+        notices=notices(record),
+        advice=advice(record.manifest, record.folder),
+        disclaimer=DISCLAIMER,
+        report=str(record.folder.absolute() / layout.REPORT),
+    )
+
+
 def _page(view: RunView, memos: list[Memo]) -> str:
-    record, screen = view.record, view.screen()
+    record = view.record
     return render(
         "report.html",
         view=view,
         manifest=record.manifest,
         rankings=record.rankings,
         memos=memos,
-        screen=screen,
         repeats=run_facts.repeats(view),
-        cut_is_close=view.cut_is_close(screen),
         notices=notices(record),
-        resume_advice=resume_advice(record),
-        resume_command=resume_command(record),
+        advice=advice(record.manifest, record.folder),
         disclaimer=DISCLAIMER,
         facts=run_facts,
         origin_of=origin_of,

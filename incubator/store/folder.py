@@ -37,6 +37,18 @@ def has_answer(folder: Path, key: str) -> bool:
     return any((_read_json(folder / name) or {}).get(field) for name, field in copies.items())
 
 
+def was_killed(folder: Path) -> bool:
+    """Whether `run.json` says running while no process holds the folder. False if that cannot be told."""
+    try:
+        # Taking the lock would create a folder that is on another machine.
+        if not (folder / layout.MANIFEST).is_file():
+            return False
+        with FileLock(folder / layout.LOCK, timeout=0):
+            return (_read_json(folder / layout.MANIFEST) or {}).get("status") == "running"
+    except OSError:  # Timeout is one.
+        return False
+
+
 class RunFolder:
     def __init__(self, path: Path, *, simulated: bool) -> None:
         self.path = path
@@ -47,7 +59,7 @@ class RunFolder:
         try:
             self._made_out = not path.parent.exists()
             path.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(timeout=0)
+            self._lock.acquire(timeout=0.5)  # `was_killed` may hold it for a moment.
         except Timeout:
             raise ConfigError(
                 f"Another process is working on {path}. Wait for it, or stop it first."

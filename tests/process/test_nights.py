@@ -122,6 +122,13 @@ def test_own_ideas_are_flagged_and_never_dropped_and_a_copy_costs_no_call(studio
     assert records(folder, CHECKS)[-1]["checker_provider"] == "text match"
 
 
+def test_own_rows_reach_no_later_runs_prompts(studio, night):
+    (studio.folder / "ideas.tsv").write_text(f"name\tdescription\nClaimPilot\t{SUMMARIES['ClaimPilot']}\n")
+    night({"openai": [[]]}, ideas="ideas.tsv", ideas_per_provider=1)
+    assert titles(night({"openai": [["Molar Money"]]})) == ["Molar Money"]
+    assert not [call.step for call in studio.calls() if "ClaimPilot" in call.system + call.user]
+
+
 def test_a_resume_makes_the_same_choices_after_the_ledger_grew(studio, night):
     night({"openai": [["ClaimPilot"]]})
     studio.server.fault = lambda call: "refusal" if call.step == "pitch" else None

@@ -1,6 +1,7 @@
 import json
+import shutil
 import sqlite3
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -9,7 +10,8 @@ from incubator.cli.leaderboard import leaderboard
 from incubator.errors import ConfigError, LedgerError
 from incubator.ledger import Ledger
 from incubator.ledger.address import VARIABLE
-from tests.support.ledgers import invoke, night, retitled
+from incubator.store.folder import RunFolder
+from tests.support.ledgers import amended, invoke, night, retitled
 from tests.support.postgres import postgres_url
 
 
@@ -69,6 +71,48 @@ def test_a_query_is_text_in_any_case_and_script(out):
     assert "No idea contains" in invoke(history, "zeppelin", "--out", out).stderr
     with pytest.raises(ConfigError, match="500 characters"):
         invoke(history, "x" * 501, "--out", out)
+
+
+def test_a_run_is_killed_once_nothing_holds_its_folder(out):
+    def statuses(where=out):
+        return as_json(history, where)["runs"][0]["status"], as_json(history, where, "i0000")["ideas"][0][
+            "run_status"
+        ]
+
+    run = night(out, 1, status="running")
+    held = RunFolder(run.folder, simulated=False)
+    assert statuses() == ("running", "running")
+    held.release()
+    assert statuses() == ("killed", "killed")
+    assert "killed" in invoke(history, "--out", out, "--rebuild").stdout
+    assert ">killed<" in (out / "index.html").read_text()
+
+    # As on another machine that shares the ledger, and cannot tell.
+    shutil.move(run.folder, out / "elsewhere")
+    assert statuses() == ("running", "running")
+    assert not run.folder.exists()
+    amended(run, status="complete")
+    assert statuses() == ("complete", "complete")
+
+
+def test_a_record_id_is_found_even_in_rows_that_were_stored_without_it(tmp_path):
+    wanted = night(tmp_path, 1, own_ideas=True).ideas[7]
+    invoke(history, "--out", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "ledger.db")) as stored, stored:
+        stored.execute("UPDATE incubator_ideas SET search_text = lower(title)")
+        stored.execute("UPDATE incubator_runs SET fingerprint = substr(fingerprint, 3)")
+    [found] = as_json(history, tmp_path, wanted.source.source_id)["ideas"]
+    assert found["idea_id"] == wanted.idea_id
+
+
+def test_scores_are_labelled_and_a_partial_run_is_marked_everywhere(tmp_path):
+    first = night(tmp_path, 1, status="partial").rankings.portfolio.standings[0]
+    shown = invoke(history, first.idea_id, "--out", tmp_path, "--rebuild", columns=400).stdout
+    for words in ("Advisors'", f"an investors' score of {first.score:.1f}", "partial run"):
+        assert words in shown
+    best = (tmp_path / "index.html").read_text().partition('class="stack best"')[2].partition("</table>")[0]
+    assert best.count(">partial<") == 4
+    assert "as far as they got: 1." in invoke(leaderboard, "--out", tmp_path).stdout
 
 
 def test_titles_stay_text_in_the_terminal(tmp_path):

@@ -89,6 +89,12 @@ def test_a_run_is_stored_whole_and_only_once(ledger, out):
     assert contents(ledger) == stored
 
 
+def test_a_users_own_rows_are_never_past_ideas(ledger, out):
+    ledger.record(night(out, 1, own_ideas=True))
+    ledger.record(night(out, 2))
+    assert {idea.run_id for idea in remembered(ledger)} == {"002"}
+
+
 def test_past_ideas_are_oldest_first_without_repeats_or_simulated_runs(ledger, out):
     late, early = night(out, 2, ideas=4), night(out, 1, ideas=5)
     *kept, repeat = early.ideas

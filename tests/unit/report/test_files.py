@@ -304,7 +304,13 @@ def test_the_terminal_leads_with_trouble_and_ends_with_the_remedy(tmp_path, term
     lines = printed(record, force_terminal=terminal).splitlines()
 
     assert lines[0].startswith("Partial run. The budget ran out.")
-    assert shlex.split(lines[-1].partition("--budget: ")[2]) == ["incubator", "run", "--resume", str(folder)]
+    assert shlex.split(lines[-1].rpartition(": ")[2])[:5] == [
+        "incubator",
+        "run",
+        "--resume",
+        str(folder),
+        "--budget",
+    ]
     assert any("cost unknown" in line for line in lines)
     assert any("─" in line for line in lines) == terminal
     if terminal:
