@@ -87,6 +87,18 @@ def outcome(folder):
     }
 
 
+def kinds(events):
+    """The fields and their types, for each kind of event."""
+    seen = {}
+    for event in events:
+        kind = seen.setdefault(f"{event.type} in {event.stage}, step {event.step}", {})
+        values = {"provider": event.provider, "idea_id": event.idea_id, "message": event.message}
+        for name, value in (values | {f"data[{key}]": value for key, value in event.data.items()}).items():
+            if value is not None:
+                kind[name] = "number" if type(value) in (int, float) else type(value).__name__
+    return seen
+
+
 def ledger_views():
     views = {
         "runs": "history --json",
@@ -104,6 +116,15 @@ def ledger_views():
 
 def every_config_key(server):
     return outcome(run_pipeline(config="every-key.yaml", ideas="ideas.csv"))
+
+
+def every_default(server):
+    """The two ideas are so alike that a repeat check is asked for."""
+    idea = "Files spoilage claims for refrigerated freight from the loggers in each"
+    Path("twins.csv").write_text(f"Name,Description\nFrost,{idea} trailer\nRime,{idea} truck\n")
+    events = []
+    folder = run_pipeline(use_mock=True, ideas="twins.csv", emit=events.append)
+    return outcome(folder) | {"events": kinds(event for event in events if event.step == "repeat_check")}
 
 
 def every_argument(server):
@@ -158,16 +179,9 @@ def every_event(server):
         companies="companies.csv",
         emit=events.append,
     )
-    seen = {}
-    for event in events:
-        kind = seen.setdefault(f"{event.type} in {event.stage}, step {event.step}", {})
-        values = {"provider": event.provider, "idea_id": event.idea_id, "message": event.message}
-        for name, value in (values | {f"data[{key}]": value for key, value in event.data.items()}).items():
-            if value is not None:
-                kind[name] = "number" if type(value) in (int, float) else type(value).__name__
     last = events[-1]
     ending = [last.type, last.data["status"], Path(last.data["folder"]) == folder]
-    return {"events": seen, "ending": ending}
+    return {"events": kinds(events), "ending": ending}
 
 
 def every_flag_of_run(server):
@@ -212,4 +226,4 @@ def every_other_command(server):
         }
 
 
-PARTS = (every_config_key, every_argument, every_event, every_flag_of_run, every_other_command)
+PARTS = (every_config_key, every_default, every_argument, every_event, every_flag_of_run, every_other_command)
