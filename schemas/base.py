@@ -12,6 +12,9 @@ from pydantic import (
     WithJsonSchema,
 )
 
+PER_CALL = "x-per-call"
+"""Marks, in a JSON schema, a choice whose options differ from call to call."""
+
 
 class Record(BaseModel):
     # Validators are built on first use, which keeps start-up short.

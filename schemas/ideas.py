@@ -4,9 +4,9 @@ import hashlib
 from functools import cache, lru_cache
 from typing import Any, Literal
 
-from pydantic import Field, create_model
+from pydantic import AliasChoices, Field, create_model
 
-from incubator.schemas.base import Record, Score, Text
+from incubator.schemas.base import PER_CALL, Record, Score, Text
 
 USER = "user"
 """The `proposer_provider` of an idea that came from the user's own file."""
@@ -82,7 +82,11 @@ class Feedback(FeedbackReply):
 
 
 class SelectionReply(Record):
-    reasoning: Text = Field(description="A brief justification of the choice.")
+    # Claude may refuse a request for its "reasoning", so models see the first name and records the second.
+    reasoning: Text = Field(
+        validation_alias=AliasChoices("justification", "reasoning"),
+        description="A brief justification of the choice.",
+    )
     selected_idea_id: str
     refined_idea: IdeaDraft
 
@@ -91,9 +95,13 @@ def _one_of(ids: tuple[str, ...]) -> Any:
     return Literal[ids]
 
 
+def _id_field(description: str) -> Any:
+    return Field(description=description, json_schema_extra={PER_CALL: True})
+
+
 @lru_cache(maxsize=256)
 def selection_reply(ids: tuple[str, ...]) -> type[SelectionReply]:
-    chosen = (_one_of(ids), Field(description="The idea_id of the idea you will build."))
+    chosen = (_one_of(ids), _id_field("The idea_id of the idea you will build."))
     return create_model("SelectionReply", __base__=SelectionReply, selected_idea_id=chosen)
 
 
@@ -111,7 +119,7 @@ class RepeatReply(Record):
 
 @lru_cache(maxsize=256)
 def repeat_reply(ids: tuple[str, ...]) -> type[RepeatReply]:
-    same_as = (_one_of(ids) | None, Field(description="The idea_id of the idea it repeats, or null."))
+    same_as = (_one_of(ids) | None, _id_field("The idea_id of the idea it repeats, or null."))
     return create_model("RepeatReply", __base__=RepeatReply, same_as=same_as)
 
 

@@ -6,6 +6,9 @@ from pydantic import Field, model_validator
 
 from incubator.schemas.base import Record, Score, Text
 
+INVEST_FROM = 7
+"""The lowest conviction at which the rubric in prompts/decision.md invests."""
+
 
 class PitchReply(Record):
     elevator_pitch: Text = Field(description="Customer, problem and product in two sentences.")
@@ -28,7 +31,7 @@ class Terms(Record):
     key_conditions: Text
 
 
-class DecisionReply(Record):
+class _DecisionFields(Record):
     rationale: Text = Field(description="A brief justification: the best evidence and the main risk.")
     would_change_mind: Text = Field(description="The one piece of evidence that would reverse your call.")
     conviction_score: Score = Field(description="How much you want to invest: 1 to 10, by the rubric.")
@@ -43,6 +46,17 @@ class DecisionReply(Record):
         return self
 
 
+class DecisionReply(_DecisionFields):
+    # Only a reply is held to this. A stored decision stands as it was made.
+    @model_validator(mode="after")
+    def _follows_the_rubric(self) -> Self:
+        if (self.decision == "invest") != (self.conviction_score >= INVEST_FROM):
+            raise ValueError(
+                f"decision and conviction_score disagree: invest at {INVEST_FROM} or above, and pass below"
+            )
+        return self
+
+
 class _ThesisFit(Record):
     thesis_fit: Text = Field(description="Where the venture fits the fund's thesis and where it does not.")
 
@@ -52,7 +66,7 @@ class ThesisDecisionReply(DecisionReply, _ThesisFit):
     pass
 
 
-class Decision(DecisionReply):
+class Decision(_DecisionFields):
     thesis_fit: str | None = None
     idea_id: str
     investor_provider: str

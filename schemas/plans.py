@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from incubator.schemas.base import Record, Score, Text
 
 
 class Market(Record):
-    reasoning: Text = Field(description="The bottom-up sum behind the figures, with assumptions marked.")
+    # Claude may refuse a request for its "reasoning", so models see the first name and records the second.
+    reasoning: Text = Field(
+        validation_alias=AliasChoices("basis", "reasoning"),
+        description="The bottom-up sum behind the figures, with assumptions marked.",
+    )
     tam: Text = Field(description="Total addressable market, per year.")
     sam: Text = Field(description="The part this product can serve.")
     som: Text = Field(description="The part it could win in three years.")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from incubator.errors import InvalidReply
 from incubator.providers.base import MAX_REPLY_BYTES
-from incubator.providers.reader_coerce import coerce, field_name, sole_list
+from incubator.providers.reader_coerce import asked_fields, coerce, field_name, sole_list
 from incubator.providers.reader_scan import THINKING_NAMES, Piece, find_pieces
 
 M = TypeVar("M", bound=BaseModel)
@@ -68,9 +68,9 @@ def _is_attempt(piece: Piece, reply_type: type[BaseModel]) -> bool:
 
 @lru_cache(maxsize=1024)
 def _any_key(reply_type: type[BaseModel]) -> re.Pattern[str]:
-    names = list(reply_type.model_fields)
+    names = list(asked_fields(reply_type))
     if listed := sole_list(reply_type):
-        names += listed[1].model_fields
+        names += asked_fields(listed[1])
     spellings = "|".join(re.escape(name).replace("_", "[-_ ]?") for name in names)
     return re.compile(rf"""\b(?:{spellings})["'\u201d]?\s*+:""", re.IGNORECASE)
 
@@ -83,7 +83,7 @@ def _is_whole(value: object, model: type[BaseModel]) -> bool:
     if not isinstance(value, dict):
         return False
     present = {field_name(key, model) for key in value}
-    return all(name in present for name, field in model.model_fields.items() if field.is_required())
+    return all(name in present for name, field in asked_fields(model).items() if field.is_required())
 
 
 def _unwrap(value: object, model: type[BaseModel], wrappers: int) -> Iterator[object]:

@@ -10,7 +10,8 @@ from functools import lru_cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel
+from pydantic.fields import FieldInfo
 
 from incubator.errors import InvalidReply
 from incubator.providers.reader_scan import same_json
@@ -39,8 +40,18 @@ def coerce(value: object, model: type[BaseModel]) -> object:
 
 
 def field_name(key: str, model: type[BaseModel]) -> str | None:
-    """The field that a key names, in any case and with any separators."""
+    """The field that a key names, in any case and with any separators, as the schema calls it."""
     return key if key in _shapes(model) else _spellings(model).get(_fold(key))
+
+
+@lru_cache(maxsize=1024)
+def asked_fields(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    """By the names that a model is asked for, which need not be the stored ones."""
+    asked = {}
+    for name, field in model.model_fields.items():
+        alias = field.validation_alias
+        asked[str(alias.choices[0] if isinstance(alias, AliasChoices) else alias or name)] = field
+    return asked
 
 
 @lru_cache(maxsize=1024)
@@ -54,12 +65,14 @@ def sole_list(model: type[BaseModel]) -> tuple[str, type[BaseModel]] | None:
 
 @lru_cache(maxsize=1024)
 def _shapes(model: type[BaseModel]) -> dict[str, _Shape]:
-    return {name: _shape(field.annotation, field.metadata) for name, field in model.model_fields.items()}
+    return {name: _shape(field.annotation, field.metadata) for name, field in asked_fields(model).items()}
 
 
 @lru_cache(maxsize=1024)
 def _spellings(model: type[BaseModel]) -> dict[str, str]:
-    return {_fold(name): name for name in model.model_fields}
+    """A prompt quotes earlier work under its stored names, so a model may answer with those."""
+    stored = {_fold(own): name for own, name in zip(model.model_fields, asked_fields(model), strict=True)}
+    return stored | {_fold(name): name for name in asked_fields(model)}
 
 
 def _fold(key: str) -> str:
@@ -73,7 +86,8 @@ def _is_model(kind: object) -> bool:
 def _shape(annotation: Any, rules: Sequence[object]) -> _Shape:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        return _shape(arguments[0], [*rules, *arguments[1:]])
+        added = (rule for note in arguments[1:] for rule in getattr(note, "metadata", [note]))
+        return _shape(arguments[0], [*rules, *added])
     if origin in (Union, UnionType) and len(arguments) == 2 and NoneType in arguments:
         [present] = (argument for argument in arguments if argument is not NoneType)
         return _shape(present, rules)._replace(nullable=True)
@@ -107,7 +121,9 @@ def _record(value: object, model: type[BaseModel], prefix: str) -> object:
     shapes = _shapes(model)
     fields: dict[str, object] = {}
     for key, raw in value.items():
-        if name := key if key in shapes else field_name(key, model):
+        name = field_name(key, model)
+        # Beside the name that was asked for, a stored name is only an extra field.
+        if name and not (name in value and key != name and key in model.model_fields):
             respelt = _respell(raw, shapes[name], prefix + name)
             if name in fields and not same_json(fields[name], respelt):
                 raise InvalidReply(f"{prefix}{name}: Given twice with different values")

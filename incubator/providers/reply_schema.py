@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from incubator.schemas.base import PER_CALL
+
 Schema = dict[str, Any]
 
 # Titles only cost tokens. Vendors differ on the others, and every reply is validated here anyway.
@@ -18,16 +20,16 @@ _MOST_CHOICES = 20
 @lru_cache(maxsize=1024)
 def strict_schema(reply_type: type[BaseModel]) -> Schema:
     """Closed objects with every property required, and no references, which some servers cannot follow."""
-    schema = reply_type.model_json_schema()
-    strict = _strict(schema, schema.get("$defs", {}))
-    strict.pop("description", None)
-    return strict
+    return _converted(reply_type, per_call_choices=True)
 
 
 @lru_cache(maxsize=1024)
 def anthropic_schema(reply_type: type[BaseModel]) -> Schema:
-    """Anthropic refuses bounds. A short range becomes a choice, which it enforces; the rest is described."""
-    return _unbounded(strict_schema(reply_type))
+    """Anthropic refuses bounds. A short range becomes a choice, which it enforces; the rest is described.
+
+    It also limits how many new schemas it compiles a minute, so a call's own ids are left to the reader.
+    """
+    return _unbounded(_converted(reply_type, per_call_choices=False))
 
 
 @lru_cache(maxsize=1024)
@@ -40,15 +42,25 @@ def format_note(reply_type: type[BaseModel]) -> str:
     )
 
 
-def _strict(node: Schema, definitions: Schema) -> Schema:
+def _converted(reply_type: type[BaseModel], *, per_call_choices: bool) -> Schema:
+    schema = reply_type.model_json_schema()
+    schema.pop("description", None)
+    return _strict(schema, schema.get("$defs", {}), per_call_choices)
+
+
+def _strict(node: Schema, definitions: Schema, per_call_choices: bool) -> Schema:
     if "$ref" in node:
         node = definitions[node["$ref"].rpartition("/")[2]] | node
     node = {key: value for key, value in node.items() if key not in (*_LEFT_OUT, "$ref")}
     if "const" in node:
         node["enum"] = [node.pop("const")]
+    if node.pop(PER_CALL, False) and not per_call_choices:
+        for option in node.get("anyOf", [node]):
+            option.pop("enum", None)
+            option.pop("const", None)
     if "properties" in node:
         node |= {"required": list(node["properties"]), "additionalProperties": False}
-    return _with_children(node, lambda child: _strict(child, definitions))
+    return _with_children(node, lambda child: _strict(child, definitions, per_call_choices))
 
 
 def _unbounded(node: Schema) -> Schema:

@@ -162,7 +162,7 @@ class Loopback:
         return client.respond(*response)
 
     def _admit(self, call, schema):
-        answer = schema and invent(schema, random.Random(call.id))
+        answer = schema and invent(schema, random.Random(call.id), call.user)
         call.answer = answer and overridden(answer, {})
         with self._lock:
             call.attempt = self._attempts[call.id]

@@ -38,16 +38,23 @@ def step_of(schema):
     return next((step for mark, step in _STEP_MARKS.items() if mark in schema["properties"]), "other")
 
 
-def invent(schema, rng):
+def invent(schema, rng, prompt=""):
     """Never ready for a pitch, and never a repeat."""
     answer = _value(schema, "", rng, schema.get("$defs", {}))
     if "same_as" in answer:
         answer["same_as"] = None
+    if "selected_idea_id" in answer and (offered := re.findall(r'"idea_id": ?"([^"]+)"', prompt)):
+        answer["selected_idea_id"] = rng.choice(offered)
     return answer
 
 
 def overridden(answer, fields):
-    """The answer with a script's fields, and with the terms or reasons that suit its decision."""
+    """The answer with a script's fields, and with the decision, terms and reasons that suit them."""
+    if "conviction_score" in answer:
+        score = answer["conviction_score"]
+        score = {"invest": max(score, 7), "pass": min(score, 6)}.get(fields.get("decision"), score)
+        invests = fields.get("conviction_score", score) >= 7
+        answer = answer | {"conviction_score": score, "decision": "invest" if invests else "pass"}
     suited = {"invest": {"pass_reasons": []}, "pass": {"proposed_terms": None}}
     return answer | suited.get(fields.get("decision", answer.get("decision")), {}) | fields
 

@@ -63,7 +63,12 @@ def decoy(answer):
             return (value + 4) % 10 + 1
         return f"Draft. {value}" if isinstance(value, str) and " " in value else value
 
-    return json.dumps(_changed(answer, other))
+    changed = _changed(answer, other)
+    if "proposed_terms" in answer:
+        changed["conviction_score"] = {"invest": (7, 8), "pass": (1, 2)}[answer["decision"]][
+            answer["conviction_score"] % 2
+        ]
+    return json.dumps(changed)
 
 
 def written(answer, kind):

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from incubator.schemas.pitches import DecisionReply
+from incubator.schemas.pitches import INVEST_FROM, DecisionReply
 
 Schema = dict[str, Any]
 
@@ -96,15 +96,17 @@ def _choices(node: Schema) -> list[Any]:
 
 
 def _invest_or_pass(schema: Schema) -> Schema:
-    """The rule that investing needs terms is a validator, which the type's own schema does not show."""
+    """Validators tie terms and conviction to the decision, which the type's own schema does not show."""
     fields = schema["properties"]
     terms = next(option for option in fields["proposed_terms"]["anyOf"] if "properties" in option)
     invest = {
+        "conviction_score": {"enum": list(range(INVEST_FROM, 11))},
         "decision": {"enum": ["invest"]},
         "proposed_terms": terms,
         "pass_reasons": fields["pass_reasons"] | {"maxItems": 0},
     }
     decline = {
+        "conviction_score": {"enum": list(range(1, INVEST_FROM))},
         "decision": {"enum": ["pass"]},
         "proposed_terms": {"enum": [None]},
         "pass_reasons": fields["pass_reasons"] | {"minItems": 1},

@@ -39,7 +39,7 @@ every_protocol = pytest.mark.parametrize("name", PROTOCOLS)
 def test_every_reply_type_is_accepted_and_comes_back_valid(server, seat, name):
     adapter = seat(name)
     for step, reply_type in REPLY_TYPES:
-        completion, call = adapter.send(ask(reply_type)), server.calls[-1]
+        completion, call = adapter.send(ask(reply_type, user='"idea_id": "i1"')), server.calls[-1]
         assert (completion.ending, call.step) == ("complete", step)
         assert reply_type.model_validate_json(completion.text) == reply_type.model_validate(call.answer)
         assert completion.tokens == Tokens(**vars(call.tokens))

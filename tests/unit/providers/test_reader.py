@@ -17,7 +17,7 @@ FEEDBACK = {"top_strength": "Clear buyer.", "top_weakness": "Slow sales.", "sugg
 REVIEW = {"strength": "Focus.", "issues": ["No price."], "readiness_score": 6, "ready_for_pitch": False}
 PASS = {"rationale": "Thin.", "would_change_mind": "Sales.", "conviction_score": 3, "decision": "pass"}
 TERMS = {"check_size": "500000", "valuation_range": "$5M", "key_conditions": "Pilots."}
-INVEST = PASS | {"decision": "invest", "proposed_terms": TERMS}
+INVEST = PASS | {"conviction_score": 8, "decision": "invest", "proposed_terms": TERMS}
 IDEA = {name: f"Its {name}." for name in IdeaDraft.model_fields}
 SELECTION = {"reasoning": "Best.", "selected_idea_id": "i-a", "refined_idea": IDEA}
 BRIEF = {"consensus_issues": [], "disagreements": [], "priority_actions": ["Go."], "overall_readiness": True}
@@ -256,7 +256,12 @@ replies = st.one_of(
     st.tuples(st.just(FeedbackReply), shaped(FEEDBACK, score=score)),
     st.tuples(
         st.just(DecisionReply),
-        shaped(INVEST, conviction_score=score, decision=st.just("invest"), proposed_terms=shaped(TERMS)),
+        shaped(
+            INVEST,
+            conviction_score=st.integers(7, 10),
+            decision=st.just("invest"),
+            proposed_terms=shaped(TERMS),
+        ),
     ),
     st.tuples(
         st.just(ideas_reply(1)), shaped(["ideas"], ideas=st.lists(shaped(IDEA), min_size=1, max_size=2))
