@@ -35,7 +35,12 @@ def read_text(path: Path, *, what: str, max_bytes: int) -> str:
 
 def read_thesis(path: Path) -> str:
     """A fund's thesis. It is part of every prompt, so its length is paid for on every call."""
-    thesis = read_text(path, what="thesis file", max_bytes=1_000_000).strip()
+    if path.suffix.lower() in (".pdf", ".docx", ".pptx"):
+        from incubator.intake.decks.deck import read_whole
+
+        thesis = read_whole(path, what="thesis file")
+    else:
+        thesis = read_text(path, what="thesis file", max_bytes=1_000_000).strip()
     if not thesis:
         raise ConfigError(f"The thesis file {path} is empty. Write the thesis in it, or leave --thesis out.")
     if len(thesis) > MAX_THESIS_CHARACTERS:

@@ -1,0 +1,68 @@
+"""The process that opens one deck, and writes a line of JSON for each page. `watch.py` starts it.
+
+PDFium is not thread-safe, and a bad file can crash any of the libraries or keep it busy for ever.
+"""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZipFile
+
+from incubator.intake.decks import limits
+from incubator.intake.decks.limits import Unreadable
+from incubator.intake.decks.page import Page
+
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OTHER_FORMAT = "is in a format that is not read. Save it as PDF, PPTX or DOCX."
+
+
+def read_pages(data: bytes, ocr: bool) -> Iterator[Page]:
+    """Goes by what the file holds, since names are often wrong."""
+    if data.startswith(_OLD_OFFICE):
+        # Office wraps an encrypted file in its old format.
+        raise Unreadable(limits.LOCKED if "EncryptedPackage".encode("utf-16-le") in data else _OTHER_FORMAT)
+    if not data.startswith(_ZIP):
+        from incubator.intake.decks.pdf import read_pdf
+
+        return read_pdf(data, ocr)
+    members = ZipFile(BytesIO(data)).infolist()
+    if sum(member.file_size for member in members) > limits.MAX_UNZIPPED_BYTES:
+        limit = limits.MAX_UNZIPPED_BYTES // 10**6
+        raise Unreadable(f"unzips to more than the limit of {limit} MB. Save it as PDF.")
+    folders = {member.filename.partition("/")[0] for member in members}
+    if "ppt" in folders:
+        from incubator.intake.decks.powerpoint import read_pptx
+
+        return read_pptx(data, ocr)
+    if "word" in folders:
+        from incubator.intake.decks.word import read_docx
+
+        return read_docx(data, ocr)
+    raise Unreadable(_OTHER_FORMAT)
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main(deck: str, output: str, ocr: str) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with Path(output).open("a", encoding="utf-8", buffering=1) as lines:
+        try:
+            characters = 0
+            for page in read_pages(Path(deck).read_bytes(), ocr == "True"):
+                characters += len(page.text) + len(page.hidden)
+                if characters > limits.MAX_CHARACTERS:
+                    raise Unreadable(limits.TOO_MUCH_TEXT)
+                print(json.dumps(page.model_dump()), file=lines)
+        except Unreadable as reason:
+            print(json.dumps({"unreadable": str(reason)}), file=lines)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

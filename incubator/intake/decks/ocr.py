@@ -1,0 +1,57 @@
+"""Reads the words in pictures. RapidOCR is an extra, and its wheel holds its models."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.intake.decks.page import FAINTEST, NEW_LINE, Remark, Run, count_seen
+
+Pixels = NDArray[np.uint8]
+"""Rows, columns, and blue, green and red."""
+
+# With this many words of text a page speaks for itself. With next to none it is unread without OCR.
+_ENOUGH_WORDS, _NEXT_TO_NO_WORDS = 25, 5
+_EDGES_OF_A_WORD = 10
+
+
+def read_pictures(text: list[Run], pictures: Iterable[Pixels], ocr: bool) -> tuple[list[Run], list[Remark]]:
+    """What a page's pictures add to its text."""
+    words = count_seen(text)
+    written_on = list(filter(_may_hold_writing, pictures)) if words < _ENOUGH_WORDS else []
+    if not written_on:
+        return [], []
+    if not ocr:
+        return [], ["needs OCR" if words < _NEXT_TO_NO_WORDS else "OCR would add"]
+    runs = [run for picture in written_on for run in recognise(picture)]
+    return runs, ["read by OCR"] if count_seen(runs) else []
+
+
+def recognise(picture: Pixels) -> list[Run]:
+    """From top to bottom. Text that stands side by side shares a line, so a table keeps its rows."""
+    found = _engine()(picture)
+    runs: list[Run] = []
+    row_ends = -1
+    for corners, text in zip(found.boxes, found.txts, strict=True) if found.txts else ():
+        (left, top), (right, bottom) = corners.min(axis=0).astype(int), corners.max(axis=0).astype(int)
+        # OCR can make out print that is too faint for a person.
+        contrast = np.ptp(picture[top : bottom + 1, left : right + 1], axis=(0, 1)).max()
+        runs += [Run(" | ") if (top + bottom) / 2 < row_ends else NEW_LINE, Run(text, contrast >= FAINTEST)]
+        row_ends = bottom
+    return runs
+
+
+def _may_hold_writing(picture: Pixels) -> bool:
+    """Some row of pixels crosses many edges, as it does not on a plain or banded background."""
+    edges = np.abs(np.diff(picture[::3, ::2].astype(np.int16), axis=1)).max(axis=2) >= FAINTEST
+    return bool(edges.sum(axis=1).max() >= _EDGES_OF_A_WORD)
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    one_thread = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
+    return RapidOCR(params={"Global.use_cls": False, "Global.log_level": "critical", **one_thread})
