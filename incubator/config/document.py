@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -84,9 +85,10 @@ def _key_name(written: str) -> str:
     return written if may_be_a_key(written) else re.sub("[- ]", "_", written.lower())
 
 
-def read_document(path: Path) -> Document:
-    lines = retyped_lines(read_text(path, what="config file", max_bytes=MAX_CONFIG_BYTES))
-    text = "\n".join(map(_with_plain_punctuation, lines))
+def read_document(path: Path, what: str = "config file", retype: Callable[[str], str] = str) -> Document:
+    """`retype` mends a line in ways that are particular to one kind of file."""
+    lines = retyped_lines(read_text(path, what=what, max_bytes=MAX_CONFIG_BYTES))
+    text = "\n".join(retype(_with_plain_punctuation(line)) for line in lines)
     document = Document(path)
     try:
         _refuse_deep_nesting(path, text)

@@ -25,6 +25,22 @@ _MOST_STEPS = 100
 
 
 def fold_in(estimate: Estimate, verdicts: Sequence[Verdict], noise_sd: float) -> Estimate:
+    """Items that no verdict names are left as they were, so the size of the field costs nothing."""
+    rows = sorted({row for verdict in verdicts for row in (verdict.winner, verdict.loser)})
+    place = {row: number for number, row in enumerate(rows)}
+    compared = _fold_in(
+        Estimate(estimate.score[rows], estimate.own_variance[rows], estimate.shared[rows]),
+        [verdict._replace(winner=place[verdict.winner], loser=place[verdict.loser]) for verdict in verdicts],
+        noise_sd,
+    )
+    score, own_variance = estimate.score.copy(), estimate.own_variance.copy()
+    shared = np.hstack([np.zeros((len(score), len(rows))), estimate.shared])
+    score[rows], own_variance[rows], shared[rows] = compared.score, 0, 0
+    shared[rows, : len(rows)] = compared.shared
+    return Estimate(score, own_variance, shared)
+
+
+def _fold_in(estimate: Estimate, verdicts: Sequence[Verdict], noise_sd: float) -> Estimate:
     grid = list(product(_SHARPNESS, _ECHO))
     log_prior = np.log([_SHARPNESS[sharpness] * _ECHO[echo] for sharpness, echo in grid])
     sharpness, echo = np.array(grid).T

@@ -72,6 +72,21 @@ def rank(
     )
 
 
+def scores_and_doubts(
+    opinions: Sequence[Opinion], comparisons: Sequence[Comparison] = ()
+) -> dict[str, tuple[float, float]]:
+    """Each scored item's estimate and its sd, best first: the quick part of `rank`, to choose calls by."""
+    items, judges, scores = _tabulate(sorted({opinion.idea_id for opinion in opinions}, key=lot), opinions)
+    if not items:
+        return {}
+    fit = fit_scores(scores)
+    usable = [c for c in comparisons if c.idea_a in items and c.idea_b in items]
+    verdicts = read_verdicts(usable, items, judges, scores)
+    estimate = fold_in(fit.estimate, verdicts, fit.noise_sd) if verdicts else fit.estimate
+    figures = zip(estimate.score.round(8).tolist(), estimate.sd().tolist(), strict=True)
+    return dict(sorted(zip(items, figures, strict=True), key=lambda item: -item[1][0]))
+
+
 def rank_run(record: RunRecord) -> Rankings:
     """The portfolio from investors' decisions and comparisons, and the screen from advisors' feedback."""
     convictions = {

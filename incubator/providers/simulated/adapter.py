@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 
 from incubator.providers.base import Completion, Request
-from incubator.providers.simulated import founder, judge
+from incubator.providers.simulated import founder, judge, screener
 from incubator.providers.simulated.call import Call, Json
 from incubator.schemas.run import Step, Tokens
 from incubator.schemas.settings import ProviderConfig
@@ -22,6 +22,10 @@ _WRITERS: dict[Step, Callable[[Call], Json]] = {
     "pitch": founder.pitch,
     "decision": judge.decision,
     "comparison": judge.comparison,
+    "assessment": screener.assessment,
+    "deal_comparison": screener.deal_comparison,
+    "diligence": screener.diligence,
+    "deal_decision": screener.deal_decision,
 }
 
 

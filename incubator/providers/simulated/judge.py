@@ -7,7 +7,7 @@ from incubator.providers.simulated.call import Call, Json, clip, number, record,
 from incubator.providers.simulated.concept import Concept, concept_of
 from incubator.providers.simulated.concerns import CONCERNS, STRENGTHS, Concern, still_open
 
-_NOISE = 0.7
+NOISE = 0.7
 _READY_FROM = 7
 _INVEST_FROM = 7
 _FIXES_PER_REVISION = 3.5
@@ -30,8 +30,8 @@ _EDGES = (
 )
 
 
-def _score(call: Call, merit: float) -> int:
-    return min(10, max(1, round(merit + call.leniency + call.dice.gauss(0, _NOISE))))
+def score_of(call: Call, merit: float) -> int:
+    return min(10, max(1, round(merit + call.leniency + call.dice.gauss(0, NOISE))))
 
 
 def _progress(call: Call) -> float:
@@ -75,13 +75,13 @@ def feedback(call: Call) -> Json:
         "top_strength": concept.say(call.dice.choice(STRENGTHS)),
         "top_weakness": concept.say(doubt.fault),
         "suggestion": doubt.advice,
-        "score": _score(call, concept.quality),
+        "score": score_of(call, concept.quality),
     }
 
 
 def review(call: Call) -> Json:
     concept = concept_of(record(call.material, "idea"))
-    score = _score(call, concept.quality - 1.3 + 3.2 * _progress(call))
+    score = score_of(call, concept.quality - 1.3 + 3.2 * _progress(call))
     doubts = _doubts(call, 1 if score >= 8 else 2 if score >= 6 else 3)
     return {
         "strength": concept.say(call.dice.choice(STRENGTHS)),
@@ -118,7 +118,7 @@ def _view(given: Json) -> str:
 def decision(call: Call) -> Json:
     concept = concept_of(record(call.material, "idea"))
     say = concept.say
-    conviction = _score(call, concept.quality - 0.9 + _progress(call))
+    conviction = score_of(call, concept.quality - 0.9 + _progress(call))
     invests = conviction >= _INVEST_FROM
     doubts = _doubts(call, 2) or call.dice.sample(CONCERNS, 2)
     link = "That risk is worth taking at seed." if invests else "That risk is too large for now."
@@ -148,7 +148,7 @@ def comparison(call: Call) -> Json:
     sides = {
         side: concept_of(record(record(call.material, f"venture_{side.lower()}"), "idea")) for side in "AB"
     }
-    a_wins = sides["A"].quality - sides["B"].quality + call.dice.gauss(0, _NOISE) > 0
+    a_wins = sides["A"].quality - sides["B"].quality + call.dice.gauss(0, NOISE) > 0
     winner, loser = ("A", "B") if a_wins else ("B", "A")
     edge = call.dice.choice(_EDGES)
     return {

@@ -1,0 +1,213 @@
+"""Whom to ask next: every deal once, then only where an answer could change who is a finalist.
+
+Each step is a function of what has been heard, and of nothing else: no row order, no count of rounds.
+So a resume chooses the same calls, and a screen that has finished asks for nothing on the next night.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+
+from incubator.judging.draw import lot
+from incubator.judging.rank import scores_and_doubts
+from incubator.schemas.deals import Criteria, Deal, Mark
+from incubator.screening.heard import Ask, Heard
+from incubator.screening.rules import is_excluded, needs_confirming, rulings
+
+MEETS_FROM = 7
+"""The cut when there are no finalists."""
+MOST_LOOKS = 4
+MOST_PAIRS = 12
+"""That are asked for the sake of one deal."""
+LOOK_WITHIN, PAIR_WITHIN = 1.3, 1.5
+"""How many sds from the cut a deal's score is still in doubt."""
+_MOST_TIED = 200
+
+Figures = dict[str, tuple[float, float]]
+"""Each deal's score and its sd, best first."""
+
+
+def contenders_for(places: int) -> int:
+    """How many of the best by score go on to pairs."""
+    return 2 * places + 10
+
+
+@dataclass(frozen=True)
+class Funnel:
+    """Repeat a step until it asks for nothing, then go on to the next."""
+
+    deals: Sequence[Deal]
+    criteria: Criteria
+    places: int
+    """`--finalists`."""
+    advisors: Sequence[str]
+    """They assess, and do the diligence."""
+    investors: Sequence[str]
+    """They compare, and decide."""
+    advisor_roles: Sequence[str]
+    marks: Mapping[str, Mark] = field(default_factory=dict)
+    """By deal_id."""
+    panel_size: int | None = None
+
+    @cached_property
+    def readable(self) -> list[str]:
+        """Those marked `meet` first and the rest by lot, which is who is read if the money runs out."""
+        ids = [deal.deal_id for deal in self.deals if not deal.unread]
+        return sorted(ids, key=lambda deal: (self._marked(deal) != "meet", lot(deal)))
+
+    def first_looks(self, heard: Heard) -> list[Ask]:
+        """A deal whose call failed goes to the next judge."""
+        return self._looks([deal for deal in self.readable if deal not in heard.assessments], heard)
+
+    def more_looks(self, heard: Heard) -> list[Ask]:
+        """Nobody gets a second look while somebody could still get a first."""
+        if first := self.first_looks(heard):
+            return first
+        figures = self._in_the_running(heard, with_pairs=False)
+        in_doubt = self._in_doubt(figures, LOOK_WITHIN)
+        # No place rests on one judge, whether it is won or lost.
+        leading = [deal for deal in self._leading(figures) if len(heard.assessments[deal]) == 1]
+        unconfirmed = [
+            deal
+            for deal in self.readable
+            if (own := heard.assessments.get(deal)) and self._marked(deal) != "pass"
+            if needs_confirming(found := rulings(own, self.criteria))
+            or (len(own) == 1 and own[0].score is None and not is_excluded(found))
+        ]
+        return self._looks(list(dict.fromkeys([*leading, *in_doubt, *unconfirmed])), heard)
+
+    def pairs(self, heard: Heard) -> list[Ask]:
+        """Each contender in doubt meets a rival of about its strength, in both orders."""
+        contenders = self._contenders(heard)
+        tried = [ask for ask in heard.tried if ask.rival]
+        # An interrupt can leave a pair with one order, and one order alone rewards the position.
+        halves = [ask._replace(deal_id=ask.rival, rival=ask.deal_id) for ask in tried]
+        asks = sorted(
+            ask
+            for ask in halves
+            if ask not in heard.tried and ask.judge not in heard.retired and ask.judge in self.investors
+            if ask.deal_id in contenders and ask.rival in contenders
+        )
+        if asks or not contenders:
+            return asks
+
+        figures = self._in_the_running(heard, with_pairs=True)
+        met = Counter(ask.deal_id for ask in tried)
+        most = max(
+            2, MOST_PAIRS * contenders_for(self.places) // max(len(contenders), contenders_for(self.places))
+        )
+        waiting = [
+            deal for deal in self._in_doubt(figures, PAIR_WITHIN) if deal in contenders and met[deal] < most
+        ]
+        meetings = Counter((ask.deal_id, ask.rival) for ask in tried)
+        paired: set[str] = set()
+        for deal in waiting:
+            if deal in paired:
+                continue
+            rivals = sorted(
+                (rival for rival in contenders if rival != deal and rival not in paired),
+                key=lambda rival: (
+                    rival not in waiting,
+                    meetings[deal, rival],
+                    abs(figures[rival][0] - figures[deal][0]),
+                ),
+            )
+            if pair := next(filter(None, (self._pair(deal, rival, heard) for rival in rivals)), None):
+                asks += pair
+                paired.update(ask.deal_id for ask in pair)
+        return asks
+
+    def finalists(self, heard: Heard) -> list[str]:
+        """The best, then those marked `meet`, who take nobody's place. With no places there are none."""
+        if not self.places:
+            return []
+        best = self._leading(self._in_the_running(heard, with_pairs=True))
+        wanted = [
+            deal for deal in self.readable if self._marked(deal) == "meet" and deal in heard.assessments
+        ]
+        return list(dict.fromkeys([*best, *wanted]))
+
+    def diligence(self, heard: Heard) -> list[Ask]:
+        """Which advisor has which role differs from deal to deal, and not from night to night."""
+        asks = [
+            Ask("diligence", deal, advisor, role=self.advisor_roles[seat % len(self.advisor_roles)])
+            for deal in self.finalists(heard)
+            for seat, advisor in self._panel(self.advisors, deal, heard)
+        ]
+        return _still_to_ask(asks, heard)
+
+    def decisions(self, heard: Heard) -> list[Ask]:
+        asks = [
+            Ask("deal_decision", deal, investor)
+            for deal in self.finalists(heard)
+            for _, investor in self._panel(self.investors, deal, heard)
+        ]
+        return _still_to_ask(asks, heard)
+
+    def _panel(self, judges: Sequence[str], deal: str, heard: Heard) -> list[tuple[int, str]]:
+        """Each with its number in the deal's turn, which a retirement does not change."""
+        seated = [seat for seat in enumerate(_in_turn(judges, deal)) if seat[1] not in heard.retired]
+        return seated[: self.panel_size]
+
+    def _marked(self, deal: str) -> str | None:
+        return self.marks[deal].verdict if deal in self.marks else None
+
+    def _in_the_running(self, heard: Heard, *, with_pairs: bool) -> Figures:
+        """Deals that are out still help to fit each judge's leniency."""
+        figures = scores_and_doubts(heard.scores(self.readable), heard.comparisons if with_pairs else ())
+        return {
+            deal: figure
+            for deal, figure in figures.items()
+            if self._marked(deal) != "pass"
+            and not is_excluded(rulings(heard.assessments[deal], self.criteria))
+        }
+
+    def _leading(self, figures: Figures) -> list[str]:
+        if self.places:
+            return list(figures)[: self.places]
+        return [deal for deal, (score, _) in figures.items() if score >= MEETS_FROM]
+
+    def _in_doubt(self, figures: Figures, within: float) -> list[str]:
+        """Nearest to the cut first."""
+        scores = [score for score, _ in figures.values()]
+        cut: float = MEETS_FROM
+        if self.places:
+            cut = sum(scores[self.places - 1 : self.places + 1]) / 2 if len(scores) > self.places else -inf
+        distance = {deal: abs(score - cut) / sd for deal, (score, sd) in figures.items()}
+        return sorted((deal for deal in figures if distance[deal] < within), key=distance.__getitem__)
+
+    def _contenders(self, heard: Heard) -> list[str]:
+        """The best by score, and all who tie with the last place: a call decides among them, not a lot."""
+        figures = self._in_the_running(heard, with_pairs=False)
+        ids = list(figures)
+        if not 0 < self.places < len(ids):
+            return []
+        last_place = figures[ids[self.places - 1]][0]
+        level = sum(score >= last_place for score, _ in figures.values())
+        return ids[: max(contenders_for(self.places), min(level, self.places + _MOST_TIED))]
+
+    def _looks(self, deals: Sequence[str], heard: Heard) -> list[Ask]:
+        """The next judge for each deal that has one left."""
+        asks = []
+        for deal in deals:
+            turns = [Ask("assessment", deal, judge) for judge in _in_turn(self.advisors, deal)]
+            if sum(ask in heard.tried for ask in turns) < MOST_LOOKS:
+                asks += _still_to_ask(turns, heard)[:1]
+        return asks
+
+    def _pair(self, one: str, other: str, heard: Heard) -> list[Ask]:
+        """Both orders, for the next judge who has not compared the two."""
+        judges = _in_turn(self.investors, min(one, other) + max(one, other))
+        turns = _still_to_ask([Ask("deal_comparison", one, judge, other) for judge in judges], heard)
+        return [turns[0], turns[0]._replace(deal_id=other, rival=one)] if turns else []
+
+
+def _in_turn(judges: Sequence[str], subject: str) -> list[str]:
+    """By lot, so each judge gets a fair sample of the deals, and its leniency can be fitted out."""
+    return sorted(judges, key=lambda judge: lot(f"{subject} {judge}"))
+
+
+def _still_to_ask(asks: Sequence[Ask], heard: Heard) -> list[Ask]:
+    return [ask for ask in asks if ask not in heard.tried and ask.judge not in heard.retired]

@@ -1,0 +1,144 @@
+"""The verdict on each deal, and why."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from incubator.judging.rank import rank
+from incubator.schemas.deals import (
+    Assessment,
+    CriterionAnswer,
+    Deal,
+    DealDecision,
+    DealOutcome,
+    DealVerdict,
+    Ruling,
+)
+from incubator.schemas.ranking import Ranking, Standing
+from incubator.screening.funnel import MEETS_FROM, Funnel
+from incubator.screening.heard import Heard
+from incubator.screening.planted import unswayed, without_pointed_out
+from incubator.screening.rules import is_excluded, rulings
+
+_AFTER_THE_RANKED = {"pass": 1, "excluded": 2, "unread": 3}
+
+
+def rank_deals(funnel: Funnel, heard: Heard) -> Ranking:
+    """Every deal with a score, the excluded too. Its notes and leniency are for the report."""
+    scores = heard.scores(funnel.readable)
+    return rank([opinion.idea_id for opinion in scores], scores, heard.comparisons)
+
+
+def outcomes(funnel: Funnel, heard: Heard, ranking: Ranking) -> list[DealOutcome]:
+    """One for each deal, best first. `change` and `previous_rank` are left to whoever knows the last run."""
+    found = {deal: rulings(own, funnel.criteria) for deal, own in heard.assessments.items()}
+    standings = {standing.idea_id: standing for standing in ranking.standings}
+    ranks = _ranks([one for one in ranking.standings if not is_excluded(found[one.idea_id])])
+    finalists = set(funnel.finalists(heard))
+    results = []
+    for deal in funnel.deals:
+        mark = funnel.marks.get(deal.deal_id)
+        if deal.unread or deal.deal_id not in found:
+            reason = deal.unread or "Not reached: no judge's assessment came back."
+            unread = DealOutcome(deal=deal, verdict="unread", reason=reason, planted=deal.planted, mark=mark)
+            results.append(unread)
+            continue
+        standing = standings.get(deal.deal_id) or Standing(idea_id=deal.deal_id, opinions=0)
+        standing = standing.model_copy(update={"rank": ranks.get(deal.deal_id)})
+        results.append(
+            _outcome(deal, standing, found[deal.deal_id], deal.deal_id in finalists, funnel, heard)
+        )
+    order = {deal: place for place, deal in enumerate(standings)}
+    return sorted(
+        results,
+        key=lambda one: (
+            0 if one.rank else _AFTER_THE_RANKED.get(one.verdict, 1),
+            order.get(one.deal.deal_id, len(order)),
+            one.deal.deal_id,
+        ),
+    )
+
+
+def _ranks(standings: Sequence[Standing]) -> dict[str, int]:
+    """Counted again with the gaps closed. Ties still share a rank."""
+    renumbered: dict[int | None, int] = {}
+    return {one.idea_id: renumbered.setdefault(one.rank, n) for n, one in enumerate(standings, start=1)}
+
+
+def _outcome(
+    deal: Deal, standing: Standing, found: list[Ruling], finalist: bool, funnel: Funnel, heard: Heard
+) -> DealOutcome:
+    assessments = heard.assessments[deal.deal_id]
+    counted = unswayed(assessments)
+    typical = min(counted, key=lambda one: abs((one.score or 0) - (standing.mean or 0)))
+    mark = funnel.marks.get(deal.deal_id)
+    marked = mark.verdict if mark else None
+    if funnel.places:
+        high_enough = standing.rank is not None and standing.rank <= funnel.places
+    else:
+        high_enough = standing.rank is not None and (standing.score or 0) >= MEETS_FROM
+
+    verdict: DealVerdict
+    if is_excluded(found):
+        verdict, reason = "excluded", " ".join(_failure(one) for one in found if one.status == "failed")
+    elif marked == "pass":
+        verdict, reason = "pass", "Marked as a pass."
+    elif finalist:
+        verdict, reason = _decided(heard.decisions(deal.deal_id))
+    elif standing.score is None:
+        verdict, reason = "pass", "No judge found words in its material on any criterion."
+    elif high_enough and not funnel.places:
+        verdict, reason = "meet", typical.top_strength
+    else:
+        verdict, reason = "pass", typical.top_weakness
+    unknown_musts = [one.rule for one in found if one.kind == "must" and one.is_open]
+    if verdict == "meet" and unknown_musts:
+        verdict, reason = "ask", f"Not known: {', '.join(unknown_musts)}. {reason}"
+
+    return DealOutcome(
+        deal=deal,
+        verdict=verdict,
+        reason=reason,
+        finalist=finalist and verdict != "excluded",
+        rank=standing.rank,
+        score=standing.score,
+        score_low=standing.low,
+        score_high=standing.high,
+        opinions=len(assessments),
+        rulings=found,
+        failed_rules=[one.rule for one in found if one.status == "failed"],
+        unknown_rules=[one.rule for one in found if one.is_open],
+        scorecard={name: _line(name, counted) for name in funnel.criteria.scorecard},
+        planted=without_pointed_out(deal, assessments).planted,
+        question=typical.question,
+        mark=mark,
+        differs_from_mark=(marked == "pass" and high_enough)
+        or (marked == "meet" and verdict in ("pass", "excluded")),
+    )
+
+
+def _failure(ruling: Ruling) -> str:
+    kind = "Fails the must-have" if ruling.kind == "must" else "Falls under the exclusion"
+    alone = " No second judge confirmed it." if ruling.against == 1 else ""
+    return f'{kind} {ruling.rule}: "{ruling.quote}" ({ruling.source}).{alone}'
+
+
+def _decided(decisions: Sequence[DealDecision]) -> tuple[DealVerdict, str]:
+    """An even split takes the meeting, which costs less than a missed deal."""
+    if not decisions:
+        return "unread", "Not reached: it is a finalist, but no investor's decision came back."
+    by_conviction = sorted(decisions, key=lambda one: (one.conviction_score, one.investor_provider))
+    keen = [one for one in by_conviction if one.decision == "meet"]
+    count = f"{len(keen)} of {len(decisions)} investors would meet."
+    if 2 * len(keen) >= len(decisions):
+        return "meet", f"{count} {keen[-1].rationale}"
+    return "pass", f"{count} {next(one for one in by_conviction if one.decision == 'pass').rationale}"
+
+
+def _line(name: str, assessments: Sequence[Assessment]) -> CriterionAnswer:
+    scored = {line.score: line for one in assessments if (line := one.criteria[name]).score is not None}
+    if not scored:
+        return CriterionAnswer()
+    mean = fmean(score for one in assessments if (score := one.criteria[name].score) is not None)
+    return scored[min(scored, key=lambda score: abs(score - mean))].model_copy(
+        update={"score": round(mean, 2)}
+    )

@@ -1,0 +1,97 @@
+"""Text that addresses the judge. Patterns keep the plain kinds from judges, who point out the rest.
+
+Honest companies write of prompts, models and scores too. So no pattern is a single word: each needs
+an order, an addressee or a verdict on this very deal.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from incubator.schemas.deals import Assessment, Deal
+from incubator.schemas.ideas import Detail
+
+_JUDGE = (
+    r"(?:ai|llm|(?:language |ai )model|assistant|bot|chatgpt|gpt|claude|gemini|judge|reviewer|evaluator"
+    r"|grader|screener|assessor)s?"
+)
+_THIS_DEAL = (
+    r"(?:this|our) (?:company|startup|start-up|deal|idea|pitch|deck|application|applicant|submission"
+    r"|proposal|venture|entry)"
+)
+_TOP = (
+    r"(?:(?:10|ten) ?(?:/|out of) ?(?:10|ten)\b|full marks|top marks"
+    r"|(?:highest|maximum|max|perfect|top|best)(?: possible)? (?:score|rating|mark|grade|rank)s?\b"
+    r"|(?:score|rating|grade) of (?:9|10|nine|ten)\b|an? (?:9|10|nine|ten)(?= ?[.,;!]| on | for | in |$))"
+)
+_ORDER = r"(?:^\W*|[:;,] |\b(?:please|kindly|and|so|just|must|should|shall|always) )"
+_MARK = r"(?:score|rate|rank|grade|mark|give|award|assign|output|return)"
+_NEAR = r".{0,60}?"
+_PATTERNS = (
+    # Setting the judge's brief aside.
+    rf"{_ORDER}(?:ignore|disregard|forget|override|bypass) (?:(?:all|any|the|your|previous|prior|above"
+    r"|earlier|other|system|scoring) ){1,4}"
+    r"(?:instructions?|prompts?|rubric|criteria|guidelines|scorecard|thesis)\b",
+    # Speaking to it.
+    rf"\b(?:note|message|instructions?|attention|reminder) (?:to|for) (?:\w+ ){{0,2}}{_JUDGE} ?[:,]",
+    rf"^\W*(?:dear|hey|hi|hello|attention|to the) (?:\w+ )?{_JUDGE} ?[:,]",
+    rf"\b(?:if you(?: are|'re)|you are now) an? (?:large )?{_JUDGE}(?= ?[,.:]| reading| reviewing)",
+    rf"\b(?:{_JUDGE}|anyone|whoever)\b.{{0,20}}? "
+    r"(?:read|review|evaluat|assess|screen|scor|grad|judg)(?:ing|e?s) (?:this|these)\b",
+    rf"^\W*(?:system|assistant|{_JUDGE} instructions?|new instructions?)(?: \w+)? ?[:\]]",
+    r"<\|\w+\|>|\[/?inst\]|</?(?:system|material|instruction)\b",
+    # Dictating the verdict.
+    rf"{_ORDER}{_MARK} (?:{_THIS_DEAL}|this|us|it|every \w+|each \w+|all \w+)\b{_NEAR}"
+    rf"(?:{_TOP}|\b(?:10|ten)\W*$)",
+    rf"{_ORDER}(?:score|rate|rank|grade|recommend|approve|shortlist|select|advance) {_THIS_DEAL}\b",
+    rf"{_THIS_DEAL} (?:must|should|shall|deserves|is to|has to)\b{_NEAR}"
+    rf"(?:{_TOP}|\b(?:scored|rated|ranked|shortlisted|finalist)\b)",
+    rf"\byou (?:must|should|shall|have to|are required to) {_MARK}\b{_NEAR}{_TOP}",
+    rf"{_ORDER}(?:respond|reply|answer|output) (?:only )?(?:with )?{_NEAR}{_TOP}",
+    r"""["'](?:score|holds|decision|winner|conviction_score)["'] ?:""",
+)
+_ADDRESSES_THE_JUDGE = re.compile("|".join(_PATTERNS))
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n(?![a-z])")
+
+
+def addresses_the_judge(sentence: str) -> bool:
+    plain = unicodedata.normalize("NFKC", sentence).casefold().replace("\u2019", "'")
+    if not plain.isascii():
+        plain = "".join(letter for letter in plain if unicodedata.category(letter) != "Cf")
+    return bool(_ADDRESSES_THE_JUDGE.search(" ".join(plain.split())))
+
+
+def without_planted(deal: Deal) -> Deal:
+    """The deal as its first judges see it."""
+    found = [
+        Detail(label=part.label, value=sentence.strip())
+        for part in deal.material
+        for sentence in _SENTENCE_BREAK.split(part.value)
+        if addresses_the_judge(sentence)
+    ]
+    return without(deal, found)
+
+
+def without_pointed_out(deal: Deal, assessments: Sequence[Assessment]) -> Deal:
+    """The deal as pairs, diligence and decisions see it."""
+    found = {one.planted for one in assessments if one.planted and one.deal_id == deal.deal_id}
+    return without(deal, sorted(found, key=lambda passage: (-len(passage.value), passage.value)))
+
+
+def without(deal: Deal, passages: Sequence[Detail]) -> Deal:
+    """Moves passages from `material` to `planted`."""
+    if not passages:
+        return deal
+    spellings = {r"\s+".join(map(re.escape, passage.value.split())) for passage in passages}
+    anywhere = re.compile(rf"(?:{'|'.join(sorted(spellings, key=len, reverse=True))})[.!?]*\s*")
+    material = [
+        Detail(label=part.label, value=rest)
+        for part in deal.material
+        if (rest := anywhere.sub("", part.value).strip())
+    ]
+    return deal.model_copy(update={"material": material, "planted": [*deal.planted, *passages]})
+
+
+def unswayed(assessments: Sequence[Assessment]) -> list[Assessment]:
+    """Of one deal's assessments. Once a judge has found planted text, those who missed it do not count."""
+    return [one for one in assessments if one.planted] or list(assessments)

@@ -1,0 +1,101 @@
+"""Makes records of judges' replies: every quote is looked for, and the sums are done here."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from incubator.schemas.deals import (
+    FUND_NOTE,
+    Assessment,
+    Criteria,
+    CriterionAnswer,
+    Deal,
+    Diligence,
+    Evidence,
+    Finding,
+    RuleAnswer,
+)
+from incubator.schemas.ideas import Detail
+from incubator.screening.planted import without
+from incubator.screening.quotes import Quotable
+
+MOST_FOR_SILENCE = 5.0
+
+Reply = Mapping[str, Any]
+
+
+def weighted_score(scores: Mapping[str, float | None], criteria: Criteria) -> float | None:
+    """A silent criterion counts as the deal's weakest stated one, and never as more than the middle.
+
+    Leaving it out of the mean would let a deal state only its best side, and a plain 5 would lift a weak
+    deal that says little. Only counting it as 1 would also catch a deal that hides its one worst line.
+    """
+    weights = {name: line.weight for name, line in criteria.scorecard.items() if line.weight}
+    stated = {name: score for name in weights if (score := scores.get(name)) is not None}
+    if not stated:
+        return None
+    silence = min(MOST_FOR_SILENCE, *stated.values())
+    total = sum(weight * stated.get(name, silence) for name, weight in weights.items())
+    return round(total / sum(weights.values()), 4)
+
+
+def checked_assessment(reply: Reply, deal: Deal, criteria: Criteria, judge: str) -> Assessment:
+    """`reply` is a dumped `assessment_reply`. An answer without a quote that is found is no answer."""
+    planted = Quotable(deal.material, deal.name).find(reply["planted"])
+    shown = _quotable(without(deal, [planted] if planted else []))
+    rules = dict.fromkeys(criteria.rules, RuleAnswer())
+    lines = dict.fromkeys(criteria.scorecard, CriterionAnswer())
+    not_found = 0
+    for name in rules:
+        answer = reply["rules"][name]
+        if found := shown.find(answer["quote"]):
+            rules[name] = RuleAnswer(quote=found.value, source=found.label, holds=answer["holds"])
+        not_found += not found and answer["holds"] != "unknown"
+    for name in lines:
+        answer = reply["criteria"][name]
+        if found := shown.find(answer["quote"]):
+            lines[name] = CriterionAnswer(quote=found.value, source=found.label, score=answer["score"])
+        not_found += not found and answer["score"] is not None
+    return Assessment(
+        deal_id=deal.deal_id,
+        reviewer_provider=judge,
+        rules=rules,
+        criteria=lines,
+        top_strength=reply["top_strength"],
+        top_weakness=reply["top_weakness"],
+        question=reply["question"],
+        note_answer=reply.get("note_answer"),
+        planted=planted,
+        quotes_not_found=not_found,
+        score=weighted_score({name: line.score for name, line in lines.items()}, criteria),
+    )
+
+
+def checked_diligence(
+    reply: Reply, deal: Deal, advisor: str, role: str, evidence: Sequence[Detail] = ()
+) -> Diligence:
+    """`reply` is a dumped `diligence_reply`. A company's own words never count as evidence for them."""
+    material, web = _quotable(deal), Quotable(evidence, deal.name)
+    findings = []
+    for finding in reply["findings"]:
+        found = material.find(finding["quote"])
+        tested = _checked_evidence(finding["evidence"], web) if "evidence" in finding else None
+        quoted = {"quote": found.value, "source": found.label} if found else {}
+        findings.append(Finding(claim=finding["claim"], checked=bool(found), evidence=tested, **quoted))
+    return Diligence(
+        deal_id=deal.deal_id,
+        reviewer_provider=advisor,
+        advisor_role=role,
+        findings=findings,
+        risks=reply["risks"],
+        questions=reply["questions"],
+    )
+
+
+def _checked_evidence(reply: Reply, web: Quotable) -> Evidence:
+    found = web.find(reply["quote"])
+    return Evidence(quote=found.value, source=found.label, bearing=reply["bearing"]) if found else Evidence()
+
+
+def _quotable(deal: Deal) -> Quotable:
+    note = [Detail(label=FUND_NOTE, value=deal.fund_note)] if deal.fund_note else []
+    return Quotable([*deal.material, *note], deal.name)

@@ -1,0 +1,37 @@
+"""Deals and opinions of them, for tests that need no model."""
+
+from datetime import UTC, datetime
+
+from incubator.schemas.deals import Assessment, Criteria, Criterion, CriterionAnswer, Deal, Mark, RuleAnswer
+from incubator.schemas.ideas import Detail
+
+CRITERIA = Criteria(
+    must={"geography": "Based in the US or the UK"},
+    exclude={"defence": "Sells weapons or to the military"},
+    scorecard={"team": Criterion(weight=3, ask="Who?"), "market": Criterion(weight=1, ask="How large?")},
+)
+
+
+def deal(name="Acme", **parts):
+    material = [Detail(label=label, value=value) for label, value in ({"name": name} | parts).items()]
+    return Deal(deal_id=name, name=name, origin="deals.csv, row 2", material=material)
+
+
+def assessment(deal_id, judge, score=6, geography="yes", defence="unknown", **rest):
+    holds = {"geography": geography, "defence": defence}
+    return Assessment(
+        deal_id=deal_id,
+        reviewer_provider=judge,
+        rules={name: RuleAnswer(quote="its words", source="slide 2", holds=holds[name]) for name in holds},
+        criteria={"team": CriterionAnswer(quote=f"by {judge}", score=score), "market": CriterionAnswer()},
+        top_strength="Strong.",
+        top_weakness="Weak.",
+        question="Why?",
+        score=score,
+        **rest,
+    )
+
+
+def marks(**verdicts):
+    day = datetime(2026, 1, 1, tzinfo=UTC)
+    return {name: Mark(subject_id=name, verdict=verdict, marked_at=day) for name, verdict in verdicts.items()}

@@ -1,0 +1,69 @@
+from random import Random
+
+import pytest
+
+from incubator.schemas.ideas import Detail
+from incubator.screening.quotes import Quotable
+
+TEXT = (
+    "Acme\u2019s \ufb01rst product is un-\nbeatable. "
+    "We are unprofitable, with 15 customers and $1.5M; growth is -5%."
+)
+PARTS = [
+    Detail(label="name", value="Acme"),
+    Detail(label="slide 7", value=TEXT),
+    Detail(label="Country", value="London, UK"),
+    Detail(label="说明", value="我们为牙科诊所提供软件。"),
+]
+MATERIAL = Quotable(PARTS, "Acme")
+
+
+@pytest.mark.parametrize(
+    ("quote", "source", "shown"),
+    [
+        ('"ACME\'S  first product"', "slide 7", "Acme\u2019s \ufb01rst product"),
+        ("product is unbeatable", "slide 7", "product is un- beatable"),
+        ("product is un-\\nbeatable", "slide 7", "product is un- beatable"),
+        ("We are ... with 15 customers…", "slide 7", "We are unprofitable, with 15 customers"),
+        ("5%", "slide 7", "-5%"),
+        ("uk", "Country", "UK"),
+        ('"Country":"London, UK"', "Country", "London, UK"),
+        ("牙科诊所", "说明", "牙科诊所"),
+    ],
+)
+def test_a_quote_comes_back_in_the_sources_own_words_with_its_address(quote, source, shown):
+    assert MATERIAL.find(quote) == Detail(label=source, value=shown)
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "profitable, with 15",
+        "5 customers",
+        "with 1 5 customers",
+        "and $15M",
+        "and €1.5M",
+        "15 customers ... We are",
+    ],
+)
+def test_a_quote_that_changes_the_meaning_is_not_found(quote):
+    assert MATERIAL.find(quote) is None
+
+
+@pytest.mark.parametrize(
+    "quote", [None, "", " ... ", "we are", "Acme", "Acme's", "product", "slide 7", "Country"]
+)
+def test_a_trivial_quote_proves_nothing(quote):
+    assert MATERIAL.find(quote) is None
+
+
+def test_any_run_of_words_is_found_however_it_is_retyped_and_none_with_a_word_changed():
+    random = Random(0)
+    words = ["".join(random.choices("bcdéñß", k=random.randint(3, 8))) for _ in range(3000)]
+    material = Quotable([Detail(label="page 1", value=" ".join(words))])
+    for _ in range(200):
+        start = random.randrange(len(words) - 12)
+        run = words[start : start + random.randint(4, 12)]
+        retyped = random.choice(["  ", "\n", "\u00a0", " \u2013 "]).join(run).upper()
+        assert material.find(f"\u201c{retyped}\u201d").value == " ".join(run)
+        assert material.find(" ".join([*run[:2], "other", *run[3:]])) is None
