@@ -167,8 +167,14 @@ class InputFile(Section):
 
     path: str
     sha256: str
+    """Of the rows as read, so that saving the file again is no change."""
+    file_sha256: str | None = None
+    """Of the bytes, so that a better reader is no change. Version 0.1 stored none."""
     description_column: str | None = None
     name_column: str | None = None
+    id_column: str | None = None
+    keep_column: list[str] = []
+    drop_column: list[str] = []
     notes: list[str] = []
     """What the reader skipped or wants the user to know."""
 

@@ -27,13 +27,29 @@ def ideas(
     name_column: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The name's heading, or its number from 1.")
     ] = None,
+    id_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The heading of your own id, or its number from 1.")
+    ] = None,
+    keep_column: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Show judges a withheld column. Repeatable.")
+    ] = None,
+    drop_column: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Withhold a column from judges. Repeatable.")
+    ] = None,
 ) -> None:
     """Show how an ideas file is read. Calls no model."""
     import json
 
     from incubator.intake import read_rows
 
-    sheet = read_rows(file, description_column=description_column, name_column=name_column)
+    sheet = read_rows(
+        file,
+        description_column=description_column,
+        name_column=name_column,
+        id_column=id_column,
+        keep_column=keep_column or (),
+        drop_column=drop_column or (),
+    )
     # JSON is escaped to ASCII, so that it is safe in any terminal and under any code page.
     text = json.dumps(sheet.model_dump(), indent=2) if as_json else "\n".join(_lines(sheet, file))
     encoding = sys.stdout.encoding or "utf-8"

@@ -1,32 +1,66 @@
 """The user's own files: ideas, companies and the thesis."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from incubator.config.options import Options, PathLike
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.settings import InputFile
+
+if TYPE_CHECKING:
+    from incubator.intake.sheet import Sheet
+
+_COLUMNS = {"description_column", "name_column", "id_column", "keep_column", "drop_column"}
+# Stored runs hold a hash of exactly these.
+_HASHED = {"row", "source_id", "name", "description", "context"}
 
 
 @dataclass(frozen=True)
 class Rows:
     file: InputFile | None = None
     rows: list[SourceRow] = field(default_factory=list)
+    sheet: "Sheet | None" = None
 
 
 def read_ideas(options: Options) -> Rows:
-    return _read("ideas", options.ideas, options.description_column, options.name_column)
+    columns = {"description_column": options.description_column, "name_column": options.name_column}
+    return _read("ideas", options.ideas, **columns)
 
 
 def read_companies(options: Options) -> Rows:
-    columns = (options.companies_description_column, options.companies_name_column)
-    return _read("companies", options.companies, *columns)
+    description, name = options.companies_description_column, options.companies_name_column
+    return _read("companies", options.companies, description_column=description, name_column=name)
 
 
 def reread_companies(file: InputFile) -> Rows:
-    return _read("companies", file.path, file.description_column, file.name_column)
+    return _read("companies", file.path, **file.model_dump(include=_COLUMNS))
+
+
+def has_changed(stored: InputFile, now: Rows) -> Literal["yes", "no", "perhaps"]:
+    if not now.file or not now.sheet or stored.sha256 == now.file.sha256:
+        return "no"
+    if stored.model_dump(include=_COLUMNS) != now.file.model_dump(include=_COLUMNS):
+        return "yes"
+    if stored.file_sha256:
+        return "no" if stored.file_sha256 == now.file.file_sha256 else "yes"
+    # Version 0.1 hashed only the rows, so other rows prove an edit only where it read them as we do.
+    return "yes" if stored.notes == now.file.notes and not _used_newer_rules(now.sheet) else "perhaps"
+
+
+def _used_newer_rules(sheet: "Sheet") -> bool:
+    """Those that leave no note: a record's prefix, more kinds of id, masked biographies, and Markdown."""
+    from incubator.intake.headings import key
+
+    headings = " ".join(sheet.headings("name") + sheet.headings("description"))
+    return (
+        bool(re.search("(?i)[>:./\u2192\u2013]| - |record", headings))
+        or not {key(heading) for heading in sheet.headings("id")} <= {"id", "recordid", "dealid", "companyid"}
+        or any("[contact]" in detail.value for row in sheet.rows for detail in row.context)
+        or sheet.format.startswith(("Markdown", "text"))
+    )
 
 
 def read_thesis_text(options: Options) -> str:
@@ -37,22 +71,19 @@ def read_thesis_text(options: Options) -> str:
     return read_thesis(Path(options.thesis).expanduser())
 
 
-def _read(
-    kind: Literal["ideas", "companies"], named: PathLike | None, description: str | None, name: str | None
-) -> Rows:
+def _read(kind: Literal["ideas", "companies"], named: PathLike | None, **columns: Any) -> Rows:
     if not named:
         return Rows()
     from incubator.intake import read_rows
 
     path = Path(named).expanduser()
-    sheet = read_rows(path, description_column=description, name_column=name, kind=kind)
-    # The rows are hashed, not the bytes, so that saving the file again is no change.
-    digest = hashlib.sha256("\n".join(row.model_dump_json() for row in sheet.rows).encode())
+    sheet = read_rows(path, kind=kind, **columns)
+    digest = hashlib.sha256("\n".join(row.model_dump_json(include=_HASHED) for row in sheet.rows).encode())
     file = InputFile(
         path=str(path.absolute()),
         sha256=digest.hexdigest(),
-        description_column=description,
-        name_column=name,
+        file_sha256=sheet.file_sha256,
         notes=list(sheet.notes),
+        **columns,
     )
-    return Rows(file, list(sheet.rows))
+    return Rows(file, list(sheet.rows), sheet)

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from incubator.config.file import ConfigFile, find_config, read_config
-from incubator.config.inputs import read_companies, read_ideas, read_thesis_text, reread_companies
+from incubator.config.inputs import (
+    Rows,
+    has_changed,
+    read_companies,
+    read_ideas,
+    read_thesis_text,
+    reread_companies,
+)
 from incubator.config.options import Options
 from incubator.config.problems import validated
 from incubator.config.resolve import Setup, flag_name
@@ -50,7 +57,8 @@ def resolve_resume(folder: Path, options: Options) -> Setup:
 
     providers, reseated = _providers(manifest, file)
     in_file = _fixed_changes(stored, {k: v for k, v in edited.items() if k not in flagged}) + reseated
-    refused = _fixed_changes(stored, flagged) + _input_changes(stored, options)
+    ideas = read_ideas(options)
+    refused = _fixed_changes(stored, flagged) + _input_changes(stored, options, ideas)
     if refused := refused + (in_file if options.config else []):
         raise ConfigError(
             f"Cannot resume with another {', '.join(refused)}: that would alter finished work. "
@@ -72,12 +80,19 @@ def resolve_resume(folder: Path, options: Options) -> Setup:
         notices.append(f"Taking {', '.join(taken)} from {path}.")
     if stored.config_path and not path and manifest.status != "complete":
         notices.append(f"{stored.config_path} is gone. To change a setting, name a file with --config.")
+    companies = Rows() if manifest.status == "complete" else _companies(stored, options)
+    for then, now, sequel in (
+        (stored.ideas_file, ideas, "The run keeps the rows it began with."),
+        (stored.companies_file, companies, "The rest of the run uses it as it reads now."),
+    ):
+        if then and now.file and has_changed(then, now) == "perhaps":
+            notices.append(f"{now.file.path} was edited, or this version reads it differently. {sequel}")
     return Setup(
         settings=validated(Settings, dict(stored) | changes, flag_name),
         out=folder.parent,
         resume_dir=folder,
         ideas=_own_ideas(folder, stored),
-        companies=[] if manifest.status == "complete" else _companies(stored, options),
+        companies=companies.rows,
         notices=notices,
     )
 
@@ -142,14 +157,14 @@ def _never_answered(manifest: Manifest, provider: str) -> bool:
     return ran_its_course and provider in manifest.providers and not manifest.providers[provider].calls
 
 
-def _input_changes(stored: Settings, options: Options) -> list[str]:
-    ideas = read_ideas(options).file
+def _input_changes(stored: Settings, options: Options, ideas: Rows) -> list[str]:
     loaded = [seat.model for seat in stored.providers if seat.type == "local"]
     changed = {
         "use_mock": options.use_mock and not stored.simulated,
         "local_model": options.local_model and not any(_stands_for(options.local_model, m) for m in loaded),
         "thesis": bool(options.thesis) and read_thesis_text(options) != stored.thesis,
-        "ideas file": ideas and (not stored.ideas_file or ideas.sha256 != stored.ideas_file.sha256),
+        "ideas file": ideas.file
+        and (not stored.ideas_file or has_changed(stored.ideas_file, ideas) == "yes"),
         "companies file": options.companies and not stored.companies_file,
     }
     return [name for name, differs in changed.items() if differs]
@@ -162,13 +177,13 @@ def _stands_for(named: str, loaded: str) -> bool:
     return named in ("auto", loaded) or as_path == loaded or loaded.startswith(f"{repository}/")
 
 
-def _companies(stored: Settings, options: Options) -> list[SourceRow]:
+def _companies(stored: Settings, options: Options) -> Rows:
     if not stored.companies_file:
-        return []
+        return Rows()
     read = read_companies(options) if options.companies else reread_companies(stored.companies_file)
-    if read.file and read.file.sha256 != stored.companies_file.sha256:
+    if read.file and has_changed(stored.companies_file, read) == "yes":
         raise ConfigError(
             f"Cannot resume with another companies file: {read.file.path} has changed since the run began. "
             "Name a copy of the old one with --companies, or start a new run."
         )
-    return read.rows
+    return read

@@ -1,13 +1,14 @@
 """Decides what each column is for."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from incubator.intake import contacts, headings
+from incubator.intake import headings, privacy
 from incubator.intake.grid import Row, listed, quoted
 from incubator.intake.request import Request
-from incubator.intake.sheet import Column, Use
+from incubator.intake.sheet import Column, Use, Withheld
 from incubator.intake.source import Source, sample_columns
 
 
@@ -18,8 +19,20 @@ class Layout:
     name: Source | None = None
     id: Source | None = None
     context: list[Source] = field(default_factory=list)
-    withheld: list[Source] = field(default_factory=list)
+    withheld: dict[Source, Withheld] = field(default_factory=dict)
+    asked_for: list[Source] = field(default_factory=list)
+    """Used at the user's word."""
+    status: Source | None = None
+    outcome: Source | None = None
     notes: list[str] = field(default_factory=list)
+
+    def withheld_as(self, *kinds: Withheld) -> list[Source]:
+        return [source for source in self.all if self.withheld.get(source) in kinds]
+
+    def free(self) -> list[Source]:
+        """The columns that hold something and have no use yet."""
+        taken = {self.id, self.name, *self.descriptions, *self.withheld}
+        return [source for source in self.all if source.sample and source not in taken]
 
     def columns(self) -> list[Column]:
         uses: dict[Source | None, Use] = {self.id: "id", self.name: "name"}
@@ -27,53 +40,104 @@ class Layout:
         uses |= dict.fromkeys(self.context, "context")
         uses |= dict.fromkeys(self.withheld, "withheld")
         return [
-            Column(number=source.index + 1, heading=source.label, use=uses.get(source, "empty"))
-            for source in self.all
-            if source.heading or source.sample
+            Column(
+                number=s.index + 1,
+                heading=s.label,
+                use=uses.get(s, "empty"),
+                withheld_as=self.withheld.get(s),
+            )
+            for s in self.all
+            if s.heading or s.sample
         ]
 
 
-def lay_out(header: list[str], rows: list[Row], request: Request) -> Layout:
-    layout = Layout(sample_columns(header, rows))
-    if request.name_column:
-        layout.name = _named(request.name_column, request.flag("name"), layout.all, request)
-    if request.description_column:
-        layout.descriptions = [
-            _named(request.description_column, request.flag("description"), layout.all, request)
-        ]
-    if layout.name in layout.descriptions:
-        raise request.refusal(f"cannot use {layout.name} as both name and description. Name two columns.")
+def merge_branches(header: list[str], rows: list[Row], hidden: set[int], request: Request) -> list[str]:
+    """A form that branches asks a question in each branch. Moves the answers into its first column."""
+    chosen = {request.description_column, request.name_column, request.id_column, request.outcome_column}
+    questions, notes = defaultdict(list), []
+    for index, heading in enumerate(header):
+        if heading and index + 1 not in hidden:
+            # Exports tell repeated headings apart as "Pitch.1", "Pitch_2" or "Pitch (2)".
+            stem = re.sub(r"[ ._]\(?\d\d?\)?$", "", heading)
+            questions[headings.key(stem if stem in header else heading)].append(index)
+    for first, *others in questions.values():
+        places = [first, *others]
+        if not others or any(
+            str(index + 1) in chosen or header[index] in chosen - {header[first]} for index in places
+        ):
+            continue
+        answers = [{row.cell(index) for index in places} - {""} for row in rows]
+        if all(len(found) < 2 for found in answers):
+            for row, found in zip(rows, answers, strict=True):
+                if found:
+                    row.cells[:] = ["" if index in others else cell for index, cell in enumerate(row.cells)]
+                    row.cells[first] = found.pop()
+            notes.append(f"The {len(places)} columns of {quoted(header[first])} were read as one.")
+            for index in others:
+                header[index] = ""
+    return notes
 
-    free = [
-        source for source in layout.all if source.sample and source not in (layout.name, *layout.descriptions)
-    ]
-    layout.id = _best(free, headings.id_rank)
-    free = [source for source in free if source is not layout.id]
-    layout.withheld = [source for source in free if _holds_contacts(source)]
-    free = [source for source in free if source not in layout.withheld]
-    layout.descriptions = layout.descriptions or _descriptions(free, layout, request)
-    free = [source for source in free if source not in layout.descriptions]
-    layout.name = layout.name or _name(free, layout, request)
-    for source in free:
-        if source is not layout.name:
-            (layout.withheld if _holds_people(source, layout.name) else layout.context).append(source)
-    layout.withheld.sort(key=lambda source: source.index)
+
+def lay_out(header: list[str], rows: list[Row], hidden: set[int], request: Request) -> Layout:
+    """The user's word comes first, then what must be withheld, and the rest is open to guessing."""
+    layout = _as_asked(sample_columns(header, rows, hidden), request)
+    layout.id = layout.id or _id([source for source in layout.free() if source not in layout.asked_for])
+    for source in layout.free():
+        if source not in layout.asked_for and (kind := privacy.withheld_as(source)):
+            layout.withheld[source] = kind
+    layout.descriptions = layout.descriptions or _descriptions(layout.free(), layout, request)
+    layout.name = layout.name or _name(layout, request)
+    verdicts = layout.withheld_as("verdict")
+    for source in layout.free():
+        if source in layout.asked_for:
+            continue
+        if privacy.holds_people(source, beside_a_name=layout.name is not None):
+            layout.withheld[source] = "contact"
+        elif privacy.follows_verdict(source, verdicts, rows):
+            layout.withheld[source] = "verdict"
+    layout.context = layout.free()
+    layout.status = privacy.status_column([s for s in layout.all if s.sample and s is not layout.outcome])
     return layout
 
 
-def _named(wanted: str, flag: str, sources: list[Source], request: Request) -> Source:
+def _as_asked(sources: list[Source], request: Request) -> Layout:
+    def one(wanted: str | None, use: str) -> Source | None:
+        found = _named(wanted, request.flag(use), sources, request) if wanted else []
+        if len(found) > 1:
+            raise request.refusal(
+                f"has {_list(found)}. Give {request.flag(use)} the number of the one you mean."
+            )
+        return found[0] if found else None
+
+    def every(wanted: Sequence[str], use: str) -> list[Source]:
+        return [source for each in wanted for source in _named(each, request.flag(use), sources, request)]
+
+    layout = Layout(sources, name=one(request.name_column, "name"), id=one(request.id_column, "id"))
+    layout.descriptions = list(filter(None, [one(request.description_column, "description")]))
+    layout.asked_for = [*every(request.keep_column, "keep"), *filter(None, [layout.id])]
+    layout.withheld = dict.fromkeys(every(request.drop_column, "drop"), "dropped")
+    layout.outcome = one(request.outcome_column, "outcome")
+    if layout.outcome:
+        layout.withheld[layout.outcome] = "verdict"
+    if layout.name in layout.descriptions:
+        raise request.refusal(f"cannot use {layout.name} as both name and description. Name two columns.")
+    for source in (layout.name, *layout.descriptions, *layout.asked_for):
+        if source in layout.withheld:
+            raise request.refusal(f"cannot both use and withhold {source}. Name it in one flag only.")
+    return layout
+
+
+def _named(wanted: str, flag: str, sources: list[Source], request: Request) -> list[Source]:
     wanted = str(wanted).strip()
-    found = [source for source in sources if source.heading == wanted]
+    found = [source for source in sources if source.heading == wanted != ""]
     found = found or [s for s in sources if s.heading and headings.key(s.heading) == headings.key(wanted)]
     found = found or [source for source in sources if str(source.index + 1) == wanted]
-    if len(found) > 1:
-        raise request.refusal(f"has {_list(found)}. Give {flag} the number of the one you mean.")
     if not found:
         raise request.refusal(
             f"has no column {quoted(wanted)}. It has {_list(sources)}. Give {flag} one of these "
             "headings or numbers."
         )
-    return found[0]
+    return found
 
 
 def _list(sources: list[Source]) -> str:
@@ -88,28 +152,10 @@ def _best(sources: list[Source], rank: Callable[[str], int | None]) -> Source | 
     return next(iter(_ranked(sources, rank)), None)
 
 
-def _holds_contacts(source: Source) -> bool:
-    if headings.description_rank(source.heading) is not None or headings.asks_for_description(source.heading):
-        return False
-    # "What problem does it address?" has the word, but its answers are sentences.
-    if headings.is_only_contact(source.heading) or (
-        headings.is_contact(source.heading) and not source.mostly(_reads_as_sentence)
-    ):
-        # "Founders: 2" and "Mobile: yes" reach nobody.
-        return not all(re.fullmatch(r"\d\d?|yes|no|true|false", v, re.IGNORECASE) for v in source.values)
-    return headings.name_rank(source.heading) is None and source.mostly(contacts.is_contact_detail)
-
-
-def _reads_as_sentence(value: str) -> bool:
-    return sum(word.islower() for word in value.split()) >= 4 and not contacts.is_address(value)
-
-
-def _holds_people(source: Source, name: Source | None) -> bool:
-    if headings.name_rank(source.heading) == headings.PLAIN_NAME and name is not None:
-        return True
-    if not source.heading:
-        return source.mostly(contacts.is_personal_name)
-    return source.matches_addresses
+def _id(free: list[Source]) -> Source | None:
+    """An unfamiliar heading such as "Pipedrive ID" counts where it tells the rows apart."""
+    others = (s for s in free if headings.words(s.heading)[-1:] == ("id",) and s.is_unique)
+    return _best(free, headings.id_rank) or next((s for s in others if not privacy.is_foreign_id(s)), None)
 
 
 def _refuse_twins(sources: list[Source], what: str, flag: str, request: Request) -> None:
@@ -139,10 +185,16 @@ def _descriptions(free: list[Source], layout: Layout, request: Request) -> list[
         ):
             layout.name = titles[0]
         return [source for source in usual if source is not layout.name]
-    if blank := _best([s for s in layout.all if not s.sample], headings.description_rank):
+    blank = _best([s for s in layout.all if not s.sample], headings.description_rank)
+    if blank and request.needs_description:
         raise request.refusal(f"has nothing in {blank}. Fill it in, or name another column with {flag}.")
+    if hidden := _best(layout.withheld_as("hidden"), headings.description_rank):
+        raise request.refusal(
+            f"has its description in {hidden}, which is hidden. Unhide it, or name it with {flag}."
+        )
 
     prose = [source for source in worded if source.is_prose]
+    prose = [source for source in prose if not privacy.is_biography(source)] or prose
     likely = [source for source in worded if headings.asks_for_description(source.heading)]
     if not likely and (stand_ins := _ranked(prose, headings.stand_in_rank)):
         likely, guesses = stand_ins, stand_ins
@@ -150,6 +202,8 @@ def _descriptions(free: list[Source], layout: Layout, request: Request) -> list[
         unnamed = [source for source in prose if headings.name_rank(source.heading) is None]
         likely = likely or unnamed or prose or [s for s in worded if len(free) == 1 and not s.heading]
         guesses = likely if len(likely) == 1 else []
+    if not request.needs_description and (blank or not likely):
+        return []
     if not guesses:
         why = f"{_list(likely)} could each be it" if likely else f"none of {_list(layout.all)} reads like one"
         raise request.refusal(
@@ -169,18 +223,20 @@ def _descriptions(free: list[Source], layout: Layout, request: Request) -> list[
     return guesses
 
 
-def _name(free: list[Source], layout: Layout, request: Request) -> Source | None:
-    flag = request.flag("name")
-    usual = _ranked([source for source in free if source is not layout.name], headings.name_rank)
-    if usual:
+def _name(layout: Layout, request: Request) -> Source | None:
+    flag, free = request.flag("name"), layout.free()
+    # The user may have made the names the ids too.
+    if usual := _ranked([*free, *filter(None, [layout.id])], headings.name_rank):
+        # A column headed "Company" may hold the numbers of another table's rows.
+        usual = [source for source in usual if source.is_words and not source.is_keys] or usual
         usual = [source for source in usual if not source.matches_addresses] or usual
         _refuse_twins(
             [s for s in usual if s.label.casefold() == usual[0].label.casefold()], "name", flag, request
         )
         return usual[0]
     short = [s for s in free if not s.is_prose and s.is_words and not s.matches_addresses]
-    first = next((s for s in short if s.index < layout.descriptions[0].index), None)
-    if first is None or len(set(first.values)) < 0.9 * len(first.values):
+    first = next((s for s in short if all(s.index < other.index for other in layout.descriptions[:1])), None)
+    if first is None or not first.is_unique:
         return None
     if headings.is_known(first.heading) and headings.key(first.heading) != "product":
         return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from incubator.intake.headings import key
-from incubator.intake.request import Request
+from incubator.intake.request import MAX_ROW_CHARACTERS, Request
 from incubator.intake.sheet import Skipped
 
 _ODD_SPACE = re.compile("[\t\u00a0\u2007\u2009\u202f]")
@@ -37,6 +37,8 @@ class Grid:
     encoding: str | None = None
     separator: str | None = None
     worksheet: str | None = None
+    hidden_columns: set[int] = field(default_factory=set)
+    """Counted from 1."""
     notes: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
@@ -63,7 +65,7 @@ def from_fields(
                 headings.append(tidy(label))
                 cells.append("")
                 request.check_size(len(rows), len(headings))
-            if value := tidy(value):
+            if len(cells[place]) <= MAX_ROW_CHARACTERS and (value := tidy(value)):
                 cells[place] = f"{cells[place]}; {value}" if cells[place] else value
         rows.append(Row(number, cells))
         request.check_size(len(rows), len(headings))

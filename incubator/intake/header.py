@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from statistics import median_high
 
 from incubator.intake import headings
@@ -10,6 +11,9 @@ from incubator.intake.request import HEADER_SEARCH_ROWS, Request
 
 _VALUE = re.compile(r"[^@]*\w@\w.*|https?://.*|[\W\d]*\d[\W\d]*", re.DOTALL)
 _YEAR = re.compile(r"(19|20)\d\d")
+_SURVEY_MARK = re.compile(r'\{"ImportId":|\bOpen-Ended Response\b')
+_NO_HEADING = re.compile(r'|\{"ImportId":.*|(Open-Ended )?Response')
+_CODE = re.compile(r"[A-Za-z]{1,8}[ _]?\d+([_.]\w+)?")
 
 
 def filled(row: Row) -> int:
@@ -34,7 +38,7 @@ def recognised_header(rows: Sequence[Row], request: Request) -> int | None:
     return best if any(len(row.cell(column).split()) > 3 for row in top[best + 1 :]) else None
 
 
-def find_header(rows: Sequence[Row], request: Request) -> int | None:
+def _find_header(rows: Sequence[Row], request: Request) -> int | None:
     """The index of the header, or None for a table without one."""
     top = rows[:HEADER_SEARCH_ROWS]
     usual = median_high(map(filled, top))
@@ -46,6 +50,37 @@ def find_header(rows: Sequence[Row], request: Request) -> int | None:
     if _known(top[best]) > max(_known(top[first]), 1) and _all_labels(top[best]):
         return best
     return first if _heads(top[first], top[first + 1 :]) else None
+
+
+def find_header(rows: Sequence[Row], request: Request) -> tuple[Row, int] | None:
+    """The headings, and the index of the last row that holds any. Survey tools write up to three."""
+    top = rows[:HEADER_SEARCH_ROWS]
+    index = _find_header(rows, request)
+    # Unlike a form's own questions, the marks of a survey tool cannot be mistaken.
+    marked = next(
+        (at for at, row in enumerate(top[1:4], 1) if _SURVEY_MARK.search(" ".join(row.cells))), None
+    )
+    if marked is not None:
+        index = marked - 1
+    if index is None:
+        return None
+    header = rows[index]
+    while index + 1 < len(top) and (index + 1 == marked or _restates(top[index + 1], header)):
+        index += 1
+        pairs = zip_longest(header.cells, rows[index].cells, fillvalue="")
+        header = Row(header.number, [old if _NO_HEADING.fullmatch(new) else new for old, new in pairs])
+    return header, index
+
+
+def _restates(row: Row, header: Row) -> bool:
+    """As "Start Date" does under "StartDate", or a question under its code, "Q1"."""
+    pairs = [(old, new) for old, new in zip(header.cells, row.cells, strict=False) if new]
+    again = sum(
+        headings.key(old) == headings.key(new)
+        or (bool(_CODE.fullmatch(old)) and (new.endswith("?") or headings.is_known(new)))
+        for old, new in pairs
+    )
+    return again > 1 and 2 * again >= len(pairs) and row.cells != header.cells
 
 
 def _names_description(cell: str, request: Request) -> bool:

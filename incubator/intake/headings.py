@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
 
 
@@ -19,10 +20,34 @@ def key(heading: str) -> str:
     return "".join(words(heading))
 
 
-@lru_cache(maxsize=4096)
-def _bare(heading: str) -> str:
-    """Without a form's hints, as in "Description (max. 50 words)", or Salesforce's suffix."""
-    return key(re.sub(r"\([^()]*\)|__c$", "", heading[:300])) or key(heading)
+# A CRM puts the record before its field: "Parent Record > Name", "Deal - Title", "company.description".
+_PARENT = re.compile(
+    r"(?:parent[ _]?)?(?:record|entry|deal|opportunity|company|organi[sz]ation|account|startup|parent)s?"
+    r" ?(?:->|[>:./\u2192]| [\u2013-] ) ?(?=\w)",
+    re.IGNORECASE,
+)
+
+
+def _without_hints(heading: str) -> str:
+    """Such as a form's "(max. 50 words)", or Salesforce's suffix."""
+    return re.sub(r"\([^()]*\)|__c$", "", heading[:300])
+
+
+def _rank(ranks: dict[str, int], heading: str) -> int | None:
+    rank = ranks.get(key(_without_hints(heading)) or key(heading))
+    if rank is None and (parent := _PARENT.match(heading[:300])):
+        return _rank(ranks, heading[parent.end() : 300])
+    return rank
+
+
+def phrase(heading: str) -> str:
+    return " ".join(words(heading))
+
+
+def made_of(heading: str, core: Container[str], beside: Container[str]) -> bool:
+    """Whether it has a word of `core`, and otherwise only numbers and words of `beside`."""
+    parts = words(_without_hints(heading))
+    return any(p in core for p in parts) and all(p in core or p in beside or p.isdigit() for p in parts)
 
 
 def _ranks(*groups: str) -> dict[str, int]:
@@ -63,7 +88,7 @@ _NAMES = _ranks(
     "unternehmen,entreprise,societe,empresa,azienda,bedrijf,foretag,компания,公司,会社名",
     "idea name,idea title,project name,project title,product name,deal name,opportunity name,legal name",
     "name,nom,nombre,nome,naam,namn,navn,nazwa,название,名称",
-    "title,titel,titre,titulo,project,deal,opportunity,account,brand",
+    "title,titel,titre,titulo,project,deal,opportunity,account,brand,record,parent record",
 )
 PLAIN_NAME = _NAMES["name"]
 _ASKS_FOR_NAME = re.compile(
@@ -74,6 +99,7 @@ _ASKS_FOR_NAME = re.compile(
 _IDS = _ranks(
     "id,record id,idea id,deal id,crm id,source id,opportunity id,application id,submission id,"
     + _of_a_company("id"),
+    "lead id,entry id,response id,respondent id,item id,row id,applicant id,application number,deal number",
     "uuid,ref,reference,ref no,reference number,identifier,key,#,no,nr,number",
 )
 _CONTEXT = _ranks(
@@ -87,7 +113,7 @@ _CHANNEL = re.compile(
     r"\b(e ?mails?|mailto|(tele|cell|mobile)?phones?|telefo+n(e|o|nummer)?|tel|fax|whats ?app|linkedin|skype|"
     r"telegram|we ?chat|twitter|facebook|instagram|calendly|courriel|correo|address(es)?|adress?e?|"
     r"anschrift|direccion|indirizzo|endereco|osoite|puhelin|street|strasse|zip|zipcode|postal|post ?code|plz|"
-    r"телефон|почта|адрес|(we|to) (reach|contact) you)\b"
+    r"latitude|longitude|телефон|почта|адрес|(we|to) (reach|contact) you)\b"
     # These scripts put no space between words.
     r"|电话|電話|手机|手機|邮箱|郵箱|微信|地址|住所|連絡先|联系方式|メール"
 )
@@ -98,6 +124,7 @@ _NOT_A_CHANNEL = re.compile(
 _PERSON = _ranks(
     "contact,contacts,poc,person,people,founder,founders,cofounder,cofounders,ceo,cto,coo,cfo,owner,partner,"
     "analyst,associate,assignee,assigned,applicant,submitter,referrer,introducer,author,by,members,surname,"
+    "entrepreneur,entrepreneurs,entrepreneuer,presenter,presenters,pitcher,pitchers,inventor,inventors,"
     "firstname,lastname,fullname,salutation,mobile,mobil,cell,handy,mail,kontakt,ansprechpartner,contacto,"
     "vorname,nachname,prenom,grunder,fondateur,fundador,ansprechpartnerin,grunderin,geschaftsfuhrer,"
     "kontaktperson,contactpersoon,contatto,contato,fondatore,контакт,контакты,контактное,фио,основатель,"
@@ -107,7 +134,7 @@ _BESIDE_A_PERSON = _ranks(
     "name,names,first,last,full,given,family,your,primary,main,key,lead,secondary,associated,co,of,point,to,"
     "the,and,s,info,information,details,number,no,#,id,ids,title,job,role,deal,company,account,record,startup,"
     "organization,opportunity,team,board,work,referred,submitted,introduced,intro,sourced,created,modified,"
-    "updated,added,user,1,2,3,4,5,лицо"
+    "updated,added,user,parent,recipient,respondent,лицо"
 )
 _BESIDE_A_CHANNEL = _ranks(
     "url,link,profile,page,handle,x,code,line,hq,home,office,business,registered,billing,mailing,direct,personal"
@@ -119,49 +146,47 @@ _ASKS_FOR_PERSON = re.compile(
 
 
 def description_rank(heading: str) -> int | None:
-    return _DESCRIPTIONS.get(_bare(heading))
+    return _rank(_DESCRIPTIONS, heading)
 
 
 def stand_in_rank(heading: str) -> int | None:
     """Headings that hold the description only in a file that has no better one."""
-    return _STAND_INS.get(_bare(heading))
+    return _rank(_STAND_INS, heading)
 
 
 def asks_for_description(heading: str) -> bool:
     """A form's question, such as "Describe your company in one sentence"."""
-    phrase = " ".join(words(heading))
-    return bool(_ASKS_FOR_DESCRIPTION.search(phrase)) and not _ABOUT_SOMETHING_ELSE.search(phrase)
+    text = phrase(heading)
+    return bool(_ASKS_FOR_DESCRIPTION.search(text)) and not _ABOUT_SOMETHING_ELSE.search(text)
 
 
 def name_rank(heading: str) -> int | None:
-    return 0 if _ASKS_FOR_NAME.fullmatch(" ".join(words(heading))) else _NAMES.get(_bare(heading))
+    return 0 if _ASKS_FOR_NAME.fullmatch(phrase(heading)) else _rank(_NAMES, heading)
 
 
 def id_rank(heading: str) -> int | None:
-    return _IDS.get(_bare(heading))
+    return _rank(_IDS, heading)
 
 
 def is_person(heading: str) -> bool:
     """A heading such as "Founder name" is, while "Founder background" and "Number of founders" are not."""
-    parts = words(re.sub(r"\([^()]*\)", "", heading[:300]))
-    if parts[:2] in (("number", "of"), ("no", "of"), ("#", "of")):
+    text = phrase(_without_hints(heading))
+    if text.startswith(("number of ", "no of ", "# of ")):
         return False
-    if _bare(heading) in _PERSON_PHRASES or _ASKS_FOR_PERSON.search(" ".join(parts)):
+    if key(text) in _PERSON_PHRASES or _ASKS_FOR_PERSON.search(text):
         return True
-    return any(part in _PERSON for part in parts) and all(
-        p in _PERSON or p in _BESIDE_A_PERSON for p in parts
-    )
+    return made_of(heading, _PERSON, _BESIDE_A_PERSON)
 
 
 @lru_cache(maxsize=4096)
 def is_contact(heading: str) -> bool:
-    phrase = " ".join(words(heading))
-    return is_person(heading) or (bool(_CHANNEL.search(phrase)) and not _NOT_A_CHANNEL.search(phrase))
+    text = phrase(heading)
+    return is_person(heading) or (bool(_CHANNEL.search(text)) and not _NOT_A_CHANNEL.search(text))
 
 
 def is_only_contact(heading: str) -> bool:
     """A heading such as "Work phone" is, while "Phone repair" merely has the word in it."""
-    rest = _CHANNEL.sub("", " ".join(words(heading))).split()
+    rest = _CHANNEL.sub("", phrase(heading)).split()
     return is_person(heading) or (
         is_contact(heading)
         and all(w in _PERSON or w in _BESIDE_A_PERSON or w in _BESIDE_A_CHANNEL for w in rest)
@@ -169,6 +194,7 @@ def is_only_contact(heading: str) -> bool:
 
 
 def is_known(heading: str) -> bool:
-    bare = _bare(heading)
-    usual = any(bare in group for group in (_DESCRIPTIONS, _STAND_INS, _NAMES, _IDS, _CONTEXT))
+    usual = any(
+        _rank(group, heading) is not None for group in (_DESCRIPTIONS, _STAND_INS, _NAMES, _IDS, _CONTEXT)
+    )
     return usual or (len(words(heading)) <= 3 and "@" not in heading and is_only_contact(heading))

@@ -1,5 +1,6 @@
 """What the user asked to have read, and the limits that apply to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,8 @@ MAX_ROW_CHARACTERS = 20_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 10_000_000
 MAX_LINES = 2_000_000
+MAX_PROSE_LINES = 500_000
+MAX_JSON_CONTAINERS = {"ideas": 2_000_000, "companies": 8_000_000}
 HEADER_SEARCH_ROWS = 50
 
 
@@ -24,13 +27,19 @@ class Request:
     kind: Kind
     description_column: str | None = None
     name_column: str | None = None
+    id_column: str | None = None
+    keep_column: Sequence[str] = ()
+    drop_column: Sequence[str] = ()
+    outcome_column: str | None = None
+    needs_description: bool = True
 
     @property
     def subject(self) -> str:
         return f"The {self.kind} file {self.path}"
 
-    def flag(self, column: Literal["description", "name"]) -> str:
-        return f"--{column}-column" if self.kind == "ideas" else f"--companies-{column}-column"
+    def flag(self, column: str) -> str:
+        own_flag = self.kind == "companies" and column in ("description", "name")
+        return f"--{'companies-' * own_flag}{column}-column"
 
     def refusal(self, problem: str) -> ConfigError:
         return ConfigError(f"{self.subject} {problem}")

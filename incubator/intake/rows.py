@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from incubator.intake.builder import RowBuilder
-from incubator.intake.columns import lay_out
+from incubator.intake.builder import NO_DESCRIPTION, EntryBuilder
+from incubator.intake.columns import lay_out, merge_branches
 from incubator.intake.grid import Grid, Row, listed, numbered
 from incubator.intake.header import filled, find_header
 from incubator.intake.request import Request
@@ -22,20 +22,28 @@ _FOOTER = re.compile(
 )
 
 
-def to_sheet(grid: Grid, request: Request) -> Sheet:
+def to_sheet(grid: Grid, request: Request, file_sha256: str) -> Sheet:
     header, body, skipped = _split(grid, request)
     request.check_size(len(body), spare=0)
-    layout = lay_out(header.cells, body, request)
-    builder = RowBuilder(layout, request, grid.counted_in)
-    rows = []
+    grid.notes += merge_branches(header.cells, body, grid.hidden_columns, request)
+    layout = lay_out(header.cells, body, grid.hidden_columns, request)
+    builder = EntryBuilder(layout, grid.counted_in)
+    entries = []
     for row in body:
         if len(row.cells) > len(header.cells) > 0 and grid.separator and any(row.cells[len(header.cells) :]):
-            row = builder.overlong(row)
-        if built := builder.build(row):
-            rows.append(built)
-        else:
-            skipped.append(Skipped(row=row.number, reason="no description"))
-    if not rows:
+            row = builder.without_shifted_cells(row)
+        entries.append(entry := builder.build(row))
+        if entry.skipped:
+            known = entry.source
+            skipped.append(
+                Skipped(row=row.number, reason=entry.skipped, source_id=known.source_id, name=known.name)
+            )
+    rows = [entry.source for entry in entries if not entry.skipped]
+    if not rows and request.needs_description:
+        if long := next((entry for entry in entries if entry.skipped != NO_DESCRIPTION), None):
+            raise request.refusal(
+                f"has no row to read. {grid.counted_in.title()} {long.source.row} has {long.skipped}."
+            )
         raise request.refusal(
             f"has no description in {layout.descriptions[0]}. Fill it in, or name another column with "
             f"{request.flag('description')}."
@@ -62,6 +70,8 @@ def to_sheet(grid: Grid, request: Request) -> Sheet:
         notes=notes + _repeat_notes(rows, grid.counted_in),
         skipped=skipped,
         rows=rows,
+        entries=entries,
+        file_sha256=file_sha256,
     )
 
 
@@ -69,9 +79,13 @@ def _split(grid: Grid, request: Request) -> tuple[Row, list[Row], list[Skipped]]
     """The header, the rows of data, and the rest: titles, totals, footers and the header again."""
     header, rows, skipped = Row(0, grid.headings or []), grid.rows, list(grid.skipped)
     if grid.headings is None and rows:
-        if (index := find_header(rows, request)) is not None:
-            skipped += [Skipped(row=row.number, reason="above the headings") for row in rows[:index]]
-            header, rows = rows[index], rows[index + 1 :]
+        if found := find_header(rows, request):
+            header, last = found
+            for row in rows[: last + 1]:
+                if row.number != header.number:
+                    where = "above the headings" if row.number < header.number else "the headings again"
+                    skipped.append(Skipped(row=row.number, reason=where))
+            rows = rows[last + 1 :]
         body = []
         titles = [cell.casefold() for cell in header.cells if cell]
         for row in rows:
@@ -81,8 +95,8 @@ def _split(grid: Grid, request: Request) -> tuple[Row, list[Row], list[Skipped]]
                 body.append(row)
         rows = body
     if not any(any(row.cells) for row in rows):
-        found = "has headings but no rows" if header.number else "is empty"
-        raise request.refusal(f"{found}. Add at least one description.")
+        problem = "has headings but no rows" if header.number else "is empty"
+        raise request.refusal(f"{problem}. Add at least one description.")
     return header, rows, skipped
 
 

@@ -2,10 +2,13 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from incubator.schemas.base import Record
 from incubator.schemas.ideas import SourceRow
 
 Use = Literal["id", "name", "description", "context", "withheld", "empty"]
+Withheld = Literal["contact", "trait", "verdict", "activity", "attachment", "key", "hidden", "dropped"]
 
 
 class Column(Record):
@@ -13,12 +16,29 @@ class Column(Record):
     """Counted from 1, as the column flags take it."""
     heading: str
     use: Use
-    """`withheld` marks contact details, which are kept out of every row."""
+    withheld_as: Withheld | None = None
 
 
 class Skipped(Record):
     row: int
     reason: str
+    source_id: str | None = None
+    name: str | None = None
+
+
+class Entry(Record):
+    """One company or idea of the file, read or not. Only `source` may be shown to a model."""
+
+    source: SourceRow
+    """Where the row was skipped, its description is empty. An over-long row has no context either."""
+    skipped: str | None = None
+    """The reason."""
+    attachments: list[str]
+    """File names, or links where the cell gives no name."""
+    status: str | None = None
+    """The fund's own, such as "Portfolio" or "Passed"."""
+    outcome: str | None = None
+    """The cell of `outcome_column` as written."""
 
 
 class Sheet(Record):
@@ -34,7 +54,11 @@ class Sheet(Record):
     notes: list[str]
     """Sentences on all that the user should know, skipped rows included. They may quote the file."""
     skipped: list[Skipped]
+    """Titles, totals and footers too."""
     rows: list[SourceRow]
+    entries: list[Entry] = Field(exclude=True)
+    """The rows, and the companies among the skipped, in the file's order."""
+    file_sha256: str = Field(exclude=True)
 
     def headings(self, use: Use) -> list[str]:
         return [column.heading for column in self.columns if column.use == use]

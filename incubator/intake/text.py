@@ -87,7 +87,7 @@ def as_text(data: bytes, subject: str) -> tuple[str, str]:
     # Some programs pad a file with zeros or end it with Ctrl-Z.
     unpadded = data.rstrip(b"\0") if data.endswith(bytes(4)) else data
     found = chardet.detect(unpadded, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    encoding = codecs.lookup(found["encoding"] or "utf-8").name
+    encoding = codecs.lookup(found["encoding"] or "utf-8").name.replace("ascii", "utf-8")
     text = data.decode(encoding, errors="replace")
     if text.endswith("\ufffd") and encoding.startswith(("utf-16", "utf-32")):
         raise ConfigError(f"{subject} is cut off or is not text. {fix}")

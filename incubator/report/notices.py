@@ -23,7 +23,7 @@ _REQUEST_ID = re.compile(r"\b(?=[\w-]{0,60}\d)[\w-]{8,}")
 _IDEA_ID = re.compile(r"idea-[0-9a-f]{12}")
 # These notes on a user's file tell of nothing lost or guessed. The page lists them further down.
 _ROUTINE_NOTE = re.compile(
-    r"Withheld as contact|Contact details inside|Kept, with the same|"
+    r"Withheld as |Contact details inside|Kept, with the same|"
     r"Skipped .*: (above the headings|a totals row|the headings again)"
 )
 _UNFINISHED = {

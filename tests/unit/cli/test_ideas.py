@@ -49,6 +49,13 @@ def test_text_stays_text_in_any_terminal(tmp_path):
     assert "\x1b" not in shown
 
 
+def test_columns_can_be_chosen(tmp_path):
+    (path := tmp_path / "ideas.csv").write_text("Code,Pitch,Status,Memo,Aside\nk1,Repairs,Passed,Weak,Dull")
+    flags = ["--id-column", "Code", "--keep-column", "Status", "--drop-column", "memo", "--drop-column", "5"]
+    (row,) = json.loads(run(path, "--json", *flags).stdout)["rows"]
+    assert (row["source_id"], row["context"]) == ("k1", [{"label": "Status", "value": "Passed"}])
+
+
 def test_a_refusal_is_left_to_the_main_command(tmp_path):
     assert isinstance(run(tmp_path / "missing.csv").exception, ConfigError)
 
@@ -57,5 +64,5 @@ def test_the_examples_read_cleanly():
     sheet = read_rows(EXAMPLES / "ideas.csv")
     assert (len(sheet.rows), sheet.notes) == (12, ['Withheld as contact details: "Contact email".'])
     companies = read_rows(EXAMPLES / "companies.csv", kind="companies")
-    assert (len(companies.rows), companies.notes) == (8, [])
+    assert (len(companies.rows), companies.headings("withheld")) == (8, ["Relationship"])
     assert "What we avoid" in read_thesis(EXAMPLES / "thesis.md")

@@ -117,6 +117,9 @@ def test_json_refusals(tmp_path, text, cause):
         (f"Name | Pitch\n--- | ---\nAcme | {A}\n\nPitch | Name\n--- | ---\n{B} | Brume", NAMED),
         (f"## Acme\n{A}\n\n{B}\n## Brume\n{B}", [("Acme", f"{A} {B}"), NAMED[1]]),
         (f"Acme: {A}\n- fast\n- cheap\n\nBrume: {B}", [("Acme", f"{A}\n- fast\n- cheap"), NAMED[1]]),
+        (f"\t- {A}\n\t- {B}", UNNAMED),
+        (f"Ideas:\n\t- {A}\n\t- {B}", UNNAMED),
+        (f"Name | Pitch | Stage\n--|--\nAcme | {A} | Seed\nBrume | {B} | Seed", NAMED),
         (f"- Acme: {A}\n  - fast\n- Brume: {B}", [("Acme", f"{A}\n- fast"), NAMED[1]]),
         (
             f"# Acme\n## Problem\n{A}\n## Solution\n{B}\n# Brume\n## Problem\n{B}",

@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
-from incubator.intake.figures import as_shown
+from incubator.intake.readers.figures import as_shown
 
 TABLE = [["Name", "Pitch"], ["Acme", "Schedules repairs"], ["Brume", "Audits invoices"]]
 
@@ -28,7 +28,7 @@ def saved(tmp_path, book):
     return path
 
 
-def ods(tmp_path, repeat=1):
+def ods(tmp_path, repeat=1, columns=""):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     rows = "".join(
         f'<table:table-row table:number-rows-repeated="{repeat}">'
@@ -44,14 +44,14 @@ def ods(tmp_path, repeat=1):
         archive.writestr(
             "content.xml",
             f"<office:document-content {spaces}><office:body><office:spreadsheet>"
-            f'<table:table table:name="Deals">{rows}</table:table>'
+            f'<table:table table:name="Deals">{columns}{rows}</table:table>'
             "</office:spreadsheet></office:body></office:document-content>",
         )
     return path
 
 
 def test_cells_read_as_a_person_sees_them(tmp_path):
-    header = [None, "ID", "Pitch", "Growth", "ARR", "Added", "Staff", "Live"]
+    header = [None, "ID", "Pitch", "Growth", "ARR", "Founded", "Staff", "Live"]
     book = workbook(
         Deals=[
             [],
@@ -95,6 +95,21 @@ def test_the_first_visible_sheet_of_ideas_is_read_and_the_rest_are_named(tmp_pat
     assert [row.name for row in sheet.rows] == ["Acme", "Brume"]
     assert "Hidden or filtered rows are read too: row 3" in sheet.notes[0]
     assert 'Read the sheet "Deals", and not "Old", "Cover" and "Passed"' in sheet.notes[1]
+
+
+def test_hidden_columns_are_withheld_unless_asked_for(tmp_path):
+    extras = [["Id", "Gut feel", "Doubts", "Sector"], *[[n, "Weak", "Many", "Food"] for n in (1, 2)]]
+    book = workbook(Deals=[row + extra for row, extra in zip(TABLE, extras, strict=True)])
+    book["Deals"].column_dimensions.group("C", "E", hidden=True)
+    sheet = read_rows(path := saved(tmp_path, book))
+    assert (sheet.headings("context"), sheet.rows[1].source_id) == (["Sector"], "2")
+    assert sheet.notes == ['Withheld as hidden columns: "Gut feel" and "Doubts".']
+    assert read_rows(path, keep_column=["Doubts"]).headings("context") == ["Doubts", "Sector"]
+    book["Deals"].column_dimensions["B"].hidden = True
+    with pytest.raises(ConfigError, match=r"which is hidden.*--description-column"):
+        read_rows(saved(tmp_path, book))
+    hide_first = '<table:table-column table:visibility="collapse"/>'
+    assert read_rows(ods(tmp_path, columns=hide_first)).headings("withheld") == ["Name"]
 
 
 def test_a_cell_merged_downwards_belongs_to_each_row(tmp_path):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from incubator.intake import headings
-from incubator.intake.blocks import BULLET, unmarked
+from incubator.intake.readers.blocks import BULLET, unmarked
 from incubator.intake.request import MAX_ROW_CHARACTERS
 
 _LABELLED = re.compile(

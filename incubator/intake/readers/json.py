@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from incubator.intake import headings
 from incubator.intake.grid import Grid, Row, from_fields, listed, quoted, tidy
-from incubator.intake.request import MAX_COLUMNS, Request
+from incubator.intake.request import MAX_CELLS, MAX_JSON_CONTAINERS, Request
 
 
 class _Object(tuple[tuple[str, object], ...]):
@@ -17,21 +17,30 @@ class _Object(tuple[tuple[str, object], ...]):
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_Object, parse_int=str, parse_float=str, parse_constant=str, strict=False
 )
-_BETWEEN_VALUES = re.compile(r"(?>(?:[\s,\x1e]++|(?://|#).*)*)")
-# In runs of 999, since the matcher keeps a record of each repeat until its atomic group ends.
-_STRING = r'("(?>(?>(?:[^"\\]++|\\.){1,999})*)"?)'
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e]+|(?://|#).*)*")
+# Bounded, since the matcher keeps a record of each repeat.
+_STRING = r'("[^"\\]*(?:\\.[^"\\]*){0,99999}"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])", re.DOTALL)
 _LISTS = {"ideas", "companies", "startups", "deals", "data", "results", "records", "items", "rows", "values"}
 _ENVELOPES = {"fields", "properties", "attributes", "values"}
 _DEEPEST = 20
 
 
 def read_json(text: str, request: Request) -> Grid:
+    # Counted before parsing, since two bytes of "{}" take fifty in memory.
+    for marks, what, limit in (
+        ("{[", "objects and lists", MAX_JSON_CONTAINERS[request.kind]),
+        (",", "values", MAX_CELLS),
+    ):
+        if sum(map(text.count, marks)) > limit:
+            raise request.refusal(f"has more than {limit:,} {what}, which is the limit. Split it.")
     values = _values(text, request)
     notes: list[str] = []
-    items = list(enumerate(_unwrap(values[0][1], request, notes), 1)) if len(values) == 1 else values
-    request.check_size(len(items))
+    items = values
+    if len(values) == 1:
+        request.check_size(len(unwrapped := _unwrap(values[0][1], request, notes)))
+        items = list(enumerate(unwrapped, 1))
     name = "JSON" if len(values) == 1 else "JSON Lines"
     if items and all(
         isinstance(item, list) and not any(isinstance(v, _Object) for v in item) for _, item in items
@@ -101,6 +110,7 @@ def _unwrap(value: object, request: Request, notes: list[str]) -> list[object]:
         return _unwrap(value[0][1], request, notes)
     if any(headings.is_known(name) for name, _ in value):
         return [value]
+    request.check_size(len(value))
     return [_keyed(name, item) for name, item in value]
 
 
@@ -148,10 +158,6 @@ def _fields(value: object, label: str, request: Request, depth: int = 0) -> Iter
             else:
                 yield from _fields(item, inner, request, depth + 1)
     elif isinstance(value, list):
-        if len(value) > MAX_COLUMNS:
-            raise request.refusal(
-                f"has a list of more than {MAX_COLUMNS:,} values inside one item. Remove it."
-            )
         for item in value:
             yield from _fields(item, label, request, depth + 1)
     elif value is not None:

@@ -19,7 +19,8 @@ _SEPARATORS = "\t;,|"
 _NONE = "\0"
 _DECLARED = re.compile(r'\s*"?sep=(\\t|.)"?[,;\t ]*\n', re.IGNORECASE)
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
-_LONGEST_REPAIR = 100
+_REPAIR_LINES = 100
+_REPAIR_CHARACTERS = 200_000
 
 
 def read_delimited(text: str, request: Request) -> Grid:
@@ -29,6 +30,8 @@ def read_delimited(text: str, request: Request) -> Grid:
         separator, text = declared[1].replace("\\t", "\t"), text[declared.end() :]
         if separator == '"':
             raise request.refusal("declares a quote as its separator. Correct or remove its sep= line.")
+    # A cell that is too long costs its own row, later, and not the file.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
     lines = text.split("\n")
     separator = separator or _separator(lines, request)
     parser = _Parser(lines, separator, request)
@@ -159,32 +162,33 @@ class _Parser:
     def _loosely(self, text: str, separator: str | None = None) -> list[str]:
         """One record. A quote ends a cell only before a separator, and one that never ends is text."""
         mark = separator or re.escape(self.separator)
-        cell = re.compile(
-            rf' *"((?>(?:""|\\"(?!{mark}|$)|[^"]|"(?! *(?:{mark}|\n|$)))*))" *(?={mark}|\n|$)'
-            rf"|(?:(?!{mark}).)*"
-        )
+        boundary = re.compile(rf"{mark}|\n|$")
+        quotes = re.compile(rf'""|\\"(?!{mark}|$)|(" *)(?={mark}|\n|$)')
         cells: list[str] = []
         at = 0
-        while len(cells) <= MAX_COLUMNS and (found := cell.match(text, at)):
-            cells.append(found[0] if found[1] is None else found[1].replace('""', '"').replace('\\"', '"'))
-            at = found.end() + 1
-            if text[found.end() : at] != self.separator:
+        while len(cells) <= MAX_COLUMNS and (end := boundary.search(text, at)):
+            cell, after = text[at : end.start()], end.start()
+            if cell.lstrip(" ").startswith('"'):
+                inside = text.index('"', at) + 1
+                if closing := next((found for found in quotes.finditer(text, inside) if found[1]), None):
+                    cell = text[inside : closing.start()].replace('""', '"').replace('\\"', '"')
+                    after = closing.end()
+            cells.append(cell)
+            at = after + 1
+            if text[after:at] != self.separator:
                 break
         return cells
 
     def _repair(self, start: int, number: int) -> tuple[list[str], int]:
         """The cells of a record whose quotes break the rules, and how many lines it takes."""
-        line, *following = self.lines[start : start + _LONGEST_REPAIR]
-        if len(line) > csv.field_size_limit():
-            raise self.request.refusal(
-                f"has {len(line):,} characters in row {number}, which is too long. Shorten it."
-            )
+        line, *following = self.lines[start : start + _REPAIR_LINES]
+        line = line[:_REPAIR_CHARACTERS]
         alone = self._loosely(line)
         if line.count('"') % 2 == 0 or not any(cell.lstrip().startswith('"') for cell in alone):
             return alone, 1
         after = next((other for other in following if other.strip()), None)
         if after is not None and self.width:
-            whole = self._loosely("\n".join([line, *following])[: csv.field_size_limit()])
+            whole = self._loosely("\n".join([line, *following])[:_REPAIR_CHARACTERS])
             used = 1 + sum(cell.count("\n") for cell in whole)
             balanced = sum(other.count('"') for other in [line, *following][:used]) % 2 == 0
             if used > 1 and len(whole) == self.width and balanced and not any(map(self._holds_rows, whole)):

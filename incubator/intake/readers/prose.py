@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from incubator.intake import headings
-from incubator.intake.blocks import BULLET, Block, blocks, table_cells, unmarked
-from incubator.intake.entry import Entry, fields_of, is_name, split_label
 from incubator.intake.grid import Grid, Row, from_fields, numbered
 from incubator.intake.header import recognised_header
-from incubator.intake.request import MAX_ROWS, Request
+from incubator.intake.readers.blocks import BULLET, Block, blocks, table_cells, unmarked
+from incubator.intake.readers.entry import Entry, fields_of, is_name, split_label
+from incubator.intake.request import MAX_PROSE_LINES, Request
 from incubator.intake.sheet import Skipped
 
 
@@ -24,11 +24,11 @@ class _Reading:
 
 
 def read_prose(text: str, name: str, request: Request) -> Grid:
-    found: list[Block] = []
-    for block in blocks(text, request):
-        found.append(block)
-        # An idea may take several blocks; the exact count is checked once they are grouped.
-        request.check_size(len(found), spare=4 * MAX_ROWS[request.kind])
+    if len(re.findall(r"(?m)^.", text)) > MAX_PROSE_LINES:
+        raise request.refusal(
+            f"has more than {MAX_PROSE_LINES:,} lines of text, which is the limit. Split it."
+        )
+    found = list(blocks(text))
     if tables := _idea_tables(found, request):
         grid = _read_tables(tables, name, request)
         starts = {table.line for table in tables}

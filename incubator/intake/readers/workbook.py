@@ -15,10 +15,10 @@ from python_calamine import (
 )
 
 from incubator.errors import ConfigError
-from incubator.intake.archive import Archive, Looks
-from incubator.intake.figures import as_shown
 from incubator.intake.grid import Grid, Row, listed, numbered, quoted, tidy
 from incubator.intake.header import filled, recognised_header
+from incubator.intake.readers.archive import Archive, Looks
+from incubator.intake.readers.figures import as_shown
 from incubator.intake.request import Request
 from incubator.intake.text import ZIP
 
@@ -59,7 +59,7 @@ def _best_sheet(book: CalamineWorkbook, archive: Archive | None, request: Reques
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     best, empty = Grid("", []), set()
     for name in visible:
-        looks = archive.inspect(name) if archive else Looks()
+        looks = archive.looks(name) if archive else Looks()
         grid = _grid(book.get_sheet_by_name(name), looks, request)
         header = recognised_header(grid.rows, request)
         if not grid.rows:
@@ -77,6 +77,8 @@ def _best_sheet(book: CalamineWorkbook, archive: Archive | None, request: Reques
             f"Read the sheet {quoted(best.worksheet)}, and not {listed(others)}. "
             "To read another, move it to the front."
         )
+    if best.format == "XLS":
+        best.notes.append("Hidden columns cannot be told in XLS, so they are read. XLSX withholds them.")
     if best.format != "XLSX":
         best.notes.append("Number formats are read only from XLSX: here 25% arrives as 0.25, and $5 as 5.")
     return best
@@ -100,8 +102,8 @@ def _grid(sheet: CalamineSheet, looks: Looks, request: Request) -> Grid:
             cells = [""] * left + [
                 tidy(value)
                 if isinstance(value, str)
-                else as_shown(value, looks.formats.get((index, column), ""))
-                for column, value in enumerate(values, left)
+                else as_shown(value, looks.formats.get((index + 1, column), ""))
+                for column, value in enumerate(values, left + 1)
             ]
             if any(cells):
                 rows[index] = Row(index + 1, cells)
@@ -112,8 +114,8 @@ def _grid(sheet: CalamineSheet, looks: Looks, request: Request) -> Grid:
             for index in range(first + 1, min(last, first + len(rows)) + 1):
                 if index in rows:
                     rows[index].cells[column] = value
-    grid = Grid("", list(rows.values()), worksheet=tidy(sheet.name))
-    if hidden := sorted(index + 1 for index in looks.hidden_rows if index in rows):
+    grid = Grid("", list(rows.values()), worksheet=tidy(sheet.name), hidden_columns=looks.hidden_columns)
+    if hidden := sorted(number for number in looks.hidden_rows if number - 1 in rows):
         grid.notes.append(
             f"Hidden or filtered rows are read too: {numbered('row', hidden)}. Delete any you do not want."
         )

@@ -1,0 +1,233 @@
+"""Which columns a judge may not see, by their headings and their values."""
+
+import re
+from collections import Counter
+
+from incubator.intake import contacts, headings
+from incubator.intake.grid import Row
+from incubator.intake.sheet import Withheld
+from incubator.intake.source import Source, attachments
+
+IN_WORDS: dict[Withheld, str] = {
+    "contact": "contact details",
+    "trait": "personal traits",
+    "verdict": "the fund's own verdicts",
+    "activity": "CRM activity",
+    "attachment": "attachments",
+    "key": "internal ids",
+    "hidden": "hidden columns",
+    "dropped": "asked",
+}
+
+
+def _words(text: str) -> set[str]:
+    return set(text.split())
+
+
+def _any_of(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+_OF_A_RECORD = _words(
+    "the of in to by for is our my parent record entry list deal lead opportunity company account"
+)
+_STATUS = _words("status disposition decision verdict outcome result relationship lifecycle pipeline funnel")
+_VERDICT = _STATUS | _words(
+    "got invested passed pass rejected rejection declined decline accepted shortlisted shortlist selected "
+    "won lost recommendation vote votes rating score rank priority probability conviction grade opinion "
+    "view assessment evaluation entscheidung bewertung statut estado"
+)
+_BESIDE_A_VERDICT = _OF_A_RECORD | _words(
+    "final overall total average avg internal current ic committee partner partners analyst reviewer judge "
+    "fund investment application review screening portfolio funding funded stage reason reasons why we "
+    "closed win fit thesis team market product date notes name label previous"
+)
+# These describe the company, although each word could be part of a verdict's heading.
+_OF_THE_COMPANY = _any_of("(funding|product|team|market) (status|pipeline|view)")
+_DECIDED = _any_of(
+    "pass(ed)?|invested|declined|rejected|portfolio|(closed )?(won|lost)|term sheet|(due )?diligence|dd|ic|"
+    "screen(ing|ed)|shortlist(ed)?|(dis)?qualified|contacted|(first|partner|intro) (call|meeting)|on hold|"
+    "(in|under) review|watch ?list|not a fit|too early"
+)
+_FUNDING_STAGE = _any_of(
+    "(pre.?)?(seed|revenue|launch|product)|series [a-h]|angel|bridge|growth|early|late|idea|prototype|mvp|"
+    "beta|pilot|launched|live|bootstrapped"
+)
+_TERMS = _any_of("deals?|invest(ment|ed)|equity|loan|che(ck|que)|ownership|terms")
+_TRAIT = _any_of(
+    "gender|sex|pronouns?|race|racial|ethnic(ity)?|religion|nationality|citizenship|disabilit(y|ies)|"
+    r"veterans?|lgbt\w*|sexual|marital|birth(day|date)?|dob|age|female|wom[ae]n|minority|underrepresented|"
+    r"bipoc|diversity|diverse|(black|latinx?|hispanic) (found|led|own)\w*|geschlecht|sexe|genero"
+)
+_NOT_A_PERSONS = _any_of(
+    "(company|business|startup) age|age of (the )?(company|business)|customers?|users?|audience|market|"
+    "target|patients?"
+)
+_GENDER = _any_of("(fe)?male|m[ae]n|wom[ae]n|non.?binary|mixed( team)?")
+_ACTIVITY = _words(
+    "created creation create modified updated update edited changed added submitted submission received "
+    "recorded contacted activity activities interaction interactions touch touchpoint meeting meetings "
+    "timestamp days duration entered viewed opened synced close followup follow reminder step steps task "
+    "tasks progress finished"
+)
+_BESIDE_ACTIVITY = _OF_A_RECORD | _words(
+    "last first next latest recent most date time times at on since number # no stage status current up "
+    "expected seconds total sales due logged"
+)
+_LAST_CONTACT = _any_of(
+    "(last|first|next) (contact|e ?mail|call|event|seen)|time in (current )?stage|stage change"
+)
+_MOMENT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T](?!0?0:00)\d\d?:\d\d.{0,20}")
+_FILES = _any_of(
+    "decks?|attachments?|files?|uploads?|documents?|slides|presentation|pitch|pitchdeck|one pager"
+)
+_FILE_HOST = _any_of(r"docsend\.com|(drive|docs)\.google\.com|dropbox\.com|pitch\.com")
+_ANOTHERS_ID = _any_of("owner|user|contact|person|by|tax|vat|collector|form|survey|stage|pipeline")
+_PEOPLE = _any_of(
+    r"(co ?)?founders?|founding|team|ceo|cto|entrepreneurs?|bios?|biograph\w+|yourself|yourselves"
+)
+_CAREER = _any_of(
+    r"ex|former(ly)?|previously|ph\.?d|mba|years?|degree|alum\w*|engineer|scientist|worked|led|built|ran|"
+    "founded|sold|studied|spent|was|were|has|have"
+)
+
+
+def withheld_as(source: Source) -> Withheld | None:
+    if source.hidden:
+        return "hidden"
+    if _holds_attachments(source):
+        return "attachment"
+    if headings.description_rank(source.heading) is not None or headings.asks_for_description(source.heading):
+        return None
+    if source.is_keys or headings.words(source.heading)[-1:] == ("id",):
+        return "key"
+    if _holds_traits(source):
+        return "trait"
+    if _holds_verdicts(source):
+        return "verdict"
+    if _holds_activity(source):
+        return "activity"
+    return "contact" if _holds_contacts(source) and not is_biography(source) else None
+
+
+def holds_people(source: Source, *, beside_a_name: bool) -> bool:
+    """Of the columns that are left once the company's name is chosen."""
+    if headings.name_rank(source.heading) == headings.PLAIN_NAME and beside_a_name:
+        return True
+    if not source.heading:
+        return source.mostly(contacts.is_personal_name)
+    return source.matches_addresses or (_is_about_people(source) and source.mostly(_is_list_of_names))
+
+
+def names_people(source: Source) -> bool:
+    return headings.is_person(source.heading) or _is_about_people(source)
+
+
+def is_biography(source: Source) -> bool:
+    """As opposed to a list of the founders' names. "Deal owner" and the like have none."""
+    if not _is_about_people(source):
+        return False
+    told = sum(bool(_CAREER.search(value)) or _reads_as_sentence(value) for value in source.values)
+    return (
+        source.is_words and 3 * told >= len(source.values) and not source.mostly(contacts.is_contact_detail)
+    )
+
+
+def is_foreign_id(source: Source) -> bool:
+    return bool(_ANOTHERS_ID.search(headings.phrase(source.heading))) or headings.is_contact(source.heading)
+
+
+def follows_verdict(source: Source, verdicts: list[Source], rows: list[Row]) -> bool:
+    """The terms of a deal give its verdict away, by being filled in only where there was one."""
+    if len(source.sample) < 3 or not _TERMS.search(headings.phrase(source.heading)):
+        return False
+    for verdict in verdicts:
+        beside = Counter(row.cell(verdict.index) for row in rows if row.cell(source.index))
+        value, count = beside.most_common(1)[0]
+        everywhere = sum(row.cell(verdict.index) == value for row in rows)
+        if value and count >= 0.95 * beside.total() and everywhere < 0.8 * len(rows):
+            return True
+    return False
+
+
+def status_column(sources: list[Source]) -> Source | None:
+    """The one that best says where each company stands with the fund."""
+    found = [source for source in sources if source.is_words and _holds_verdicts(source)]
+    ranked = [s for s in found if s.mostly(_DECIDED.fullmatch)]
+    ranked += [s for s in found if {*_STATUS, "stage"}.intersection(headings.words(s.heading)[-1:])]
+    return next(iter(ranked), None)
+
+
+def _holds_attachments(source: Source) -> bool:
+    """A link counts under a deck's heading or to a host of files. A company's website does not."""
+    if not source.mostly(attachments):
+        return False
+    is_file = source.mostly(
+        lambda value: re.search(r"(?i)\.(pdf|pptx?|key|docx?)\b", value) or _FILE_HOST.search(value)
+    )
+    is_named = source.mostly(lambda value: not value.startswith("http"))
+    return is_file or is_named or bool(_FILES.search(headings.phrase(source.heading)))
+
+
+def _holds_traits(source: Source) -> bool:
+    heading = headings.phrase(source.heading)
+    if _NOT_A_PERSONS.search(heading) or source.mostly(_reads_as_sentence):
+        return False
+    return bool(_TRAIT.search(heading)) or source.mostly(_GENDER.fullmatch)
+
+
+def _holds_verdicts(source: Source) -> bool:
+    heading = headings.phrase(source.heading)
+    if source.mostly(_DECIDED.fullmatch):
+        return True
+    if heading in ("deal", "funded", "invest", "investment"):
+        return all(re.fullmatch("[01yn]|yes|no|true|false", value, re.IGNORECASE) for value in source.values)
+    # "Stage" and "Status" say either how far the company has come, or how far the fund has.
+    if headings.made_of(source.heading, {"stage", "status"}, _OF_A_RECORD | {"current", "investment"}):
+        if any(_DECIDED.fullmatch(value) for value in source.values):
+            return True
+        is_the_funds = re.search("status|deal|lead|opportunity", heading)
+        return bool(is_the_funds) and not source.mostly(_FUNDING_STAGE.search)
+    # Alone, "Pipeline" and "Result" also head a company's account of its sales or trials.
+    if _OF_THE_COMPANY.search(heading) or (heading in ("pipeline", "result") and source.is_prose):
+        return False
+    return headings.made_of(source.heading, _VERDICT, _BESIDE_A_VERDICT)
+
+
+def _holds_activity(source: Source) -> bool:
+    heading = headings.phrase(source.heading)
+    # Alone, these words also head a company's own news, if it is told in words.
+    if heading in ("progress", "update", "latest update", "activity", "activities") and source.is_words:
+        return False
+    by_heading = headings.made_of(source.heading, _ACTIVITY, _BESIDE_ACTIVITY) or _LAST_CONTACT.search(
+        heading
+    )
+    return bool(by_heading) or (source.mostly(_MOMENT.fullmatch) and "found" not in heading)
+
+
+def _holds_contacts(source: Source) -> bool:
+    # "What problem does it address?" has the word, but its answers are sentences.
+    if headings.is_only_contact(source.heading) or (
+        headings.is_contact(source.heading) and not source.mostly(_reads_as_sentence)
+    ):
+        # "Founders: 2" and "Mobile: yes" reach nobody.
+        return not all(re.fullmatch(r"\d\d?|yes|no|true|false", v, re.IGNORECASE) for v in source.values)
+    return headings.name_rank(source.heading) is None and source.mostly(contacts.is_contact_detail)
+
+
+def _is_about_people(source: Source) -> bool:
+    return bool(_PEOPLE.search(headings.phrase(source.heading)))
+
+
+def _is_list_of_names(value: str) -> bool:
+    return (
+        len(contacts.personal_names(value)) > 1
+        and not _CAREER.search(value)
+        and not _reads_as_sentence(value)
+    )
+
+
+def _reads_as_sentence(value: str) -> bool:
+    return sum(word.islower() and word.isalpha() for word in value.split()) >= 4 and not contacts.is_address(
+        value
+    )
