@@ -31,6 +31,7 @@ def apart_from_the_user(tmp_path_factory):
     """No test may spend a real key, write to a real ledger or touch the user's Prefect."""
     kept = ("INCUBATOR_TEST_POSTGRES",)
     prefixes = ("PREFECT_", "INCUBATOR_", "OPENAI_", "ANTHROPIC_", "DEEPSEEK_", "GEMINI_", "OPENROUTER_")
+    prefixes += ("TAVILY_", "EXA_")
     for name in [name for name in os.environ if name.startswith(prefixes) and name not in kept]:
         del os.environ[name]
     home = tmp_path_factory.mktemp("home")

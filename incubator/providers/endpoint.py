@@ -74,7 +74,7 @@ def resolve(config: ProviderConfig) -> Endpoint:
         url = url or vendor.url
 
     parts = _split(url, source)
-    key = _key(key_variable) if key_variable else DUMMY_KEY
+    key = read_key(key_variable) if key_variable else DUMMY_KEY
     authorization = f"Bearer {key}"
     secrets = [key, *(value for _, value in parse_qsl(parts.query)), parts.query]
     if parts.username is not None:
@@ -106,7 +106,7 @@ def _read(variable: str | None) -> str:
     return os.environ.get(variable, "").strip(_STRAY) if variable else ""
 
 
-def _key(variable: str) -> str:
+def read_key(variable: str) -> str:
     key = _read(variable).removeprefix("Bearer ")
     if not key:
         raise ProviderDown(

@@ -116,7 +116,7 @@ def _proxy_for(endpoint: Endpoint) -> httpcore2.Proxy | None:
     scheme, _, address = endpoint.base_url.partition("://")
     proxies = urllib.request.getproxies()
     url = proxies.get(scheme) or proxies.get("all")
-    if not url or _is_this_machine(endpoint.host) or urllib.request.proxy_bypass(address.partition("/")[0]):
+    if not url or is_this_machine(endpoint.host) or urllib.request.proxy_bypass(address.partition("/")[0]):
         return None
     with suppress(ValueError, httpx2.InvalidURL):
         proxy = httpx2.Proxy(url if "://" in url else f"http://{url}")
@@ -128,7 +128,7 @@ def _proxy_for(endpoint: Endpoint) -> httpcore2.Proxy | None:
     )
 
 
-def _is_this_machine(host: str) -> bool:
+def is_this_machine(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

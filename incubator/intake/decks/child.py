@@ -60,8 +60,11 @@ def main(deck: str, output: str, ocr: str) -> None:
                 if characters > limits.MAX_CHARACTERS:
                     raise Unreadable(limits.TOO_MUCH_TEXT)
                 print(json.dumps(page.model_dump()), file=lines)
-        except Unreadable as reason:
-            print(json.dumps({"unreadable": str(reason)}), file=lines)
+        except ImportError as error:
+            reason = f"needs a library that does not load ({error}). Install the incubator again."
+            print(json.dumps({"unreadable": reason}), file=lines)
+        except Unreadable as refusal:
+            print(json.dumps({"unreadable": str(refusal)}), file=lines)
 
 
 if __name__ == "__main__":
