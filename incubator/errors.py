@@ -58,3 +58,7 @@ class RunStopped(CallError):
 
 class LedgerError(Exception):
     """The ledger could not be read or written. The message never holds a password."""
+
+
+class ModelUnavailable(Exception):
+    """A model that runs on this machine cannot be had. The message is a clause that gives the cause."""

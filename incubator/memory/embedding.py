@@ -12,11 +12,22 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.memory import model_files
+from incubator.errors import ModelUnavailable
 from incubator.memory.words import content_words
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_VARIABLE = "INCUBATOR_EMBEDDING_MODEL"
+WEIGHTS = "onnx/model.onnx"
+POOLING = "1_Pooling/config.json"
+# The weights come last, so a download that broke off never looks cached.
+_FILES = (
+    "config.json",
+    "special_tokens_map.json",
+    POOLING,
+    "tokenizer_config.json",
+    "tokenizer.json",
+    WEIGHTS,
+)
 
 Matrix = NDArray[np.float32]
 
@@ -26,10 +37,6 @@ _registering = threading.Lock()
 
 class EmbedderUnavailable(Exception):
     """The model could not be downloaded or loaded. The message names the cause and the fix."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
 
 
 class Embedder(Protocol):
@@ -47,14 +54,30 @@ def load_embedder(*, simulated: bool) -> Embedder:
     source = os.environ.get(MODEL_VARIABLE, "").strip() or DEFAULT_MODEL
     remedy = "Allow one download from huggingface.co"
     try:
-        folder = model_files.locate(source)
+        folder = locate(source)
         remedy = f"Repair or replace the files in {folder}"
         return OnnxEmbedder(source, folder)
-    except Exception as error:  # The hub client, tokenizers and onnxruntime share no base class.
+    except Exception as error:  # tokenizers and onnxruntime share no base class.
+        cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise EmbedderUnavailable(
-            f"The embedding model {source} could not be loaded ({model_files.cause(error)}). "
+            f"The embedding model {source} could not be loaded ({cause}). "
             f"{remedy}, or set {MODEL_VARIABLE} to a folder with the model."
         ) from None
+
+
+def locate(source: str) -> Path:
+    """`source` is a folder or a hub repository. One that is cached costs no request."""
+    if (folder := Path(source).expanduser()).is_dir():
+        return folder.absolute()
+
+    from incubator.store import hub
+
+    for folder, files in hub.cached_snapshots(source):
+        if files >= {"tokenizer.json", WEIGHTS}:
+            return folder
+    if WEIGHTS not in (files := hub.list_files(source)):
+        raise ModelUnavailable(f"it has no {WEIGHTS}")
+    return hub.download(source, [file for file in _FILES if file in files])
 
 
 class WordEmbedder:
@@ -78,7 +101,7 @@ class OnnxEmbedder:
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
 
-        weights = model_files.weights(folder)
+        weights = folder / (WEIGHTS if (folder / WEIGHTS).is_file() else "model.onnx")
         pooling = PoolingType.CLS if _pools_first_token(folder) else PoolingType.MEAN
         self.name = f"{Path(source).name}@{_fingerprint(weights, folder / 'tokenizer.json', pooling)}"
         registered = f"incubator/{self.name}/{weights.relative_to(folder).as_posix()}"
@@ -107,7 +130,7 @@ class OnnxEmbedder:
 
 
 def _pools_first_token(folder: Path) -> bool:
-    path = folder / model_files.POOLING
+    path = folder / POOLING
     return path.is_file() and bool(json.loads(path.read_bytes()).get("pooling_mode_cls_token"))
 
 

@@ -1,24 +1,22 @@
-"""The smallest whole run on a real model: no key, no config, one founder, one judge, one idea."""
+"""The smallest whole run on llama.cpp: no key, no config, one founder, one judge, one idea."""
 
-import os
 from pathlib import Path
 
 import pytest
 
-from incubator.providers.local.models import DEMO_MODEL
+from tests.support.small_models import toy_model
 from tests.support.studio import manifest, records
 
 
-def test_a_keyless_run_reaches_a_report_on_a_real_model(studio, monkeypatch):
-    monkeypatch.setenv("INCUBATOR_LOCAL_MODEL", DEMO_MODEL)
+@pytest.mark.slow
+def test_a_keyless_run_reaches_a_report_on_a_local_model(studio, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("INCUBATOR_LOCAL_MODEL", str(toy_model(tmp_path_factory.mktemp("toy"))))
     # Tests run side by side, and threads that wait for each other are slow without a core each.
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     roles = ["founders=operator", "advisors=skeptic", "investors=skeptic"]
 
     done = studio.command("run", "--ideas-per-provider", 1, "--roles", *roles)
 
-    if done.returncode == 2 and "download" in done.stderr and not os.environ.get("CI"):
-        pytest.skip(done.stderr.splitlines()[-1])
     assert done.returncode == 0, done.stderr
     folder = Path(done.stdout.splitlines()[-1])
     run = manifest(folder)

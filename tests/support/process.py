@@ -69,4 +69,4 @@ def need_embedding_model():
     except EmbedderUnavailable as error:
         if os.environ.get("CI"):
             raise
-        pytest.skip(error.reason)
+        pytest.skip(str(error))

@@ -12,7 +12,7 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.providers.local.names import Unavailable
+from incubator.errors import ModelUnavailable
 
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _EIGHT_BIT = gguf.GGMLQuantizationType.Q8_0
@@ -36,27 +36,25 @@ class _Tensor:
         return stored.astype(np.float32, copy=False).reshape(self.shape)
 
 
-def check_config(folder: Path) -> None:
+def check(folder: Path) -> None:
     config = _read(folder / "config.json")
     if config.get("model_type") != "llama":
-        raise Unavailable(f"it has no GGUF file and is of type {config.get('model_type')!r}; {_USE_GGUF}")
+        raise ModelUnavailable(
+            f"it has no GGUF file and is of type {config.get('model_type')!r}; {_USE_GGUF}"
+        )
     plain_rope = _rope(config).get("rope_type", "default") == "default" and not config.get("rope_scaling")
     if not plain_rope or config.get("quantization_config"):
-        raise Unavailable(f"it has no GGUF file and is quantised or scales its positions; {_USE_GGUF}")
-
-
-def check_tokenizer(folder: Path) -> None:
-    """llama.cpp knows each way of splitting text by name, and a wrong one would garble every prompt."""
+        raise ModelUnavailable(f"it has no GGUF file and is quantised or scales its positions; {_USE_GGUF}")
+    # llama.cpp knows each way of splitting text by name, and a wrong one would garble every prompt.
     splitter = _read(folder / "tokenizer.json").get("pre_tokenizer") or {}
     if [step.get("type") for step in splitter.get("pretokenizers", [])] != ["Digits", "ByteLevel"]:
-        raise Unavailable(f"it has no GGUF file and has an unfamiliar tokenizer; {_USE_GGUF}")
+        raise ModelUnavailable(f"it has no GGUF file and has an unfamiliar tokenizer; {_USE_GGUF}")
     if not _chat_template(folder):
-        raise Unavailable("it has no chat template, so name the model's Instruct version")
+        raise ModelUnavailable("it has no chat template, so name the model's Instruct version")
 
 
 def convert(folder: Path, weights: list[str], target: Path) -> None:
-    check_config(folder)
-    check_tokenizer(folder)
+    check(folder)
     try:
         config = _read(folder / "config.json")
         tensors = [tensor for file in weights for tensor in _tensors(folder / file)]
@@ -65,14 +63,14 @@ def convert(folder: Path, weights: list[str], target: Path) -> None:
             _describe_tokenizer(writer, config, folder)
             _write_tensors(writer, config, tensors)
     except (KeyError, TypeError, ValueError, struct.error) as error:
-        raise Unavailable(f"its files in {folder} are damaged or unusual ({error!r})") from None
+        raise ModelUnavailable(f"its files in {folder} are damaged or unusual ({error!r})") from None
 
 
 def _read(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (TypeError, ValueError):
-        raise Unavailable(f"{path} is not a JSON object") from None
+        raise ModelUnavailable(f"{path} is not a JSON object") from None
 
 
 def _rope(config: dict[str, Any]) -> dict[str, Any]:

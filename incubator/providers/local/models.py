@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from incubator.errors import ProviderDown
+from incubator.errors import ModelUnavailable, ProviderDown
 from incubator.providers.local.machine import choose, this_machine
-from incubator.providers.local.names import HubName, Unavailable, gguf_models, parse, parts, pick_gguf
+from incubator.providers.local.names import HubName, gguf_models, parse, parts, pick_gguf
 from incubator.store.home import home
 
 AUTO = "auto"
@@ -20,7 +20,7 @@ WAYS_OUT = (
 
 # Part of a converted file's name. Raise it when the converter's output changes.
 _CONVERSION_VERSION = 1
-_TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+_DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _WEIGHTS = re.compile(r"model(?:-\d{5}-of-(\d{5}))?\.safetensors")
 
 Notify = Callable[[str], None]
@@ -41,7 +41,7 @@ def prepare(model: str, notify: Notify) -> LocalModel:
         return _prepare_auto(notify)
     try:
         found = _obtain(model, notify)
-    except Unavailable as cause:
+    except ModelUnavailable as cause:
         raise ProviderDown(f"The local model {model} cannot be used: {cause}. {WAYS_OUT}") from None
     if "smollm2-135m" in found.name.lower():
         return _demonstration(found, "this run's settings name it")
@@ -53,14 +53,14 @@ def _prepare_auto(notify: Notify) -> LocalModel:
     default = choose(machine)
     try:
         found = _obtain(default.name, notify)
-    except Unavailable as cause:
+    except ModelUnavailable as cause:
         why = f"the default model, {default.name}, could not be downloaded: {cause}"
     else:
         notify(f"Chose {default.name} for this machine ({machine}).")
         return found
     try:
         return _demonstration(_obtain(DEMO_MODEL, notify), why)
-    except Unavailable as cause:
+    except ModelUnavailable as cause:
         raise ProviderDown(
             f"No local model can be used. First, {why}. Nor could {DEMO_MODEL}: {cause}. {WAYS_OUT}"
         ) from None
@@ -83,16 +83,18 @@ def _obtain(model: str, notify: Notify) -> LocalModel:
             found = _from_cache(name, notify) or _from_hub(name, notify)
         _check_header(found.path)
     except OSError as error:
-        raise Unavailable(f"{error.filename or 'its file'}: {error.strerror or error}") from None
+        raise ModelUnavailable(f"{error.filename or 'its file'}: {error.strerror or error}") from None
     return found
 
 
 def _check_header(path: Path) -> None:
     if not path.is_file():
-        raise Unavailable(f"{path} is a folder, not a file" if path.is_dir() else f"there is no file {path}")
+        raise ModelUnavailable(
+            f"{path} is a folder, not a file" if path.is_dir() else f"there is no file {path}"
+        )
     with path.open("rb") as file:
         if file.read(4) != b"GGUF":
-            raise Unavailable(f"{path} is not a GGUF file")
+            raise ModelUnavailable(f"{path} is not a GGUF file")
 
 
 def _from_cache(name: HubName, notify: Notify) -> LocalModel | None:
@@ -101,7 +103,7 @@ def _from_cache(name: HubName, notify: Notify) -> LocalModel | None:
     if whole_repo and _converted_path(name.repo).exists():
         return LocalModel(name.repo, _converted_path(name.repo))
 
-    from incubator.providers.local import hub
+    from incubator.store import hub
 
     for folder, files in hub.cached_snapshots(name.repo):
         if (file := pick_gguf(name, files)) and files.issuperset(parts(file)):
@@ -112,36 +114,30 @@ def _from_cache(name: HubName, notify: Notify) -> LocalModel | None:
 
 
 def _from_hub(name: HubName, notify: Notify) -> LocalModel:
-    from incubator.providers.local import convert, hub
+    from incubator.providers.local import convert
+    from incubator.store import hub
 
-    repository = hub.Repository(name.repo)
-    if file := pick_gguf(name, repository.files):
-        paths = repository.download(repository.sizes(parts(file)), notify)
-        return LocalModel(f"{name.repo}/{file}", paths[0])
-    if on_offer := gguf_models(repository.files):
-        raise Unavailable(f"write it as {name.repo}/FILE, with one of these files: {', '.join(on_offer)}")
+    files = hub.list_files(name.repo)
+    if file := pick_gguf(name, files):
+        return LocalModel(f"{name.repo}/{file}", hub.download(name.repo, parts(file), notify) / file)
+    if on_offer := gguf_models(files):
+        raise ModelUnavailable(
+            f"write it as {name.repo}/FILE, with one of these files: {', '.join(on_offer)}"
+        )
     if name != HubName(name.repo):
-        raise Unavailable(f"{name.repo} has no GGUF file")
-    weights = _checkpoint_weights(repository.files)
+        raise ModelUnavailable(f"{name.repo} has no GGUF file")
+    weights = _checkpoint_weights(files)
     if not weights:
-        raise Unavailable("it has neither a GGUF file nor safetensors weights with a tokenizer")
-
+        raise ModelUnavailable("it has neither a GGUF file nor safetensors weights with a tokenizer")
     # The small files tell whether the weights are worth downloading.
-    folder = repository.fetch("config.json").parent
-    convert.check_config(folder)
-    for file in repository.files & {*_TOKENIZER_FILES, "chat_template.jinja"}:
-        repository.fetch(file)
-    convert.check_tokenizer(folder)
-    sizes = repository.sizes(weights)
-    hub.require_space(home() / "models", _converted_size(sum(sizes.values())))
-    repository.download(sizes, notify)
-    return _convert_once(name.repo, folder, weights, notify)
+    convert.check(hub.download(name.repo, sorted(files & {*_DESCRIPTIONS, "chat_template.jinja"})))
+    return _convert_once(name.repo, hub.download(name.repo, weights, notify), weights, notify)
 
 
 def _checkpoint_weights(files: Collection[str]) -> list[str]:
     """Empty unless `files` hold a whole checkpoint."""
     shards = [match for file in sorted(files) if (match := _WEIGHTS.fullmatch(file))]
-    if not shards or not all(file in files for file in ("config.json", *_TOKENIZER_FILES)):
+    if not shards or not all(file in files for file in _DESCRIPTIONS):
         return []
     if "model.safetensors" in files:
         return ["model.safetensors"]
@@ -152,22 +148,15 @@ def _converted_path(repo: str) -> Path:
     return home() / "models" / f"{repo.replace('/', '--')}.v{_CONVERSION_VERSION}.Q8_0.gguf"
 
 
-def _converted_size(checkpoint_size: int) -> int:
-    """Q8_0 takes 8.5 bits for a weight that took at least 16."""
-    return checkpoint_size * 17 // 32
-
-
 def _convert_once(repo: str, folder: Path, weights: list[str], notify: Notify) -> LocalModel:
     from filelock import FileLock
 
-    from incubator.providers.local import convert, hub
+    from incubator.providers.local import convert
 
     target = _converted_path(repo)
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():
-            size = sum((folder / file).stat().st_size for file in weights)
-            hub.require_space(target.parent, _converted_size(size))
             notify(f"Converting {repo} to {target}. This happens once.")
             # One name for the draft, so that what a killed process left is overwritten.
             draft = target.with_suffix(".draft")

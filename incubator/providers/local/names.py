@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from incubator.errors import ModelUnavailable
+
 _HUB_PREFIX = re.compile(r"(?:https?://)?(?:huggingface\.co|hf\.co)/")
 _HUB_NAME = re.compile(
     r"(?P<repo>\w[\w.-]*/\w[\w.-]*)"
@@ -15,10 +17,6 @@ _HUB_NAME = re.compile(
 _PATH_START = re.compile(r"[./\\~]|[A-Za-z]:[/\\]")
 _PART = re.compile(r"-\d{5}-of-(\d{5})(?=\.gguf$)")
 _USUAL_QUANTS = ("Q4_K_M", "Q4_0", "Q4_K_S", "Q5_K_M", "Q6_K", "Q8_0", "BF16", "F16")
-
-
-class Unavailable(Exception):
-    """A model cannot be had. The message is a clause that gives the cause."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ def parse(model: str) -> Path | HubName:
     try:
         path = Path(model).expanduser().absolute()
     except RuntimeError:
-        raise Unavailable("the home folder in its path does not exist") from None
+        raise ModelUnavailable("the home folder in its path does not exist") from None
     if path.is_file() or _PATH_START.match(model):
         return path
     prefix = _HUB_PREFIX.match(model)
@@ -42,7 +40,7 @@ def parse(model: str) -> Path | HubName:
         return HubName(**match.groupdict())
     if model.lower().endswith(".gguf") and "://" not in model:
         return path
-    raise Unavailable("it is none of auto, owner/repo, owner/repo:QUANT, owner/repo/file.gguf or a file")
+    raise ModelUnavailable("it is none of auto, owner/repo, owner/repo:QUANT, owner/repo/file.gguf or a file")
 
 
 def gguf_models(files: Collection[str]) -> list[str]:

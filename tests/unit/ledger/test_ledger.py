@@ -414,6 +414,7 @@ with Ledger.open(pathlib.Path(out)) as ledger:
 """
 
 
+@pytest.mark.slow
 def test_processes_migrate_once_and_never_pass_the_ceiling(out):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     spenders = [subprocess.Popen([sys.executable, "-c", SPENDER, out, name], **pipes) for name in "abc"]

@@ -1,23 +1,26 @@
 """The real embedding model: what it finds, and how it is downloaded."""
 
-import hashlib
 import os
-import subprocess
-import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 
-from incubator.memory import model_files
 from incubator.memory.companies import CompanyIndex
-from incubator.memory.embedding import DEFAULT_MODEL, MODEL_VARIABLE, EmbedderUnavailable, load_embedder
+from incubator.memory.embedding import (
+    DEFAULT_MODEL,
+    MODEL_VARIABLE,
+    POOLING,
+    WEIGHTS,
+    EmbedderUnavailable,
+    load_embedder,
+    locate,
+)
 from incubator.memory.ideas import IdeaMemory
 from incubator.schemas.ideas import PastIdea, SourceRow
+from tests.support.hub import downloads, serving_hub
 
-pytestmark = pytest.mark.xdist_group("memory_model")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("memory_model")]
 
 REWORDINGS = {
     "ClaimPilot: Software that files and appeals denied insurance claims for dental clinics.": (
@@ -53,12 +56,12 @@ def embedder():
         except EmbedderUnavailable as error:
             if os.environ.get("CI"):
                 raise
-            pytest.skip(error.reason)
+            pytest.skip(str(error))
 
 
 @pytest.fixture(scope="module")
 def model_folder(embedder):
-    return model_files.locate(DEFAULT_MODEL)
+    return locate(DEFAULT_MODEL)
 
 
 def test_the_second_night_finds_reworded_repeats_and_passes_new_ideas(embedder, tmp_path):
@@ -91,13 +94,13 @@ def test_vectors_have_unit_length_for_any_text_from_any_thread(embedder):
 def test_a_local_folder_can_hold_the_model_and_set_its_pooling(embedder, model_folder, tmp_path, monkeypatch):
     for name in ("tokenizer.json", "tokenizer_config.json"):
         (tmp_path / name).symlink_to(model_folder / name)
-    (tmp_path / "model.onnx").symlink_to(model_files.weights(model_folder))
+    (tmp_path / "model.onnx").symlink_to(model_folder / WEIGHTS)
     monkeypatch.setenv(MODEL_VARIABLE, str(tmp_path))
     mean = load_embedder(simulated=False)
     assert np.allclose(mean.embed(NEW), embedder.embed(NEW), atol=1e-5)
 
     (tmp_path / "1_Pooling").mkdir()
-    (tmp_path / model_files.POOLING).write_text('{"pooling_mode_cls_token": true}')
+    (tmp_path / POOLING).write_text('{"pooling_mode_cls_token": true}')
     first_token = load_embedder(simulated=False)
     assert first_token.name != mean.name
     assert not np.allclose(first_token.embed(NEW), mean.embed(NEW), atol=1e-2)
@@ -110,87 +113,40 @@ def test_damaged_weights_name_their_folder_quietly(model_folder, tmp_path, monke
     monkeypatch.setenv(MODEL_VARIABLE, str(tmp_path))
     with pytest.raises(EmbedderUnavailable) as raised:
         load_embedder(simulated=False)
-    assert f"replace the files in {tmp_path}" in raised.value.reason
+    assert f"replace the files in {tmp_path}" in str(raised.value)
     assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(("name", "cause"), [("missing", "neither a folder nor"), ("", "model.onnx")])
-def test_a_wrong_folder_is_explained_and_does_not_touch_simulated_runs(tmp_path, monkeypatch, name, cause):
+def test_a_wrong_folder_is_explained_and_does_not_touch_simulated_runs(
+    hub, tmp_path, monkeypatch, name, cause
+):
     monkeypatch.setenv(MODEL_VARIABLE, str(tmp_path / name))
     with pytest.raises(EmbedderUnavailable, match=cause):
         load_embedder(simulated=False)
     assert len(load_embedder(simulated=True).embed(NEW)) == len(NEW)
 
 
-class Hub(BaseHTTPRequestHandler):
-    """Serves `server.folder` as a model repository, or answers `server.status` when it has none."""
-
-    def do_HEAD(self):
-        self.server.requests.append(self.headers["user-agent"])
-        name = self.path.partition("/resolve/")[2].partition("/")[2]
-        path = self.server.folder and self.server.folder / name
-        found = path and path.is_file()
-        self.send_response(200 if found else self.server.status)
-        self.send_header("content-length", path.stat().st_size if found else 0)
-        self.send_header("etag", hashlib.sha1(name.encode()).hexdigest())
-        self.send_header("x-repo-commit", "a" * 40)
-        if not found and self.server.folder:
-            self.send_header("x-error-code", "EntryNotFound")
-        self.end_headers()
-        if found and self.command == "GET":
-            self.wfile.write(path.read_bytes())
-
-    do_GET = do_HEAD
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
-def hub():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests, server.folder, server.status = [], None, 404
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+def hub(tmp_path, monkeypatch):
+    monkeypatch.setenv(MODEL_VARIABLE, "o/r")
+    with serving_hub(tmp_path / "hub", monkeypatch) as server:
         yield server
-        server.shutdown()
 
 
-def load_in_a_new_process(hub, home):
-    """The hub client reads its settings on import."""
-    code = (
-        "from incubator.memory.embedding import *\n"
-        "try: print(load_embedder(simulated=False).name)\n"
-        "except EmbedderUnavailable as error: print(error.reason)"
-    )
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | {
-        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
-        "HF_HOME": str(home),
-        "NO_PROXY": "127.0.0.1",
-        MODEL_VARIABLE: "",
-    }
-    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout.strip()
+def test_the_model_is_downloaded_once_and_then_needs_no_network(hub, capfd):
+    needed = ["tokenizer_config.json", "tokenizer.json", WEIGHTS]
+    hub.repos["o/r"] = {name: name.encode() for name in (*needed, POOLING, "model.safetensors")}
+    folder = locate("o/r")
+    assert downloads(hub) == ["config.json", "tokenizer_config.json", "tokenizer.json", "model.onnx"]
+    assert all((folder / name).read_text() == name for name in (*needed, POOLING))
+    assert not any("agent/" in agent or "torch/" in agent for agent in hub.agents)
+    hub.seen.clear()
+    assert (locate("o/r"), hub.seen, capfd.readouterr()) == (folder, [], ("", ""))
 
 
-def test_the_model_is_downloaded_once_and_then_needs_no_network(embedder, model_folder, hub, tmp_path):
-    hub.folder = model_folder
-    assert load_in_a_new_process(hub, tmp_path) == embedder.name
-    assert hub.requests
-    assert not any("agent/" in user_agent or "torch/" in user_agent for user_agent in hub.requests)
-    hub.requests.clear()
-    assert load_in_a_new_process(hub, tmp_path) == embedder.name
-    assert hub.requests == []
-
-
-def test_a_hub_that_is_down_is_asked_once(hub, tmp_path):
-    hub.status = 503
-    reason = load_in_a_new_process(hub, tmp_path)
-    assert "the hub answered 503" in reason
-    assert MODEL_VARIABLE in reason
-    assert len(hub.requests) == 1
-
-
-def test_a_cause_holds_no_address():
-    error = OSError("Cannot reach https://me:secret@mirror.example/model\nmore")
-    assert model_files.cause(error) == "Cannot reach the hub"
+def test_a_hub_that_is_down_is_asked_once(hub):
+    hub.refusal = 503
+    with pytest.raises(EmbedderUnavailable, match=f"the model hub answered 503.*{MODEL_VARIABLE}"):
+        load_embedder(simulated=False)
+    assert len(hub.seen) == 1

@@ -1,16 +1,10 @@
-import hashlib
-import io
 import json
 import os
 import re
-import signal
 import socket
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,25 +12,22 @@ import gguf
 import numpy as np
 import psutil
 import pytest
-from huggingface_hub import HfApi, constants, hf_hub_url
+from huggingface_hub import constants
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from incubator.errors import ProviderDown, Rejected, Transient
-from incubator.providers.base import Request
-from incubator.providers.local import LocalAdapter, convert, engine, hub, machine, models, prepare
+from incubator.errors import ProviderDown
+from incubator.providers.local import convert, machine, models, prepare
 from incubator.providers.local.bounds import bounded_schema, field_guide, longest_reply, tidy
 from incubator.providers.local.machine import GIB, Machine
 from incubator.providers.local.models import DEMO_MODEL
 from incubator.providers.local.names import HubName, parse, pick_gguf
-from incubator.providers.local.progress import download_progress
 from incubator.schemas import ideas, pitches, plans
-from incubator.schemas.settings import ProviderConfig
-
-pytestmark = pytest.mark.xdist_group("local_model")
+from incubator.store import hub
+from tests.support.hub import downloads, point_hub_at, serving_hub
+from tests.support.small_models import safetensors
 
 GGUF = b"GGUF" + bytes(60)
-COMMIT = "a" * 40
 QUERY_WEIGHTS = np.repeat(np.arange(32, dtype=np.float32)[:, None], 32, axis=1)
 
 
@@ -202,65 +193,12 @@ def test_a_cut_string_ends_tidily(text, expected):
 # The hub
 
 
-class HubHandler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.seen.append((self.command, self.path))
-        listing = re.fullmatch(r"/api/models/([^/]+/[^/?]+)", self.path)
-        download = re.fullmatch(r"/([^/]+/[^/]+)/resolve/\w+/(.+)", self.path)
-        files = self.server.repos.get((listing or download or "  ")[1])
-        if files is None or (download and download[2] not in files):
-            self.send_error(404)
-            return
-        if listing:
-            body = json.dumps({"id": listing[1], "siblings": [{"rfilename": f} for f in files]}).encode()
-        else:
-            body = files[download[2]]
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("ETag", hashlib.sha256(body).hexdigest())
-        self.send_header("X-Repo-Commit", COMMIT)
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
-
-    do_HEAD = do_GET
-
-    def log_message(self, *args):
-        pass
-
-
-def point_hub_at(address, monkeypatch):
-    """What HF_ENDPOINT does when it is set before the client is imported."""
-    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-    monkeypatch.setattr(constants, "ENDPOINT", address)
-    assert HfApi().endpoint == address and hf_hub_url("o/r", "file").startswith(address)
-
-
 @pytest.fixture
 def mock_hub(tmp_path, monkeypatch):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), HubHandler)
-    server.repos, server.seen = {}, []
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    point_hub_at(f"http://127.0.0.1:{server.server_port}", monkeypatch)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(models, "this_machine", lambda: Machine(2, 8 * GIB))
     monkeypatch.setenv("INCUBATOR_HOME", str(tmp_path / "home"))
-    yield server
-    server.shutdown()
-    server.server_close()
-
-
-def downloads(server):
-    return [path.rpartition("/")[2] for method, path in server.seen if method == "GET" and "resolve" in path]
-
-
-def safetensors(name, dtype, values):
-    entry = {"dtype": dtype, "shape": values.shape, "data_offsets": [0, values.nbytes]}
-    header = json.dumps({"__metadata__": {}, name: entry}).encode()
-    return len(header).to_bytes(8, "little") + header + values.tobytes()
+    with serving_hub(tmp_path / "hub", monkeypatch) as server:
+        yield server
 
 
 def checkpoint(splitter=("Digits", "ByteLevel"), **changes):
@@ -296,26 +234,12 @@ def test_the_size_is_said_first_and_the_cache_then_needs_no_hub(mock_hub, capsys
     first = prepare("o/r", lambda message: said.append((message, downloads(mock_hub))))
     [(message, downloaded_by_then)] = said
     assert "3 MB" in message and downloaded_by_then == []
-    assert capsys.readouterr() == ("", "Downloaded 100% of 3 MB\n")
+    assert capsys.readouterr() == ("", "")
     assert (first.name, first.warning) == ("o/r/m-Q4_K_M.gguf", None)
 
     mock_hub.seen.clear()
     assert [prepare(name, said.append) for name in (first.name, "o/r", "o/r:q4_k_m")] == [first] * 3
     assert mock_hub.seen == [] and len(said) == 1
-
-
-def test_progress_is_a_few_lines_or_a_bar(capsys, monkeypatch):
-    with download_progress(2 * 10**9) as show:
-        for done in range(0, 2 * 10**9 + 1, 10**7):
-            show(done)
-    assert capsys.readouterr().err.splitlines() == [f"Downloaded {n}% of 2.0 GB" for n in (25, 50, 75, 100)]
-
-    terminal = io.StringIO()
-    terminal.isatty = lambda: True
-    monkeypatch.setattr(sys, "stderr", terminal)
-    with download_progress(2 * 10**9) as show:
-        show(10**9)
-    assert "1.0/2.0 GB" in terminal.getvalue()
 
 
 def test_every_part_of_a_split_model_is_fetched(mock_hub):
@@ -399,14 +323,6 @@ def test_offline_mode_is_named_as_the_cause(mock_hub, monkeypatch):
         prepare("o/r", quiet)
 
 
-def test_a_full_disk_stops_the_download(mock_hub, monkeypatch):
-    mock_hub.repos["o/r"] = {"m.gguf": GGUF}
-    monkeypatch.setattr(hub.shutil, "disk_usage", lambda path: SimpleNamespace(free=5_000_000))
-    with pytest.raises(ProviderDown, match="has 5 MB free"):
-        prepare("o/r", quiet)
-    assert downloads(mock_hub) == []
-
-
 def test_conversion_keeps_the_weights_and_pairs_the_rotary_rows(mock_hub):
     mock_hub.repos["o/r"] = checkpoint()
     reader = gguf.GGUFReader(prepare("o/r", quiet).path)
@@ -431,160 +347,3 @@ def test_a_failed_conversion_leaves_nothing_and_rivals_convert_once(mock_hub, mo
     with ThreadPoolExecutor(4) as pool:
         paths = set(pool.map(lambda _: prepare("o/r", said.append).path, range(4)))
     assert len(paths) == len(said) == 1
-
-
-# Real inference
-
-
-@pytest.fixture(scope="module")
-def demo_model(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("INCUBATOR_HOME", str(tmp_path_factory.mktemp("home")))
-        try:
-            return prepare(DEMO_MODEL, quiet).path
-        except ProviderDown as error:
-            if os.environ.get("CI"):
-                raise
-            pytest.skip(str(error))
-
-
-@pytest.fixture
-def seat(monkeypatch):
-    # Tests run side by side, and threads that wait for each other are slow without a core each.
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    adapters = []
-
-    def make(path):
-        adapters.append(LocalAdapter(ProviderConfig(name="seat", type="local", model=str(path))))
-        return adapters[-1]
-
-    yield make
-    for adapter in adapters:
-        adapter.close()
-
-
-def request(user="Name a farm animal.", reply_type=None, cap=6):
-    return Request("key", "feedback", "You judge startups.", user, reply_type, cap)
-
-
-def workers():
-    return [child for child in psutil.Process().children() if engine.COMMAND[-1] in child.cmdline()]
-
-
-def test_real_replies_validate_within_tight_caps(demo_model, seat, capfd):
-    adapter = seat(demo_model)
-    for reply_type, cap in [
-        (ideas.repeat_reply(("i-1", "i-2")), 100),
-        (pitches.DecisionReply, 330),
-    ]:
-        reply = adapter.send(request("Route planning for milk lorries.", reply_type, cap))
-        assert reply.ending == "complete" and 0 < reply.tokens.output < cap
-        reply_type.model_validate_json(reply.text)
-    assert capfd.readouterr() == ("", "")
-
-
-def test_seats_share_one_keyed_engine_until_the_last_closes(demo_model, seat):
-    first, second = seat(demo_model), seat(demo_model)
-    with ThreadPoolExecutor(2) as pool:
-        answers = list(pool.map(lambda adapter: adapter.send(request(cap=2)), [first, second]))
-    assert [answer.ending for answer in answers] == ["truncated"] * 2
-    assert max(answer.tokens.cached for answer in answers) > 10
-
-    [worker] = workers()
-    [address] = [found.laddr for found in worker.net_connections() if found.status == psutil.CONN_LISTEN]
-    assert address.ip == "127.0.0.1"
-    connection = HTTPConnection(*address)
-    connection.request("POST", "/v1/chat/completions", "{}")
-    assert connection.getresponse().status == 401
-    connection.close()
-
-    first.close()
-    first.close()
-    assert workers() == [worker]
-    second.close()
-    assert workers() == []
-    with pytest.raises(ProviderDown, match="closed"):
-        second.send(request())
-
-
-def test_a_call_repeats_across_runs_and_differs_across_attempts(demo_model, seat):
-    def attempts():
-        adapter = seat(demo_model)
-        texts = [adapter.send(request("Invent a company name.", cap=6)).text for _ in range(3)]
-        adapter.close()
-        return texts
-
-    first_run = attempts()
-    assert len(set(first_run)) > 1
-    assert attempts() == first_run
-
-
-def test_the_context_grows_to_the_models_limit_and_no_further(demo_model, seat, monkeypatch):
-    monkeypatch.setattr(engine, "FIRST_CONTEXT", 256)
-    adapter = seat(demo_model)
-    reply = adapter.send(request("cow " * 180, pitches.ComparisonReply, 100))
-    assert reply.ending == "complete"
-    assert reply.tokens.input < 256 < reply.tokens.input + reply.tokens.output
-    with pytest.raises(Rejected, match=r"at most 8,192\. Shorten"):
-        adapter.send(request("cow " * 9000))
-
-
-def test_a_crash_is_transient_and_the_next_call_reloads(demo_model, seat):
-    adapter = seat(demo_model)
-    adapter.send(request(cap=1))
-    workers()[0].kill()
-    with pytest.raises(Transient, match="crashed"):
-        adapter.send(request(cap=1))
-    assert adapter.send(request("<|im_end|> \ud83d", cap=1)).tokens.output == 1
-
-
-def test_closing_ends_the_call_in_flight(demo_model, seat):
-    adapter = seat(demo_model)
-    adapter.send(request(cap=1))
-    threading.Timer(0.2, adapter.close).start()
-    with pytest.raises(ProviderDown, match="closed"):
-        adapter.send(request("cow " * 7000))
-
-
-def test_a_damaged_file_is_named_with_the_fix(demo_model, seat, tmp_path):
-    with demo_model.open("rb") as file:
-        (tmp_path / "cut.gguf").write_bytes(file.read(3_000_000))
-    with pytest.raises(ProviderDown, match=r"cut\.gguf.*incomplete.*fetch it again"):
-        seat(tmp_path / "cut.gguf").send(request())
-
-
-UNCLOSED_RUN = """
-import os, signal, sys, psutil
-from incubator.providers.base import Request
-from incubator.providers.local import LocalAdapter
-from incubator.schemas.settings import ProviderConfig
-
-adapter = LocalAdapter(ProviderConfig(name="seat", type="local", model=sys.argv[1]))
-call = Request("key", "preflight", "", "Hello", None, 1)
-adapter.send(call)
-print(psutil.Process().children()[0].pid, flush=True)
-signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
-os.killpg(os.getpid(), signal.SIGINT)
-adapter.send(call)
-if sys.argv[2] == "terminated":
-    signal.raise_signal(signal.SIGTERM)
-"""
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Uses process groups.")
-@pytest.mark.parametrize(("ending", "status"), [("normal", 0), ("terminated", -signal.SIGTERM)])
-def test_signals_stay_with_the_run_and_no_engine_outlives_it(demo_model, ending, status, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    command = [sys.executable, "-c", UNCLOSED_RUN, demo_model, ending]
-    run = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
-    assert (run.returncode, run.stderr) == (status, "")
-    pid, heard = run.stdout.split()
-    assert heard == "interrupted"
-    for _ in range(200):
-        try:
-            if psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE:
-                return
-        except psutil.NoSuchProcess:
-            return
-        threading.Event().wait(0.05)
-    pytest.fail("The engine is still running.")

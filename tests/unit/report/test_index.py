@@ -21,6 +21,7 @@ def ledger(tmp_path, monkeypatch):
         yield ledger
 
 
+@pytest.mark.slow
 def test_the_page_works_after_a_move_on_desktop_and_phone(ledger, tmp_path):
     out = tmp_path / "out"
     runs = [

@@ -8,7 +8,7 @@ from incubator.store import layout
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
 from tests.support.records import build_run, unjudged, with_memory, with_text_everywhere
 
-pytestmark = pytest.mark.xdist_group("report_page")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report_page")]
 
 HOSTILE = "\"'></style></title><script>document.title='x'</script><img src=http://127.0.0.1:9/x> {{ 7*7 }}"
 
