@@ -13,7 +13,7 @@ import numpy as np
 from incubator.memory.embedding import Matrix
 from incubator.memory.words import content_words
 
-# docs/novelty.md gives the measurements behind these three.
+# benchmarks/shortlist.py measures these three.
 NEAR = 0.25
 _POOL = 50
 _WORD_WEIGHT = 0.25

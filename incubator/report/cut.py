@@ -30,6 +30,6 @@ def cut_caveats(record: RunRecord, finalists: Collection[str]) -> dict[str, str]
             )
         elif level := left_out[ranks[idea_id]]:
             caveats[idea_id] = (
-                f"Its place fell by lot: it ties in the screen with {counted(level, 'row')} left out."
+                f"It became a finalist by lot: it ties in the screen with {counted(level, 'row')} left out."
             )
     return caveats

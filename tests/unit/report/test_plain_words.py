@@ -76,7 +76,7 @@ def test_a_first_place_that_nobody_backs_is_not_called_a_winner(folder):
     [
         ([9, 7, 6, 5], {}),
         ([9, 9, 6, 6], {}),
-        ([9, 7, 7, 7], {"i0001": "Its place fell by lot: it ties in the screen with 2 rows left out."}),
+        ([9, 7, 7, 7], {"i0001": "It became a finalist by lot: it ties in the screen with 2 rows left out."}),
         ([9, 6, 8, 6], {"i0001": "before the last scores came in. They put it behind 1 row left out."}),
     ],
 )
