@@ -12,6 +12,8 @@ from tests.release import program
 from tests.release.recorded import RECORDED, lost
 
 TABLES = ("runs", "ideas", "scores", "ventures", "providers", "spend")
+# The release went on calling a killed run running. Its folder tells otherwise.
+CORRECTED = ["/runs/runs/2/status was 'running', and is 'killed'"]
 
 
 def sql(statement, *values):
@@ -30,7 +32,7 @@ def delete_the_run_folders():
 
 
 def test_history_and_leaderboard_are_as_the_release_showed_them(server):
-    assert lost(RECORDED["ledger"], program.ledger_views()) == []
+    assert lost(RECORDED["ledger"], program.ledger_views()) == CORRECTED
 
 
 def test_the_ledger_alone_keeps_every_row(server):
@@ -44,7 +46,7 @@ def test_the_ledger_alone_keeps_every_row(server):
 
 def test_the_run_folders_alone_fill_a_new_ledger(server):
     Path("out/ledger.db").unlink()
-    assert lost(RECORDED["ledger"], program.ledger_views()) == []
+    assert lost(RECORDED["ledger"], program.ledger_views()) == CORRECTED
 
 
 @pytest.mark.parametrize(("usd_left", "any_call"), [(0, False), (0.01, True)])
