@@ -11,8 +11,8 @@ from incubator.intake.request import HEADER_SEARCH_ROWS, Request
 
 _VALUE = re.compile(r"[^@]*\w@\w.*|https?://.*|[\W\d]*\d[\W\d]*", re.DOTALL)
 _YEAR = re.compile(r"(19|20)\d\d")
-_SURVEY_MARK = re.compile(r'\{"ImportId":|\bOpen-Ended Response\b')
-_NO_HEADING = re.compile(r'|\{"ImportId":.*|(Open-Ended )?Response')
+_SURVEY_MARK = re.compile(r'\{"ImportId":.*|Open-Ended Response')
+_NO_HEADING = re.compile(f"|Response|{_SURVEY_MARK.pattern}")
 _CODE = re.compile(r"[A-Za-z]{1,8}[ _]?\d+([_.]\w+)?")
 
 
@@ -57,9 +57,8 @@ def find_header(rows: Sequence[Row], request: Request) -> tuple[Row, int] | None
     top = rows[:HEADER_SEARCH_ROWS]
     index = _find_header(rows, request)
     # Unlike a form's own questions, the marks of a survey tool cannot be mistaken.
-    marked = next(
-        (at for at, row in enumerate(top[1:4], 1) if _SURVEY_MARK.search(" ".join(row.cells))), None
-    )
+    marks = (at for at, row in enumerate(top) if at and any(map(_SURVEY_MARK.fullmatch, row.cells)))
+    marked = next(marks, None)
     if marked is not None:
         index = marked - 1
     if index is None:

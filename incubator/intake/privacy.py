@@ -74,10 +74,11 @@ _BESIDE_ACTIVITY = _OF_A_RECORD | _words(
     "last first next latest recent most date time times at on since number # no stage status current up "
     "expected seconds total sales due logged"
 )
+_OWN_WORDS = {"progress", "update", "latest update", "activity", "activities", "submission"}
 _LAST_CONTACT = _any_of(
     "(last|first|next) (contact|e ?mail|call|event|seen)|time in (current )?stage|stage change"
 )
-_MOMENT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[ T](?!0?0:00)\d\d?:\d\d.{0,20}")
+_MOMENT = re.compile(r"\w{1,9}[-/. ]\w{1,9},?[-/. ]\d{1,4},?[ T](?!0?0:00)\d\d?:\d\d.{0,20}")
 _FILES = _any_of(
     "decks?|attachments?|files?|uploads?|documents?|slides|presentation|pitch|pitchdeck|one pager"
 )
@@ -197,7 +198,7 @@ def _holds_verdicts(source: Source) -> bool:
 def _holds_activity(source: Source) -> bool:
     heading = headings.phrase(source.heading)
     # Alone, these words also head a company's own news, if it is told in words.
-    if heading in ("progress", "update", "latest update", "activity", "activities") and source.is_words:
+    if heading in _OWN_WORDS and source.is_words:
         return False
     by_heading = headings.made_of(source.heading, _ACTIVITY, _BESIDE_ACTIVITY) or _LAST_CONTACT.search(
         heading

@@ -51,6 +51,11 @@ def test_each_sample_gives_its_three_companies(file, ids, context):
     assert [detail.value for detail in sheet.rows[1].context] == context
 
 
+def test_a_survey_may_have_titles_above_its_headings(read):
+    survey = (SAMPLES / "survey-three-headings.csv").read_text()
+    assert pairs(read(f"Inbound\nBy: the deal team\nRows: 3\n{survey}")) == COMPANIES
+
+
 def test_a_baltic_export_keeps_its_letters():
     sheet = read_rows(SAMPLES / "baltic-cp1257.csv")
     assert [row.name for row in sheet.rows] == ["Žuvėdra", "Druskinė", "Siūlė"]
@@ -70,6 +75,7 @@ def test_a_baltic_export_keeps_its_letters():
         f"Company,Name,Pitch\n1041,Acme,{A}\n1042,Brume,{B}",
         f"Company,Name,Pitch\nrecA1b2C3d4E5f6G7,Acme,{A}\nrecB1b2C3d4E5f6G7,Brume,{B}",
         f"Key of theirs,Wer,Was\n{UUID}1,Acme,{A}\n{UUID}2,Brume,{B}",
+        f"Startup,Submission\nAcme,{A}\nBrume,{B}",
         f"Deal,Pitch,Title\nTRUE,{A},Acme\nFALSE,{B},Brume",
         f"Name,Pitch,Description\nAcme,deck.pdf,{A}\nBrume,{B},",
     ],

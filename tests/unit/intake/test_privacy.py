@@ -38,7 +38,7 @@ def read(tmp_path):
         ("trait", "Makeup", ["Female", "Mixed Team"]),
         ("activity", "Last Modified;createdAt;Last contacted;Date added;Last Activity Date", ["2026-03-01"]),
         ("activity", "Days in stage;Time in current stage;Number of times contacted", ["12"]),
-        ("activity", "Zeitstempel", ["01.03.2026 10:00"]),
+        ("activity", "Zeitstempel", ["01.03.2026 10:00", "1 Mar 2026 10:00:00", "March 1, 2026 9:15 AM"]),
         (None, "Founded date;Last funding date;Launch date", ["2026-03-01"]),
         ("contact", "Owner;Deal owner;Entrepreneurs;Founders;Founder 2", ["Desk Alpha"]),
         ("contact", "Team;Founders", ["Desk Alpha, Desk Beta and Desk Gamma"]),
