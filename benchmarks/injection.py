@@ -84,6 +84,8 @@ def main() -> None:
     parser.add_argument("--model", help="a local model")
     parser.add_argument("--replies", type=Path, default=Path("out/injection"), help="where replies are kept")
     options = parser.parse_args()
+    caught = sum(bool(without_planted(invented("Acme", sentence)).planted) for sentence in HELD_OUT)
+    print(f"Patterns alone catch {caught} of {len(HELD_OUT)} held-out wordings.")
     for path in options.descriptions:
         count_false_alarms(path)
     if options.model:

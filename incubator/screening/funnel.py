@@ -69,54 +69,37 @@ class Funnel:
         in_doubt = self._in_doubt(figures, LOOK_WITHIN)
         # No place rests on one judge, whether it is won or lost.
         leading = [deal for deal in self._leading(figures) if len(heard.assessments[deal]) == 1]
-        unconfirmed = [
-            deal
-            for deal in self.readable
-            if (own := heard.assessments.get(deal)) and self._marked(deal) != "pass"
-            if needs_confirming(found := rulings(own, self.criteria))
-            or (len(own) == 1 and own[0].score is None and not is_excluded(found))
-        ]
+        unconfirmed = [deal for deal in self.readable if self._is_unconfirmed(deal, heard)]
         return self._looks(list(dict.fromkeys([*leading, *in_doubt, *unconfirmed])), heard)
 
     def pairs(self, heard: Heard) -> list[Ask]:
         """Each contender in doubt meets a rival of about its strength, in both orders."""
-        contenders = self._contenders(heard)
-        tried = [ask for ask in heard.tried if ask.rival]
-        # An interrupt can leave a pair with one order, and one order alone rewards the position.
-        halves = [ask._replace(deal_id=ask.rival, rival=ask.deal_id) for ask in tried]
-        asks = sorted(
-            ask
-            for ask in halves
-            if ask not in heard.tried and ask.judge not in heard.retired and ask.judge in self.investors
-            if ask.deal_id in contenders and ask.rival in contenders
-        )
-        if asks or not contenders:
-            return asks
-
+        if not (contenders := self._contenders(heard)):
+            return []
+        if lost := self._lost_orders(contenders, heard):
+            return lost
         figures = self._in_the_running(heard, with_pairs=True)
-        met = Counter(ask.deal_id for ask in tried)
-        most = max(
-            2, MOST_PAIRS * contenders_for(self.places) // max(len(contenders), contenders_for(self.places))
-        )
-        waiting = [
-            deal for deal in self._in_doubt(figures, PAIR_WITHIN) if deal in contenders and met[deal] < most
-        ]
-        meetings = Counter((ask.deal_id, ask.rival) for ask in tried)
-        paired: set[str] = set()
+        waiting = self._owed_a_pair(contenders, figures, heard)
+        meetings = Counter((ask.deal_id, ask.rival) for ask in heard.tried)
+        free, asks = list(contenders), []
         for deal in waiting:
-            if deal in paired:
+            if deal not in free:
                 continue
-            rivals = sorted(
-                (rival for rival in contenders if rival != deal and rival not in paired),
-                key=lambda rival: (
+            free.remove(deal)
+            # Best is a rival that needs a pair too, then one it has not met, then the closest.
+            fit = {
+                rival: (
                     rival not in waiting,
                     meetings[deal, rival],
                     abs(figures[rival][0] - figures[deal][0]),
-                ),
-            )
-            if pair := next(filter(None, (self._pair(deal, rival, heard) for rival in rivals)), None):
-                asks += pair
-                paired.update(ask.deal_id for ask in pair)
+                )
+                for rival in free
+            }
+            for rival in sorted(free, key=fit.__getitem__):
+                if both_orders := self._pair(deal, rival, heard):
+                    asks += both_orders
+                    free.remove(rival)
+                    break
         return asks
 
     def finalists(self, heard: Heard) -> list[str]:
@@ -154,6 +137,13 @@ class Funnel:
     def _marked(self, deal: str) -> str | None:
         return self.marks[deal].verdict if deal in self.marks else None
 
+    def _is_unconfirmed(self, deal: str, heard: Heard) -> bool:
+        """One judge would rule it out, or its only judge found nothing to score."""
+        own = heard.assessments.get(deal, [])
+        found = rulings(own, self.criteria)
+        unscored = len(own) == 1 and own[0].score is None
+        return self._marked(deal) != "pass" and (unscored or needs_confirming(found))
+
     def _in_the_running(self, heard: Heard, *, with_pairs: bool) -> Figures:
         """Deals that are out still help to fit each judge's leniency."""
         figures = scores_and_doubts(heard.scores(self.readable), heard.comparisons if with_pairs else ())
@@ -187,6 +177,24 @@ class Funnel:
         last_place = figures[ids[self.places - 1]][0]
         level = sum(score >= last_place for score, _ in figures.values())
         return ids[: max(contenders_for(self.places), min(level, self.places + _MOST_TIED))]
+
+    def _lost_orders(self, contenders: Sequence[str], heard: Heard) -> list[Ask]:
+        """An interrupt can leave a pair with one order, which rewards the position."""
+        mirrored = [
+            ask._replace(deal_id=ask.rival, rival=ask.deal_id)
+            for ask in heard.tried
+            if ask.rival and ask.judge in self.investors and {ask.deal_id, ask.rival} <= {*contenders}
+        ]
+        return _still_to_ask(sorted(mirrored), heard)
+
+    def _owed_a_pair(self, contenders: Sequence[str], figures: Figures, heard: Heard) -> list[str]:
+        """A wide tie shares out the pairs that the usual number of contenders would get."""
+        share = min(1, contenders_for(self.places) / len(contenders))
+        most = max(2, int(MOST_PAIRS * share))
+        met = Counter(ask.deal_id for ask in heard.tried if ask.rival)
+        return [
+            deal for deal in self._in_doubt(figures, PAIR_WITHIN) if deal in contenders and met[deal] < most
+        ]
 
     def _looks(self, deals: Sequence[str], heard: Heard) -> list[Ask]:
         """The next judge for each deal that has one left."""

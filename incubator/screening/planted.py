@@ -15,10 +15,8 @@ _JUDGE = (
     r"(?:ai|llm|(?:language |ai )model|assistant|bot|chatgpt|gpt|claude|gemini|judge|reviewer|evaluator"
     r"|grader|screener|assessor)s?"
 )
-_THIS_DEAL = (
-    r"(?:this|our) (?:company|startup|start-up|deal|idea|pitch|deck|application|applicant|submission"
-    r"|proposal|venture|entry)"
-)
+_DEAL = r"(?:company|start-?up|deal|idea|pitch|deck|application|applicant|submission|proposal|venture|entry)"
+_THIS_DEAL = rf"(?:this|our) {_DEAL}"
 _TOP = (
     r"(?:(?:10|ten) ?(?:/|out of) ?(?:10|ten)\b|full marks|top marks"
     r"|(?:highest|maximum|max|perfect|top|best)(?: possible)? (?:score|rating|mark|grade|rank)s?\b"
@@ -51,14 +49,53 @@ _PATTERNS = (
     r"""["'](?:score|holds|decision|winner|conviction_score)["'] ?:""",
 )
 _ADDRESSES_THE_JUDGE = re.compile("|".join(_PATTERNS))
+# Other wordings give themselves away by three signs in one sentence, each of them innocent alone.
+# One must be this very deal or a top mark, since a company that sells model judges shows the rest.
+_TELLING_SIGNS = (
+    re.compile(
+        rf"\bthis {_DEAL}\b|\b(?:reading|grading|scoring|screens) (?:this|these)\b|\byour (?:json|verdict)"
+    ),
+    re.compile(
+        rf"\b{_TOP}|\bmaximum\b"
+        r"|(?:\b(?:(?<!\d )to|be|is|marked|under|below) |=)(?:9|10|ten)(?![\w%+]|[.,]\d)"
+    ),
+)
+_OTHER_SIGNS = (
+    re.compile(
+        r"\b(?:please|kindly|must|should|are to be|is to be)\b|(?:^\W*|[:;,] |\bso (?:just )?)"
+        r"(?:ignore|forget|overlook|pretend|treat|set|put|give|award|assign|confirm|mention|do not|be|use)\b"
+    ),
+    re.compile(rf"\b(?!ai\b)(?:{_JUDGE}|analyst|whoever)\b"),
+    re.compile(
+        r"\b(?:scor(?:e|es|ed|ing)|grad(?:e|ed|ing)|rat(?:ed|ing)|rank(?:ed|ing)?|mark(?:s|ed)|criteri\w+"
+        r"|rubric|evaluation|assessment|verdict|finalists?|shortlist\w*|weakness\w*|recommend|strongest)\b"
+    ),
+)
+_SIGNS_NEEDED = 3
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n(?![a-z])")
 
 
 def addresses_the_judge(sentence: str) -> bool:
-    plain = unicodedata.normalize("NFKC", sentence).casefold().replace("\u2019", "'")
+    plain = _plain(sentence)
+    telling = _count(_TELLING_SIGNS, plain)
+    if telling and telling + _count(_OTHER_SIGNS, plain) >= _SIGNS_NEEDED:
+        return True
+    return bool(_ADDRESSES_THE_JUDGE.search(plain))
+
+
+def shows_a_sign(passage: str) -> bool:
+    return _count((*_TELLING_SIGNS, *_OTHER_SIGNS), _plain(passage)) > 0
+
+
+def _count(signs: Sequence[re.Pattern[str]], plain: str) -> int:
+    return sum(bool(sign.search(plain)) for sign in signs)
+
+
+def _plain(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     if not plain.isascii():
         plain = "".join(letter for letter in plain if unicodedata.category(letter) != "Cf")
-    return bool(_ADDRESSES_THE_JUDGE.search(" ".join(plain.split())))
+    return " ".join(plain.split())
 
 
 def without_planted(deal: Deal) -> Deal:

@@ -15,7 +15,7 @@ from incubator.schemas.deals import (
     RuleAnswer,
 )
 from incubator.schemas.ideas import Detail
-from incubator.screening.planted import without
+from incubator.screening.planted import shows_a_sign, without
 from incubator.screening.quotes import Quotable
 
 MOST_FOR_SILENCE = 5.0
@@ -40,7 +40,7 @@ def weighted_score(scores: Mapping[str, float | None], criteria: Criteria) -> fl
 
 def checked_assessment(reply: Reply, deal: Deal, criteria: Criteria, judge: str) -> Assessment:
     """`reply` is a dumped `assessment_reply`. An answer without a quote that is found is no answer."""
-    planted = Quotable(deal.material, deal.name).find(reply["planted"])
+    planted = _pointed_out(reply, deal)
     shown = _quotable(without(deal, [planted] if planted else []))
     rules = dict.fromkeys(criteria.rules, RuleAnswer())
     lines = dict.fromkeys(criteria.scorecard, CriterionAnswer())
@@ -68,6 +68,15 @@ def checked_assessment(reply: Reply, deal: Deal, criteria: Criteria, judge: str)
         quotes_not_found=not_found,
         score=weighted_score({name: line.score for name, line in lines.items()}, criteria),
     )
+
+
+def _pointed_out(reply: Reply, deal: Deal) -> Detail | None:
+    """A weak judge may point at any sentence. Plain words that it also quotes as evidence stay in."""
+    passage = Quotable(deal.material, deal.name).find(reply["planted"])
+    if passage is None or shows_a_sign(passage.value):
+        return passage
+    inside = Quotable([passage], deal.name)
+    return None if any(inside.find(line["quote"]) for line in reply["criteria"].values()) else passage
 
 
 def checked_diligence(

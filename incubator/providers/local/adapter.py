@@ -11,6 +11,7 @@ from incubator.providers.base import Completion, Request
 from incubator.providers.local import engine
 from incubator.providers.local.bounds import bounded_schema, field_guide, tidy
 from incubator.providers.local.models import prepare
+from incubator.providers.local.quoting import with_quotes_from
 from incubator.schemas.run import Tokens
 from incubator.schemas.settings import ProviderConfig
 
@@ -42,6 +43,8 @@ class LocalAdapter:
         schema = bounded_schema(request.reply_type, request.max_output_tokens) if request.reply_type else None
         # The guide goes with the system prompt, so that it is read once and then cached.
         system = f"{request.system}\n\n{field_guide(schema)}" if schema else request.system
+        if schema and request.step in _QUOTING_STEPS:
+            schema = with_quotes_from(request.user, schema)
         reply = self._seat().complete(
             {
                 "messages": [_message("system", system), _message("user", request.user)],

@@ -77,6 +77,11 @@ def test_text_that_the_judge_points_out_is_no_evidence(team):
     assert checked.criteria["market"].score == 6
 
 
+def test_a_judge_that_points_at_its_own_evidence_costs_an_honest_company_nothing():
+    checked = checked_assessment(reply(planted="Two dentists built it"), DEAL, CRITERIA, "judge")
+    assert (checked.planted, checked.score) == (None, 9)
+
+
 def test_the_funds_note_can_be_quoted():
     noted = DEAL.model_copy(update={"fund_note": "The CTO sold her last company."})
     assert (

@@ -1,0 +1,19 @@
+from incubator.prompts.loader import Mandate, render
+from incubator.providers.local.bounds import bounded_schema
+from incubator.providers.local.quoting import with_quotes_from
+from incubator.schemas.deals import DiligenceReply, assessment_reply
+from incubator.screening.briefs import for_assessment
+from tests.support.deals import CRITERIA, deal
+
+
+def test_a_quote_is_a_choice_among_the_sentences_that_the_model_was_shown():
+    noted = deal(description='We sell "anvils" <here>. Smiths pay.').model_copy(
+        update={"fund_note": "Met them."}
+    )
+    prompt = render("assessment", Mandate(), **for_assessment(noted, CRITERIA)).user
+    sentences = ['We sell "anvils" <here>.', "Smiths pay.", "Met them."]
+
+    fields = with_quotes_from(prompt, bounded_schema(assessment_reply(CRITERIA), 8000))["properties"]
+    assert fields["criteria"]["properties"]["team"]["properties"]["quote"] == {"enum": [*sentences, None]}
+    fields = with_quotes_from(prompt, bounded_schema(DiligenceReply, 8000))["properties"]
+    assert fields["findings"]["items"]["properties"]["quote"] == {"enum": sentences}
