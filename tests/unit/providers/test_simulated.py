@@ -135,7 +135,7 @@ def test_usage_stays_within_the_cap():
 
 
 def test_another_process_gives_the_same_output():
-    script = "import json, tests.test_simulated as t; print(json.dumps(t.carry('gemini', 'key')))"
+    script = f"import json, {__name__} as t; print(json.dumps(t.carry('gemini', 'key')))"
     environment = os.environ | {"PYTHONHASHSEED": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment)
     assert json.loads(printed) == carry("gemini", "key")
