@@ -25,7 +25,8 @@ deployments:
     entrypoint: incubator.flows.pipeline.incubator_flow
     work_pool: *pool
     schedules:
-      - {cron: "0 2 * * *", timezone: UTC}
+      # Before 01:00 UTC, when DeepSeek's prices double.
+      - {cron: "0 23 * * *", timezone: UTC}
     parameters:
       unattended: true
       sectors: []  # such as [fintech, climate, health]: each night takes the next

@@ -1,64 +1,55 @@
 """`run_pipeline`, and the path from options to a finished run that the command line shares."""
 
+import inspect
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from incubator.config.options import Options, PathLike
+from incubator.config.options import Options
+from incubator.config.signatures import signed
 
 if TYPE_CHECKING:
+    from incubator.calls.events import Listener
     from incubator.run.run import Run
-    from incubator.schemas.run import ProgressEvent
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-def run_pipeline(
-    *,
-    use_mock: bool = False,
-    concurrency: int | None = None,
-    retry_max: int | None = None,
-    max_iterations: int | None = None,
-    ideas_per_provider: int | None = None,
-    config: PathLike | None = None,
-    out: PathLike = "out",
-    sector_focus: str | None = None,
-    deliberation_enabled: bool | None = None,
-    roles_config: Mapping[str, Sequence[str]] | None = None,
-    resume_dir: PathLike | None = None,
-    skip_preflight: bool = False,
-    budget: float | None = None,
-    ideas: PathLike | None = None,
-    finalists: int | None = None,
-    thesis: PathLike | None = None,
-    companies: PathLike | None = None,
-    head_to_head: bool | None = None,
-    novelty: bool | None = None,
-    panel_size: int | None = None,
-    local_model: str | None = None,
-    mock_latency: float | None = None,
-    description_column: str | None = None,
-    name_column: str | None = None,
-    companies_description_column: str | None = None,
-    companies_name_column: str | None = None,
-    emit: "Callable[[ProgressEvent], object] | None" = None,
-) -> Path:
+@dataclass(frozen=True, kw_only=True)
+class _Arguments(Options):
+    emit: "Listener | None" = None
+
+
+def _with_keywords_of(kind: Callable[P, T]) -> Callable[[Callable[[T], Path]], Callable[P, Path]]:
+    def decorate(function: Callable[[T], Path]) -> Callable[P, Path]:
+        def call(*args: P.args, **keywords: P.kwargs) -> Path:
+            return function(kind(*args, **keywords))
+
+        signed(call, function, inspect.signature(kind).parameters.values())
+        return call
+
+    return decorate
+
+
+@_with_keywords_of(_Arguments)
+def run_pipeline(arguments: _Arguments) -> Path:
     """Runs the incubator and returns the run's folder, whose `run.json` says how the run ended.
 
     An argument left at None is taken from the config file. `emit` gets each progress event, one at a
     time, from the run's threads. Bad settings raise a ValueError before any pipeline call.
     """
-    arguments = dict(locals())
-    del arguments["emit"]
-    run = execute(Options(**arguments), emit)
+    run = execute(arguments, arguments.emit)
     if run.signalled:
         # The run is saved, and the caller's own program is still owed its Ctrl-C.
         signal.raise_signal(run.signalled)
     return run.folder.path
 
 
-def execute(
-    options: Options, emit: "Callable[[ProgressEvent], object] | None", *, verbose: bool = False
-) -> "Run":
+def execute(options: Options, emit: "Listener | None", *, verbose: bool = False) -> "Run":
+    """The run is opened, and Prefect imported, while a private server may still be starting."""
     from incubator.calls.events import Events
     from incubator.hosting.importing import import_prefect
     from incubator.hosting.locate import find_server, wait_for
@@ -70,12 +61,11 @@ def execute(
         if run.signalled:
             return run
         import_prefect()
+        from incubator.flows.pipeline import incubator_flow
         from incubator.hosting.launch import launch
-        from incubator.tasks.rehearsal import rehearse
 
-        rehearse()
         if not run.signalled and (problem := wait_for(server)):
             run.gate.stop(problem)
         elif not run.signalled:
-            launch(run, options, server, verbose=verbose)
+            launch(incubator_flow, run, options, server, verbose=verbose)
     return run

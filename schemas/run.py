@@ -15,23 +15,8 @@ FORMAT_VERSION = 1
 
 Status = Literal["running", "complete", "partial", "failed"]
 Stage = Literal["setup", "ideate", "build", "pitch", "report"]
-Step = Literal[
-    "preflight",
-    "ideas",
-    "repeat_check",
-    "feedback",
-    "selection",
-    "plan",
-    "review",
-    "deliberation",
-    "pitch",
-    "decision",
-    "comparison",
-    "assessment",
-    "deal_comparison",
-    "diligence",
-    "deal_decision",
-]
+StepName = str
+"""A name in the table of steps, or "preflight"."""
 
 
 class Tokens(Record):
@@ -66,7 +51,7 @@ class Gap(Record):
 
     what: str
     why: str
-    step: Step | None = None
+    step: StepName | None = None
     provider: str | None = None
     idea_id: str | None = None
 
@@ -120,7 +105,7 @@ class ProgressEvent(Record):
         "run_finished",
     ]
     stage: Stage
-    step: Step | None = None
+    step: StepName | None = None
     provider: str | None = None
     idea_id: str | None = None
     message: str = ""

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from incubator.calls.attempt import Call
-from incubator.run.track import Track
-from incubator.schemas.ideas import USER, Feedback, FeedbackReply, Idea, PastIdea, RepeatCheck, repeat_reply
+from incubator.calls.call import Call
+from incubator.schemas import steps
+from incubator.schemas.ideas import Feedback, Idea, PastIdea, RepeatCheck, repeat_reply
 from incubator.schemas.plans import (
     Deliberation,
-    DeliberationReply,
     Plan,
     PlanReply,
     Review,
@@ -16,7 +15,9 @@ from incubator.schemas.plans import (
     RevisedPlanReply,
     mean_readiness,
 )
-from incubator.tasks.briefing import new_call, prompt_for, quote, quote_companies, quote_idea, stamped
+from incubator.schemas.run import Round
+from incubator.schemas.ventures import Venture
+from incubator.tasks.briefing import new_call, quote, quote_companies, quote_idea, quote_venture, stamped
 
 _EARLIER_SUMMARY_CHARACTERS = 1200
 
@@ -34,84 +35,40 @@ def check_repeat(advisor: str, idea: Idea, shortlist: Sequence[PastIdea]) -> Cal
         {"idea_id": past.idea_id, "title": past.title, "summary": past.summary[:_EARLIER_SUMMARY_CHARACTERS]}
         for past in earlier.values()
     ]
-    return new_call(
-        "repeat_check",
-        advisor,
-        label=f"repeat check by {advisor}",
-        prompt=prompt_for(advisor, "repeat_check", idea=quote_idea(idea), earlier_ideas=shown),
-        reply_type=repeat_reply(tuple(earlier)),
-        record=record,
-        founder=_founder_of(idea),
-        idea_id=idea.idea_id,
-    )
+    material = {"idea": quote_idea(idea), "earlier_ideas": shown}
+    return new_call(steps.REPEAT_CHECK, advisor, idea, material, record, reply=repeat_reply(tuple(earlier)))
 
 
 def give_feedback(advisor: str, idea: Idea) -> Call[Feedback]:
-    return new_call(
-        "feedback",
-        advisor,
-        label=f"feedback by {advisor}",
-        prompt=prompt_for(advisor, "feedback", idea=quote_idea(idea)),
-        reply_type=FeedbackReply,
-        record=stamped(Feedback, idea_id=idea.idea_id, reviewer_provider=advisor),
-        founder=_founder_of(idea),
-        idea_id=idea.idea_id,
-    )
+    record = stamped(Feedback, idea_id=idea.idea_id, reviewer_provider=advisor)
+    return new_call(steps.FEEDBACK, advisor, idea, {"idea": quote_idea(idea)}, record)
 
 
-def review(advisor: str, track: Track, idea: Idea, plan: Plan, round_number: int) -> Call[Review]:
-    role = track.cast.role(advisor, round_number)
-    own = [
-        {"round": earlier.round, "seat": earlier.advisor_role} | quote(earlier, ReviewReply)
-        for earlier in track.reviews
-        if earlier.reviewer_provider == advisor
-    ]
-    values = {
-        "idea": quote_idea(idea),
-        "real_company": idea.source is not None,
-        "companies": quote_companies(track.neighbours),
+def review(advisor: str, venture: Venture, plan: Plan, earlier: Sequence[Round]) -> Call[Review]:
+    number = len(earlier) + 1
+    role = venture.role(advisor, number)
+    material = quote_venture(venture) | {
+        "role": role,
+        "round_number": number,
+        "companies": quote_companies(venture),
         "plan": quote(plan, RevisedPlanReply if plan.changelog else PlanReply),
-        "earlier_reviews": own,
+        "earlier_reviews": [
+            {"round": own.round, "seat": own.advisor_role} | quote(own, ReviewReply)
+            for heard in earlier
+            for own in heard.reviews
+            if own.reviewer_provider == advisor
+        ],
     }
-    known = {
-        "idea_id": idea.idea_id,
-        "reviewer_provider": advisor,
-        "advisor_role": role,
-        "round": round_number,
+    record = stamped(Review, idea_id=plan.idea_id, reviewer_provider=advisor, advisor_role=role, round=number)
+    return new_call(steps.REVIEW, advisor, venture, material, record, number=number)
+
+
+def deliberate(lead: str, venture: Venture, plan: Plan, reviews: Sequence[Review]) -> Call[Deliberation]:
+    number, mean = reviews[0].round, mean_readiness(reviews)
+    material = {
+        "idea": quote_idea(venture.idea),
+        "plan": quote(plan, PlanReply),
+        "reviews": [{"seat": review.advisor_role} | quote(review, ReviewReply) for review in reviews],
     }
-    return new_call(
-        "review",
-        advisor,
-        label=f"round {round_number}: review by {advisor}",
-        prompt=prompt_for(advisor, "review", role=role, round_number=round_number, **values),
-        reply_type=ReviewReply,
-        record=stamped(Review, **known),
-        founder=track.founder,
-        idea_id=idea.idea_id,
-        number=round_number,
-    )
-
-
-def deliberate(
-    lead: str, track: Track, idea: Idea, plan: Plan, reviews: Sequence[Review]
-) -> Call[Deliberation]:
-    round_number = reviews[0].round
-    heard = [{"seat": review.advisor_role} | quote(review, ReviewReply) for review in reviews]
-    known = {"idea_id": idea.idea_id, "lead_advisor": lead, "round": round_number}
-    return new_call(
-        "deliberation",
-        lead,
-        label=f"round {round_number}: deliberation by {lead}",
-        prompt=prompt_for(
-            lead, "deliberation", idea=quote_idea(idea), plan=quote(plan, PlanReply), reviews=heard
-        ),
-        reply_type=DeliberationReply,
-        record=stamped(Deliberation, avg_score=mean_readiness(reviews), **known),
-        founder=track.founder,
-        idea_id=idea.idea_id,
-        number=round_number,
-    )
-
-
-def _founder_of(idea: Idea) -> str | None:
-    return None if idea.proposer_provider == USER else idea.proposer_provider
+    record = stamped(Deliberation, idea_id=plan.idea_id, lead_advisor=lead, round=number, avg_score=mean)
+    return new_call(steps.DELIBERATION, lead, venture, material, record, number=number)

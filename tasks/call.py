@@ -1,26 +1,35 @@
 """Every model call is a Prefect task. Prefect retries it and keeps its answer in the run's folder."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from prefect import Task
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
 from prefect.futures import PrefectConcurrentFuture
+from prefect.transactions import CommitMode, transaction
 
-from incubator.calls.attempt import Attempts, Call
+from incubator.calls.attempt import Attempts
+from incubator.calls.call import Call
 from incubator.errors import CallError, RunStopped
-from incubator.run.run import current_run
+from incubator.run import progress
+from incubator.run.run import Run, current_run
 from incubator.schemas.run import Gap
 from incubator.store import layout
-from incubator.tasks.storage import CallStorage
 
-R = TypeVar("R", covariant=True)
+R = TypeVar("R")
+Started = list[tuple[Call[R], PrefectConcurrentFuture[Any] | None]]
 
 # `retry_max` and `patience` end the retries, long before this does.
-RETRY_CEILING = 10_000
+RETRY_CEILING = 100_000
+# Nothing can wake a task from Prefect's retry delay. So a long wait is cut up, for a stop to be heard.
+LONGEST_SLEEP_SECONDS = 3
+# Two batches are with Prefect at a time, which bounds memory and the time to stop.
+BATCH = 250
 
 
 class AttemptFailed(Exception):
@@ -29,102 +38,120 @@ class AttemptFailed(Exception):
         self.wait = wait
 
 
-class Pending(Generic[R]):
-    """A call that has been handed to Prefect."""
-
-    def __init__(self, call: Call[R], future: PrefectConcurrentFuture[Any]) -> None:
-        self.call = call
-        self._future = future
-
-    def result(self, *, optional: bool = False) -> R | None:
-        """The call's record. A call that failed gives None and, unless optional, is listed as missing."""
-        run, call = current_run.get(), self.call
-        if self._is_pointless() and self._future.wrapped_future.cancel():
-            why = run.gate.retired(call.provider) or run.gate.stop_reason
-        else:
-            try:
-                return call.record(self._future.result())
-            except AttemptFailed as error:
-                why = str(error)
-            except Exception as error:
-                why = f"Unexpected {type(error).__name__}: {error}"
-        what = f"{call.label} ({call.idea_id})" if call.idea_id else call.label
-        gap = Gap(what=what, why=why or "", step=call.step, provider=call.provider, idea_id=call.idea_id)
-        if not optional or run.gate.stop_reason:
-            run.gaps.append(gap)
-        return None
-
-    def _is_pointless(self) -> bool:
-        """Saves starting thousands of queued tasks only for the gate to turn each away."""
-        run = current_run.get()
-        closed = run.gate.stop_reason or run.gate.retired(self.call.provider)
-        return bool(closed) and not run.folder.has_answer(self.call.key)
-
-
-def start(calls: Iterable[Call[R]]) -> list[Pending[R]]:
-    """Maps calls of one step onto the flow's task runner."""
-    run, listed = current_run.get(), list(calls)
-    if not listed:
-        return []
-    task = _task(listed[0].step, run.folder.path / layout.CALLS)
-    futures: Any = task.map([Attempts(run, call) for call in listed])
-    return [Pending(call, future) for call, future in zip(listed, futures, strict=True)]
-
-
-def answered(pending: Iterable[Pending[R]]) -> list[R]:
-    """In the order asked, whichever finished first."""
-    return [record for call in pending if (record := call.result()) is not None]
-
-
 def ask(call: Call[R]) -> R | None:
-    return start([call])[0].result()
+    return ask_all([call])[0]
 
 
-def _attempt(exchange: Attempts[Any]) -> dict[str, Any]:
+def answered(calls: Iterable[Call[R]]) -> list[R]:
+    return [record for record in ask_all(calls) if record is not None]
+
+
+def ask_all(calls: Iterable[Call[R]], *, optional: bool = False) -> list[R | None]:
+    """Maps the calls of one step, and gives their records in the order asked.
+
+    A call that failed gives None and, unless it is optional, is listed as missing.
+    A stopped run goes only as far into a long list as it finds saved answers.
+    """
+    run, remaining = current_run.get(), iter(calls)
+    records: list[R | None] = []
+    started = _start(run, list(islice(remaining, BATCH)))
+    while started:
+        batch = list(islice(remaining, BATCH))
+        if run.gate.stop_reason and batch and not any(run.folder.has_answer(call.key) for call in batch):
+            what = f"further {batch[0].step.replace('_', ' ')} calls"
+            run.lacks(Gap(what=what, why=run.gate.stop_reason, step=batch[0].step))
+            batch = []
+        following = _start(run, batch)
+        records += [_collect(run, call, future, optional) for call, future in started]
+        started = following
+    return records
+
+
+def _start(run: Run, calls: Sequence[Call[R]]) -> Started[R]:
+    wanted = [call for call in calls if not _is_pointless(run, call)]
+    futures: Any = []
+    if wanted:
+        # Under a venture's task, an answer would otherwise be written only when that task ends.
+        with transaction(commit_mode=CommitMode.EAGER) as at_once:
+            # Once committed, it cannot pass a failed call's rollback on to a host program's transaction.
+            at_once.commit()
+            task = _task(wanted[0].step, run.folder.path / layout.CALLS)
+            futures = task.map([Attempts(run, call) for call in wanted])
+    for call in wanted:
+        progress.of_call(run, call)
+    by_key = {call.key: future for call, future in zip(wanted, futures, strict=True)}
+    return [(call, by_key.get(call.key)) for call in calls]
+
+
+def _collect(
+    run: Run, call: Call[R], future: PrefectConcurrentFuture[Any] | None, optional: bool
+) -> R | None:
+    if future is None or (_is_pointless(run, call) and future.wrapped_future.cancel()):
+        why = run.gate.retired(call.provider) or run.gate.stop_reason or ""
+    else:
+        try:
+            return call.record(future.result())
+        except AttemptFailed as error:
+            why = str(error)
+    if not optional or run.gate.stop_reason:
+        what = f"{call.label} ({call.idea_id})" if call.idea_id else call.label
+        run.lacks(Gap(what=what, why=why, step=call.step, provider=call.provider, idea_id=call.idea_id))
+    return None
+
+
+def _is_pointless(run: Run, call: Call[R]) -> bool:
+    """Saves starting a task only for the gate to turn it away."""
+    return run.gate.is_closed(call.provider) and not run.folder.has_answer(call.key)
+
+
+def _attempt(attempts: Attempts[Any]) -> dict[str, Any]:
+    wait: float | None = attempts.retry_at - time.monotonic()
+    if wait and wait > 0 and not attempts.run.gate.is_closed(attempts.call.provider):
+        raise AttemptFailed("It is not yet time to try again.", wait)
     try:
-        answer = exchange.attempt()
+        answer = attempts.attempt()
     except CallError as error:
-        wait = exchange.wait_before_retry(error)
-        why = str(error) if wait is not None else exchange.final_words(error)
+        wait = attempts.wait_before_retry(error)
+        attempts.retry_at = time.monotonic() + (wait or 0)
+        why = str(error) if wait is not None else attempts.final_words(error)
         if not isinstance(error, RunStopped):
-            exchange.emit("call_failed" if wait is None else "call_retried", why)
+            attempts.emit("call_failed" if wait is None else "call_retried", why)
         raise AttemptFailed(why, wait) from None
-    exchange.emit("call_finished")
+    except Exception as bug:
+        attempts.run.cut_short(bug)
+        raise
+    attempts.emit("call_finished")
     return answer
 
 
 def _should_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
-    """Waits here, as `retry_delay_seconds` is shared by all runs of a task and cannot follow Retry-After."""
-    error, context = state.data, TaskRunContext.get()
-    if not isinstance(error, AttemptFailed) or error.wait is None or context is None:
+    error = state.data
+    if not isinstance(error, AttemptFailed) or error.wait is None:
         return False
-    exchange = context.parameters["exchange"]
-    exchange.run.gate.rest(exchange.call.provider, error.wait)
+    # The runner gives each call its own copy of the task, so that its delay can follow Retry-After.
+    task.retry_delay_seconds = min(error.wait, LONGEST_SLEEP_SECONDS)
     return True
 
 
 def _tag(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
     """Tags known before a task starts cost a round trip to the server, to look for limits on them."""
     if context := TaskRunContext.get():
-        call = context.parameters["exchange"].call
+        call = context.parameters["attempts"].call
         task_run.tags = [f"provider:{call.provider}", *([f"founder:{call.founder}"] if call.founder else [])]
 
 
 @lru_cache(maxsize=64)
 def _task(step: str, storage: Path) -> Task[..., dict[str, Any]]:
-    task = Task(
+    return Task(
         _attempt,
         name=step,
-        task_run_name="{exchange.call.label}",
+        task_run_name="{attempts.call.label}",
         retries=RETRY_CEILING,
-        retry_delay_seconds=0,
         retry_condition_fn=_should_retry,
         persist_result=True,
+        result_storage=storage,
         result_serializer="json",
-        cache_key_fn=lambda _, parameters: f"{parameters['exchange'].call.key}.json",
+        cache_key_fn=lambda _, parameters: f"{parameters['attempts'].call.key}.json",
         refresh_cache=False,
         on_running=[_tag],
     )
-    # The constructor takes only storage that is saved on the server.
-    task.result_storage = CallStorage(basepath=str(storage))
-    return task

@@ -1,10 +1,12 @@
 """A founder's calls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from incubator.calls.attempt import Call
-from incubator.run.track import Track
+from incubator.calls.call import Call
+from incubator.run.run import current_run
+from incubator.schemas import steps
 from incubator.schemas.ideas import (
     Feedback,
     FeedbackReply,
@@ -14,14 +16,17 @@ from incubator.schemas.ideas import (
     new_idea_id,
     selection_reply,
 )
-from incubator.schemas.pitches import Pitch, PitchReply
-from incubator.schemas.plans import DeliberationReply, Plan, PlanReply, ReviewReply, RevisedPlanReply
+from incubator.schemas.pitches import Pitch
+from incubator.schemas.plans import DeliberationReply, Plan, PlanReply, ReviewReply
 from incubator.schemas.run import Round
-from incubator.tasks.briefing import new_call, prompt_for, quote, quote_companies, quote_idea, stamped
+from incubator.schemas.ventures import Venture
+from incubator.tasks.briefing import new_call, quote, quote_companies, quote_idea, quote_venture, stamped
+
+_CAP_PER_IDEA, _COVERED_CHARACTERS = 600, 160
 
 
 def propose(
-    founder: str, count: int, covered: Sequence[str], replacement: int | None = None
+    founder: str, count: int, so_far: Sequence[Idea] = (), replacement: int | None = None
 ) -> Call[list[Idea]]:
     def record(answer: dict[str, Any]) -> list[Idea]:
         return [
@@ -33,16 +38,20 @@ def propose(
             for n, draft in enumerate(answer["ideas"][:count])
         ]
 
-    return new_call(
-        "ideas",
+    own = [f"{idea.title}: {idea.summary[:_COVERED_CHARACTERS]}" for idea in so_far]
+    material = {"count": count, "covered": [*current_run.get().recall.covered(), *own]}
+    label = "replacement ideas" if replacement else ""
+    call = new_call(
+        steps.IDEAS,
         founder,
-        label=f"{'replacement ideas' if replacement else 'ideas'} by {founder}",
-        prompt=prompt_for(founder, "ideas", count=count, covered=list(covered)),
-        reply_type=ideas_reply(count),
-        record=record,
-        founder=founder,
+        None,
+        material,
+        record,
         number=replacement,
+        label=label,
+        reply=ideas_reply(count),
     )
+    return replace(call, output_cap=call.output_cap + _CAP_PER_IDEA * count)
 
 
 def select(founder: str, ideas: Sequence[Idea], feedback: Sequence[Feedback]) -> Call[Selection]:
@@ -58,61 +67,39 @@ def select(founder: str, ideas: Sequence[Idea], feedback: Sequence[Feedback]) ->
         | {"feedback": [quote(note, FeedbackReply) for note in feedback if note.idea_id == idea.idea_id]}
         for idea in ideas
     ]
-    return new_call(
-        "selection",
-        founder,
-        label=f"selection by {founder}",
-        prompt=prompt_for(founder, "selection", ideas=offered),
-        reply_type=selection_reply(tuple(idea.idea_id for idea in ideas)),
-        record=record,
-        founder=founder,
+    reply = selection_reply(tuple(idea.idea_id for idea in ideas))
+    return new_call(steps.SELECTION, founder, None, {"ideas": offered}, record, reply=reply)
+
+
+def only_choice(founder: str, idea: Idea) -> Selection:
+    reasoning = "The only idea on offer, so no model was asked to choose."
+    return Selection(
+        founder_provider=founder, selected_idea_id=idea.idea_id, reasoning=reasoning, refined_idea=idea
     )
 
 
-def write_plan(track: Track, idea: Idea, answering: tuple[Plan, Round] | None = None) -> Call[Plan]:
-    """Plan v0, or the version that answers a round of reviews."""
-    values: dict[str, object] = {
-        "idea": quote_idea(idea),
-        "real_company": idea.source is not None,
-        "companies": quote_companies(track.neighbours),
-    }
-    version = 0
-    if answering:
-        plan, heard = answering
-        version = heard.number
-        values |= {
-            "plan": quote(plan, PlanReply),
-            "brief": quote(heard.deliberation, DeliberationReply) if heard.deliberation else None,
-            "reviews": [
-                {"seat": review.advisor_role} | quote(review, ReviewReply) for review in heard.reviews
-            ],
-        }
-    return new_call(
-        "plan",
-        track.founder,
-        label=f"plan v{version} by {track.founder}",
-        prompt=prompt_for(track.founder, "revision" if answering else "plan", **values),
-        reply_type=RevisedPlanReply if answering else PlanReply,
-        record=stamped(Plan, idea_id=idea.idea_id, founder_provider=track.founder, version=version),
-        founder=track.founder,
-        idea_id=idea.idea_id,
-        number=version,
-    )
+def write_plan(venture: Venture) -> Call[Plan]:
+    return _plan(steps.PLAN, venture, 0, {})
 
 
-def write_pitch(track: Track, idea: Idea, plan: Plan) -> Call[Pitch]:
-    values = {
-        "idea": quote_idea(idea),
-        "real_company": idea.source is not None,
+def revise_plan(venture: Venture, plan: Plan, heard: Round) -> Call[Plan]:
+    material = {
         "plan": quote(plan, PlanReply),
+        "brief": quote(heard.deliberation, DeliberationReply) if heard.deliberation else None,
+        "reviews": [{"seat": review.advisor_role} | quote(review, ReviewReply) for review in heard.reviews],
     }
+    return _plan(steps.REVISION, venture, heard.number, material)
+
+
+def write_pitch(venture: Venture, plan: Plan) -> Call[Pitch]:
+    material = quote_venture(venture) | {"plan": quote(plan, PlanReply)}
+    record = stamped(Pitch, idea_id=venture.idea.idea_id, founder_provider=venture.founder)
+    return new_call(steps.PITCH, venture.founder, venture, material, record)
+
+
+def _plan(step: steps.Step, venture: Venture, version: int, answering: dict[str, Any]) -> Call[Plan]:
+    material = quote_venture(venture) | {"companies": quote_companies(venture)} | answering
+    record = stamped(Plan, idea_id=venture.idea.idea_id, founder_provider=venture.founder, version=version)
     return new_call(
-        "pitch",
-        track.founder,
-        label=f"pitch by {track.founder}",
-        prompt=prompt_for(track.founder, "pitch", **values),
-        reply_type=PitchReply,
-        record=stamped(Pitch, idea_id=idea.idea_id, founder_provider=track.founder),
-        founder=track.founder,
-        idea_id=idea.idea_id,
+        step, venture.founder, venture, material, record, number=version, label=f"plan v{version}"
     )

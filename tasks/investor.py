@@ -1,67 +1,37 @@
 """An investor's calls."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from incubator.calls.attempt import Call
+from incubator.calls.call import Call
 from incubator.run.run import current_run
-from incubator.run.track import Track
-from incubator.schemas.ideas import Idea
-from incubator.schemas.pitches import (
-    Comparison,
-    ComparisonReply,
-    Decision,
-    DecisionReply,
-    Pitch,
-    PitchReply,
-    ThesisDecisionReply,
-)
+from incubator.schemas import steps
+from incubator.schemas.pitches import Comparison, Decision, Pitch, PitchReply, ThesisDecisionReply
 from incubator.schemas.plans import Plan, PlanReply
-from incubator.tasks.briefing import new_call, prompt_for, quote, quote_companies, quote_idea, stamped
+from incubator.schemas.ventures import Outcome, Venture
+from incubator.tasks.briefing import new_call, quote, quote_companies, quote_idea, quote_venture, stamped
 
 
-class Deck(NamedTuple):
-    """What investors read about a venture."""
-
-    track: Track
-    idea: Idea
-    plan: Plan
-    pitch: Pitch
-
-    def quoted(self) -> dict[str, Any]:
-        return {
-            "idea": quote_idea(self.idea),
-            "plan": quote(self.plan, PlanReply),
-            "pitch": quote(self.pitch, PitchReply),
-        }
-
-
-def decide(investor: str, deck: Deck) -> Call[Decision]:
+def decide(investor: str, venture: Venture, plan: Plan, pitch: Pitch) -> Call[Decision]:
     has_thesis = bool(current_run.get().settings.thesis)
-    values = deck.quoted() | {
-        "companies": quote_companies(deck.track.neighbours),
-        "real_company": deck.idea.source is not None,
-    }
-    return new_call(
-        "decision",
-        investor,
-        label=f"decision by {investor}",
-        prompt=prompt_for(investor, "decision", has_thesis=has_thesis, **values),
-        reply_type=ThesisDecisionReply if has_thesis else DecisionReply,
-        record=stamped(Decision, idea_id=deck.idea.idea_id, investor_provider=investor),
-        founder=deck.track.founder,
-        idea_id=deck.idea.idea_id,
-    )
+    material = quote_venture(venture) | _quote_pitch(plan, pitch)
+    material |= {"companies": quote_companies(venture), "has_thesis": has_thesis}
+    record = stamped(Decision, idea_id=venture.idea.idea_id, investor_provider=investor)
+    reply = ThesisDecisionReply if has_thesis else None
+    return new_call(steps.DECISION, investor, venture, material, record, reply=reply)
 
 
-def compare(investor: str, a: Deck, b: Deck) -> Call[Comparison]:
-    values = {"venture_a": a.quoted(), "venture_b": b.quoted(), "real_company": a.idea.source is not None}
-    return new_call(
-        "comparison",
-        investor,
-        label=f"{a.track.name} or {b.track.name}: comparison by {investor}",
-        prompt=prompt_for(investor, "comparison", **values),
-        reply_type=ComparisonReply,
-        record=stamped(Comparison, idea_a=a.idea.idea_id, idea_b=b.idea.idea_id, investor_provider=investor),
-        founder=None,
-        idea_id=f"{a.idea.idea_id}+{b.idea.idea_id}",
-    )
+def compare(investor: str, a: Outcome, b: Outcome) -> Call[Comparison]:
+    def quoted(outcome: Outcome) -> dict[str, Any]:
+        assert outcome.built.final_plan and outcome.pitch
+        idea = quote_idea(outcome.venture.idea)
+        return {"idea": idea} | _quote_pitch(outcome.built.final_plan, outcome.pitch)
+
+    first, second = a.venture.idea, b.venture.idea
+    material = {"venture_a": quoted(a), "venture_b": quoted(b), "real_company": first.source is not None}
+    record = stamped(Comparison, idea_a=first.idea_id, idea_b=second.idea_id, investor_provider=investor)
+    pair, label = f"{first.idea_id}+{second.idea_id}", f"{a.venture.name} or {b.venture.name}: comparison"
+    return new_call(steps.COMPARISON, investor, pair, material, record, label=label)
+
+
+def _quote_pitch(plan: Plan, pitch: Pitch) -> dict[str, Any]:
+    return {"plan": quote(plan, PlanReply), "pitch": quote(pitch, PitchReply)}

@@ -3,15 +3,13 @@
 import threading
 from collections.abc import Iterable
 from contextlib import ExitStack
-from contextvars import copy_context
+from copy import copy
 from typing import Any, Self
 
 from prefect import Task
 from prefect.futures import PrefectConcurrentFuture, PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
-from prefect.transactions import Transaction
 
-from incubator.calls.attempt import Attempts
 from incubator.run.run import current_run
 
 # Threads beyond a provider's cap do Prefect's bookkeeping for the next call while the slots are busy.
@@ -40,12 +38,9 @@ class ProviderLanes(TaskRunner[PrefectConcurrentFuture[Any]]):
         wait_for: Iterable[PrefectFuture[Any]] | None = None,
         dependencies: dict[str, set[Any]] | None = None,
     ) -> PrefectConcurrentFuture[Any]:
-        exchange = parameters.get("exchange")
-        lane = self._lane(exchange.call.provider if isinstance(exchange, Attempts) else None)
-        # Inside another task's transaction, a result would be written only when that task ends.
-        context = copy_context()
-        context.run(Transaction.__var__.set, None)  # type: ignore[arg-type]
-        return context.run(lane.submit, task, parameters, wait_for, dependencies)
+        attempts = parameters.get("attempts")
+        lane = self._lane(attempts.call.provider if attempts else None)
+        return lane.submit(copy(task), parameters, wait_for, dependencies)
 
     def __exit__(self, *exception: Any) -> None:
         self._open.close()
@@ -58,7 +53,6 @@ class ProviderLanes(TaskRunner[PrefectConcurrentFuture[Any]]):
         with self._lock:
             if provider not in self._lanes:
                 run = current_run.get()
-                waiters = len(run.tracks) + len(run.settings.providers)
-                threads = run.gate.cap(provider) + SPARE_THREADS if provider else waiters
+                threads = run.gate.cap(provider) + SPARE_THREADS if provider else len(run.cast.teams) + 1
                 self._lanes[provider] = self._open.enter_context(ThreadPoolTaskRunner(max_workers=threads))
             return self._lanes[provider]

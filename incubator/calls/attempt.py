@@ -2,13 +2,12 @@
 
 import random
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel
-
+from incubator.calls.call import Call
+from incubator.calls.context import CallContext
 from incubator.calls.sending import Sending, admitted
 from incubator.errors import (
     CallError,
@@ -19,11 +18,10 @@ from incubator.errors import (
     Transient,
     Truncated,
 )
-from incubator.prompts.loader import Prompt, blind, correction
+from incubator.prompts.loader import blind, correction
 from incubator.providers.base import Completion, Request
 from incubator.providers.reader import read_reply
-from incubator.run.run import Run
-from incubator.schemas.run import ProgressEvent, Stage, Step
+from incubator.schemas.run import ProgressEvent
 from incubator.schemas.settings import MAX_OUTPUT_TOKENS
 from incubator.store import layout
 
@@ -35,32 +33,13 @@ MAX_FORMAT_CHANGES = 6
 MOST_CAP_REDUCTION = 8
 
 
-@dataclass(frozen=True)
-class Call(Generic[R]):
-    key: str
-    label: str
-    stage: Stage
-    step: Step
-    provider: str
-    founder: str | None
-    idea_id: str | None
-    prompt: Prompt
-    reply_type: type[BaseModel]
-    # Adds who said it about what to the reply's fields.
-    record: Callable[[dict[str, Any]], R]
-    # The length of the longest chain of calls that waits for this one.
-    ahead: int
-    # Thinking counts against the cap, so it is several times what the answer needs.
-    output_cap: int = 8_000
-    bulk: bool = False
-
-
 class Attempts(Generic[R]):
     """A plain class, so that Prefect passes it to every attempt as it is."""
 
-    def __init__(self, run: Run, call: Call[R]) -> None:
+    def __init__(self, run: CallContext, call: Call[R]) -> None:
         self.run = run
         self.call = call
+        self.retry_at = 0.0
         self._cap = run.settings.provider(call.provider).max_output_tokens or call.output_cap
         self._least_cap = self._cap // MOST_CAP_REDUCTION
         self._sent_cap = self._cap

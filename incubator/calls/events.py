@@ -15,6 +15,8 @@ class Events:
         self._lock = threading.RLock()
         self._setup: list[ProgressEvent] = []
         self._broken: list[Listener] = []
+        self.latest_progress: dict[str, ProgressEvent] = {}
+        """By venture."""
 
     def listen(self, listener: Listener, *, replay: bool = False) -> None:
         """With `replay`, the listener first hears what was said while the run was being set up."""
@@ -27,6 +29,8 @@ class Events:
         with self._lock:
             if event.stage == "setup":
                 self._setup.append(event)
+            if event.type == "venture_progress":
+                self.latest_progress[event.data["venture"]] = event
             for listener in self._listeners:
                 try:
                     listener(event)

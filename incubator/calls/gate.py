@@ -44,6 +44,7 @@ class Gate:
     ) -> None:
         self.stop_reason: str | None = None
         self.in_flight = 0
+        self._paused = False
         self._lanes = {name: _Lane(cap, allowed=cap) for name, cap in caps.items()}
         self._concurrency = concurrency
         self._patience = patience
@@ -58,6 +59,9 @@ class Gate:
 
     def retired(self, provider: str) -> str | None:
         return self._lanes[provider].retired
+
+    def is_closed(self, provider: str) -> bool:
+        return self._lanes[provider].closed.is_set()
 
     @contextmanager
     def admit(self, provider: str, ahead: int, reserve: Reserve) -> Iterator[Entry]:
@@ -81,6 +85,11 @@ class Gate:
         """No further attempt starts. Those in flight are paid for, so they finish."""
         with self._changing():
             self.stop_reason = self.stop_reason or reason
+
+    def pause(self, paused: bool) -> None:
+        """While it is paused no attempt starts, and none is turned away."""
+        with self._changing():
+            self._paused = paused
 
     def retire(self, provider: str, reason: str) -> bool:
         """True for the first caller."""
@@ -113,7 +122,7 @@ class Gate:
         with self._lock:
             was_running = self.stop_reason is None
             yield
-            if self.stop_reason is None:
+            if self.stop_reason is None and not self._paused:
                 self._let_in()
             self._turn_away()
             stopped = was_running and self.stop_reason

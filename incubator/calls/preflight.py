@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from incubator.calls.attempt import MAX_FORMAT_CHANGES
+from incubator.calls.context import CallContext
 from incubator.calls.sending import admitted
 from incubator.config.problems import refusal
 from incubator.errors import FormatRefused, ProviderDown, Rejected, RunStopped, Transient
 from incubator.providers.base import Request
-from incubator.run.run import Run
 from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles
 
@@ -21,7 +21,7 @@ PROBE_SECONDS = 30
 _PROBE = Request("preflight", "preflight", "Answer in one word.", "Say ok.", None, max_output_tokens=16)
 
 
-def preflight(run: Run, *, probe: bool, unattended: bool) -> None:
+def preflight(run: CallContext, *, probe: bool, unattended: bool) -> None:
     """Refuses the run, unless nobody is there to fix it and the other providers can fill the roles."""
     names = [provider.name for provider in run.settings.providers]
     with ThreadPoolExecutor(len(names)) as pool:
@@ -32,10 +32,10 @@ def preflight(run: Run, *, probe: bool, unattended: bool) -> None:
     for name, problem in problems.items():
         reason = f"{name} was retired. {problem}"
         run.gate.retire(name, reason)
-        run.gaps.append(Gap(what=f"every call to {name}", why=reason, step="preflight", provider=name))
+        run.lacks(Gap(what=f"every call to {name}", why=reason, step="preflight", provider=name))
 
 
-def _problem(run: Run, provider: str, *, probe: bool, unattended: bool) -> str | None:
+def _problem(run: CallContext, provider: str, *, probe: bool, unattended: bool) -> str | None:
     try:
         run.seats.adapter(provider)
         if probe and not run.settings.simulated:
@@ -53,7 +53,7 @@ def _problem(run: Run, provider: str, *, probe: bool, unattended: bool) -> str |
     return None
 
 
-def _probe(run: Run, provider: str) -> None:
+def _probe(run: CallContext, provider: str) -> None:
     for _ in range(MAX_FORMAT_CHANGES):
         with suppress(FormatRefused), admitted(run, provider, _PROBE) as sending, _deadline(run, provider):
             sending.send()
@@ -62,7 +62,7 @@ def _probe(run: Run, provider: str) -> None:
 
 
 @contextmanager
-def _deadline(run: Run, provider: str) -> Iterator[None]:
+def _deadline(run: CallContext, provider: str) -> Iterator[None]:
     """A hosted server that is silent for this long counts as unreachable. A local model may be loading."""
     seconds, started = min(PROBE_SECONDS, run.settings.pipeline.call_timeout), time.monotonic()
     timer = threading.Timer(seconds, run.seats.close, [provider])

@@ -8,12 +8,12 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
+from incubator.calls.context import CallContext
 from incubator.errors import CallError, FormatRefused, RunStopped, Transient
 from incubator.money.journal import Entry
 from incubator.money.meter import Shortfall
 from incubator.providers.base import Completion, Request
 from incubator.providers.reply_schema import format_note
-from incubator.run.run import Run
 
 # What a vendor adds to a request: role markers and its own instructions for structured output.
 FRAMING_TOKENS = 600
@@ -23,7 +23,7 @@ FRAMING_TOKENS = 600
 class Sending:
     """The holder calls `send` at most once, and saves the answer before it gives up the slot."""
 
-    run: Run
+    run: CallContext
     provider: str
     request: Request
     completion: Completion | None = None
@@ -49,7 +49,7 @@ class Sending:
 
 @contextmanager
 def admitted(
-    run: Run, provider: str, request: Request, ahead: int = 0, least_output: int | None = None
+    run: CallContext, provider: str, request: Request, ahead: int = 0, least_output: int | None = None
 ) -> Iterator[Sending]:
     """The last of a budget goes on a request with a lower output cap, down to `least_output`."""
     input_tokens = _most_input_tokens(request)

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from incubator.cli.flags import gather_roles
 from incubator.cli.help import Command, Group
 from incubator.cli.history import history
 from incubator.cli.ideas import ideas
 from incubator.cli.leaderboard import leaderboard
-from incubator.cli.run import gather_roles, run
-from incubator.cli.serve import serve
+from incubator.cli.run import run
+from incubator.cli.serve import init, serve
 from incubator.cli.tuning import tune_interpreter
 from incubator.errors import EXIT_REFUSED, ConfigError, LedgerError
 from incubator.report.text import plain
@@ -48,7 +49,7 @@ def prepare(
 
 # `run` refuses stray words itself, since Typer would repeat them and one may be a key.
 app.command(cls=Command, context_settings={"allow_extra_args": True})(run)
-for command in (ideas, serve, history, leaderboard):
+for command in (ideas, serve, init, history, leaderboard):
     app.command(cls=Command)(command)
 
 

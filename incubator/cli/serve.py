@@ -1,4 +1,4 @@
-"""`incubator serve`."""
+"""`incubator serve` and `incubator init`."""
 
 import json
 import os
@@ -86,3 +86,16 @@ def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, pass_on)
     return process.wait()
+
+
+def init() -> None:
+    """Write prefect.yaml here, for `prefect deploy --all` against a Prefect server of your own."""
+    from importlib.resources import files
+
+    try:
+        with Path("prefect.yaml").open("xb") as file:
+            file.write(files("incubator.hosting").joinpath("prefect.yaml").read_bytes())
+    except OSError as error:
+        fix = "Move it away first." if isinstance(error, FileExistsError) else "Go to another folder."
+        raise ConfigError(f"Cannot write prefect.yaml here: {error.strerror}. {fix}") from None
+    print("Wrote prefect.yaml. Check its schedules, then run: prefect deploy --all")

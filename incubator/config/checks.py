@@ -2,24 +2,17 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from incubator.config.options import Options
+from incubator.config.options import Options, PathLike, options_of
 from incubator.errors import ConfigError
 
-_PATHS = {
-    "config": "--config",
-    "out": "--out",
-    "resume_dir": "--resume",
-    "ideas": "--ideas",
-    "thesis": "--thesis",
-    "companies": "--companies",
-}
-_SWITCHES = ("use_mock", "skip_preflight")
 # Options that mean nothing without a file, and that file's option.
 _COLUMNS = {
-    "description_column": "ideas",
-    "name_column": "ideas",
+    **dict.fromkeys(
+        ("id_column", "name_column", "description_column", "keep_column", "drop_column"), "ideas"
+    ),
     "companies_description_column": "companies",
     "companies_name_column": "companies",
 }
@@ -28,15 +21,21 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def check_options(options: Options) -> None:
-    for name in _SWITCHES:
-        if getattr(options, name) not in (True, False, None):
-            raise ConfigError(f"{name}: must be True or False.")
-    for name in ("sector_focus", "local_model", *_COLUMNS):
-        if (text := getattr(options, name)) is not None:
-            _check_text(flag_of(name), text)
-    for name, flag in _PATHS.items():
-        if (path := getattr(options, name)) is not None or name == "out":
-            checked_path(flag, path)
+    for option in options_of(options):
+        value = getattr(options, option.name)
+        if value is None and option.name != "out":
+            continue
+        if option.type is bool and value not in (True, False):
+            raise ConfigError(f"{option.name}: must be True or False.")
+        if option.type in (PathLike, PathLike | None):
+            checked_path(option.flag, value)
+        if option.type == str | None:
+            _check_text(option.flag, value)
+        if option.type == Sequence[str] | None:
+            if not isinstance(value, list | tuple):
+                raise ConfigError(f"{option.name}: must be a list.")
+            for text in value:
+                _check_text(option.flag, text)
     if not options.resume_dir:
         _check_new_run(options)
 
@@ -67,7 +66,7 @@ def checked_path(flag: str, path: object) -> Path:
 
 def _check_new_run(options: Options) -> None:
     for name, file in {"finalists": "ideas", **_COLUMNS}.items():
-        if getattr(options, name) not in (None, "") and not getattr(options, file):
+        if getattr(options, name) not in (None, "", [], ()) and not getattr(options, file):
             raise ConfigError(f"{flag_of(name)} needs a file. Add --{file} FILE, or leave it out.")
     out = Path(options.out).expanduser().absolute()
     nearest = next(folder for folder in (out, *out.parents) if os.path.lexists(folder))

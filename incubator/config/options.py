@@ -1,58 +1,137 @@
-"""What a caller asked for, before the config file and the defaults fill in the rest."""
+"""The options of a run, written once.
+
+The flags, `run_pipeline`'s arguments and the deployments' forms are all made from these fields.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any, NamedTuple
 
 PathLike = str | Path
 
-# Options that override a key of the config's `pipeline` section.
-_PIPELINE_KEYS = {
-    "concurrency": "concurrency",
-    "retry_max": "retry_max",
-    "max_iterations": "max_iterations",
-    "ideas_per_provider": "ideas_per_provider",
-    "sector_focus": "sector_focus",
-    "deliberation_enabled": "deliberation",
-    "head_to_head": "head_to_head",
-    "novelty": "novelty",
-    "panel_size": "panel_size",
-    "budget": "budget",
-    "finalists": "finalists",
-}
+# In the order in which `--help` and the forms show them.
+PANELS = PROCESS, OWN, MONEY, MODELS, PLACES, COLUMNS = (
+    "Process",
+    "Your own material",
+    "Money and faults",
+    "Models",
+    "Files",
+    "Columns, where a file is misread",
+)
 
 
-@dataclass(frozen=True)
+class Option(NamedTuple):
+    name: str
+    default: Any
+    type: Any
+    panel: str
+    help: str
+    value: str
+    """What its value is called in `--help`. Empty for a switch."""
+    flag: str
+    key: str
+    """The key of the config's `pipeline` section that it overrides, if there is one."""
+
+
+def option(panel: str, value: str, help: str, *, default: Any = None, flag: str = "", key: str = "") -> Any:
+    return field(
+        default=default, metadata={"panel": panel, "help": help, "value": value, "flag": flag, "key": key}
+    )
+
+
+def options_of(kind: Any) -> list[Option]:
+    found = [
+        Option(each.name, each.default, each.type, **each.metadata) for each in fields(kind) if each.metadata
+    ]
+    flagged = [each._replace(flag=each.flag or "--" + each.name.replace("_", "-")) for each in found]
+    return sorted(flagged, key=lambda each: PANELS.index(each.panel))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Options:
-    """The arguments of `run_pipeline`. None leaves the choice to the config file."""
+    """None leaves the choice to the config file."""
 
-    config: PathLike | None = None
-    out: PathLike = "out"
-    use_mock: bool = False
-    concurrency: int | None = None
-    retry_max: int | None = None
-    max_iterations: int | None = None
-    ideas_per_provider: int | None = None
-    sector_focus: str | None = None
-    deliberation_enabled: bool | None = None
-    roles_config: Mapping[str, Sequence[str]] | None = None
-    resume_dir: PathLike | None = None
-    skip_preflight: bool = False
-    budget: float | None = None
-    ideas: PathLike | None = None
-    finalists: int | None = None
-    thesis: PathLike | None = None
-    companies: PathLike | None = None
-    head_to_head: bool | None = None
-    novelty: bool | None = None
-    panel_size: int | None = None
-    local_model: str | None = None
-    mock_latency: float | None = None
-    description_column: str | None = None
-    name_column: str | None = None
-    companies_description_column: str | None = None
-    companies_name_column: str | None = None
+    sector_focus: str | None = option(PROCESS, "TEXT", "The sector that every role works in.")
+    ideas_per_provider: int | None = option(PROCESS, "N", "Ideas per founder. Default: 5.")
+    max_iterations: int | None = option(PROCESS, "N", "Most rounds of review. Default: 3.")
+    panel_size: int | None = option(PROCESS, "N", "Most judges per piece of work. Default: all.")
+    deliberation_enabled: bool | None = option(
+        PROCESS,
+        "",
+        "Merge a round's reviews into one brief. Default: off.",
+        flag="--deliberation",
+        key="deliberation",
+    )
+    head_to_head: bool | None = option(PROCESS, "", "Compare ventures in pairs too. Default: on.")
+    novelty: bool | None = option(PROCESS, "", "Replace ideas that repeat earlier ones. Default: on.")
+
+    ideas: PathLike | None = option(OWN, "FILE", "Your own ideas, for the founders to write plans for.")
+    finalists: int | None = option(OWN, "N", "How many of them get a plan. Default: one per founder.")
+    thesis: PathLike | None = option(OWN, "FILE", "The fund's thesis.")
+    companies: PathLike | None = option(OWN, "FILE", "A portfolio or directory in which to look for rivals.")
+
+    budget: float | None = option(MONEY, "USD", "The ceiling on a run's spend, in USD. Default: 25.")
+    resume_dir: PathLike | None = option(
+        MONEY, "RUN_DIR", "The folder of a partial run to finish.", flag="--resume"
+    )
+    retry_max: int | None = option(MONEY, "N", "Attempts per call while the reply is unusable. Default: 3.")
+    skip_preflight: bool = option(MONEY, "", "Do not test the providers first.", default=False)
+
+    use_mock: bool = option(MODELS, "", "Seat four simulated providers, for free.", default=False)
+    mock_latency: float | None = option(MODELS, "SECONDS", "How many seconds a simulated call takes.")
+    local_model: str | None = option(MODELS, "NAME", "Run on this machine: auto, a hub name or a GGUF file.")
+    roles_config: Mapping[str, Sequence[str]] | None = option(
+        MODELS,
+        "ROLE=A,B",
+        "Who are founders, advisors and investors. A role left out goes to all.",
+        flag="--roles",
+    )
+    concurrency: int | None = option(MODELS, "N", "Calls in flight. Default: 16.")
+
+    config: PathLike | None = option(
+        PLACES, "FILE", "The config file. Default: pipeline.yaml, if it is here."
+    )
+    out: PathLike = option(PLACES, "DIR", "The folder that holds the runs. Default: out.", default="out")
+
+    id_column: str | None = option(COLUMNS, "COLUMN", "The column with your own id of each row.")
+    name_column: str | None = option(COLUMNS, "COLUMN", "The column with each row's name.")
+    description_column: str | None = option(COLUMNS, "COLUMN", "The column with each row's description.")
+    keep_column: Sequence[str] | None = option(COLUMNS, "COLUMN", "Show judges a column that is withheld.")
+    drop_column: Sequence[str] | None = option(COLUMNS, "COLUMN", "Withhold a column from judges.")
+    companies_name_column: str | None = option(COLUMNS, "COLUMN", "The companies file's column of names.")
+    companies_description_column: str | None = option(
+        COLUMNS, "COLUMN", "The companies file's column of descriptions."
+    )
 
     def pipeline_values(self) -> dict[str, object]:
-        values = {key: getattr(self, option) for option, key in _PIPELINE_KEYS.items()}
-        return {key: value for key, value in values.items() if value is not None}
+        from incubator.schemas.settings import PipelineConfig
+
+        values = {each.key or each.name: getattr(self, each.name) for each in options_of(self)}
+        return {key: values[key] for key in PipelineConfig.model_fields if values.get(key) is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunParameters(Options):
+    """What a deployment's form adds."""
+
+    sectors: Sequence[str] | None = option(
+        PROCESS, "TEXT", "Sectors to take in turn, one per run, when sector_focus is empty."
+    )
+    unattended: bool = option(
+        MONEY,
+        "",
+        "Go on as partial when a provider fails preflight. Scheduled runs always do.",
+        default=False,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortParameters(RunParameters):
+    """Each cohort is a run with all the other options. So `budget` is per cohort."""
+
+    sectors: Sequence[str] | None = option(PROCESS, "TEXT", "One cohort works in each of these sectors.")
+    theses: Sequence[str] | None = option(
+        PROCESS, "FILE", "One cohort works under each of these thesis files."
+    )
+    at_once: int = option(PROCESS, "N", "The most cohorts at work at one time.", default=4)

@@ -1,19 +1,46 @@
 """What every deployed flow does around its work, so that no way of ending goes unreported."""
 
-from collections.abc import Callable
-from typing import Any
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
-from prefect import get_run_logger
+from prefect import Flow, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Failed
 
+from incubator.config.options import PathLike, options_of
+from incubator.config.signatures import keyword, signed
 from incubator.errors import ConfigError
 from incubator.hosting.importing import enter_working_directory
-from incubator.hosting.nightly import is_superseded
+from incubator.hosting.nightly import is_superseded, scheduled_parameters
 from incubator.hosting.notify import notify_of_breakdown, notify_of_refusal
 from incubator.hosting.run_lock import present
 from incubator.hosting.watching import is_cancelled
+
+T = TypeVar("T")
+
+_FORM_TYPES: dict[object, object] = {
+    PathLike: str,
+    PathLike | None: str | None,
+    Sequence[str] | None: list[str] | None,
+    Mapping[str, Sequence[str]] | None: dict[str, list[str]] | None,
+}
+
+
+def with_form(body: Callable[..., T], like: Callable[..., object], form: type) -> Callable[..., T]:
+    """Prefect makes a deployment's form from a function's signature and docstring."""
+    options = options_of(form)
+    types = [_FORM_TYPES.get(option.type, option.type) for option in options]
+    parameters = [
+        # Text defaults to "", for which the form shows a box to type in.
+        keyword(option.name, kind, "" if kind == str | None else option.default)
+        for option, kind in zip(options, types, strict=True)
+    ]
+    signed(body, like, parameters)
+    helps = "".join(f"    {option.name}: {option.help}\n" for option in options)
+    body.__doc__ = f"{inspect.getdoc(like)}\n\nArgs:\n{helps}"
+    return body
 
 
 def this_flow_run() -> FlowRun:
@@ -22,16 +49,20 @@ def this_flow_run() -> FlowRun:
     return context.flow_run
 
 
-def deployed(flow_run: FlowRun, work: Callable[[], State[Any]]) -> State[Any]:
-    logger = get_run_logger()
+def deployed(
+    form: Callable[..., T], parameters: dict[str, Any], work: Callable[[T, FlowRun], State[Any]]
+) -> State[Any]:
+    flow_run, logger = this_flow_run(), get_run_logger()
     try:
         enter_working_directory()
         if is_superseded(flow_run):
             return Cancelled(name="Skipped", message="A later scheduled run is due, and takes its place.")
-        with present(flow_run.parameters.get("out") or "out", flow_run.id):
+        if flow_run.auto_scheduled:
+            parameters = scheduled_parameters(flow_run, parameters)
+        with present(parameters["out"] or "out", flow_run.id):
             if flow_run.run_count > 1 and is_cancelled(flow_run.id):
                 return Cancelled(message="It was cancelled before this attempt began.")
-            return work()
+            return work(form(**{name: value for name, value in parameters.items() if value != ""}), flow_run)
     except ConfigError as error:
         logger.error(str(error))
         for problem in notify_of_refusal(flow_run, str(error)):
@@ -42,3 +73,17 @@ def deployed(flow_run: FlowRun, work: Callable[[], State[Any]]) -> State[Any]:
         for problem in notify_of_breakdown(flow_run, "failed", cause):
             logger.warning(problem)
         raise
+
+
+def deployed_flow(
+    name: str, form: type[T]
+) -> Callable[[Callable[[T, FlowRun], State[Any]]], Flow[..., State[Any]]]:
+    """Like `@flow`, for one that makes no model call itself. Its parameters are the fields of `form`."""
+
+    def decorate(work: Callable[[T, FlowRun], State[Any]]) -> Flow[..., State[Any]]:
+        def body(**parameters: Any) -> State[Any]:
+            return deployed(form, parameters, work)
+
+        return Flow(with_form(body, work, form), name=name, persist_result=False, retries=0)
+
+    return decorate

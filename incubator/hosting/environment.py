@@ -14,6 +14,7 @@ _INHERITED = (
     "TMP",
     "TEMP",
     "PYTHON",
+    "INCUBATOR_PLAIN_PREFECT",
     "LD_",
     "SSL_",
     "SYSTEMROOT",

@@ -1,24 +1,44 @@
-"""Keeps Prefect from a `.env` that it could not read, or should not."""
+"""Imports Prefect, which as it loads reads `.env` and sets up logging for the whole process."""
 
 import contextlib
 import importlib
 import io
+import logging
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 WORKING_DIRECTORY = "INCUBATOR_SERVED_FROM"
 
 
 def import_prefect() -> None:
-    """Prefect reads `.env` as UTF-8 on import and fails on others. `load_env` has read it already."""
-    if "prefect" not in sys.modules:
-        os.environ.setdefault("DO_NOT_TRACK", "1")
-    if not _is_plain(Path(".env")):
-        with tempfile.TemporaryDirectory() as elsewhere, contextlib.chdir(elsewhere):
-            importlib.import_module("prefect.context")
-        _hide_dotenv()
+    """A program that has set up its own logging keeps it."""
+    if "prefect.main" in sys.modules:
+        return
+    os.environ.setdefault("DO_NOT_TRACK", "1")
+    root = logging.getLogger()
+    handlers, level = root.handlers[:], root.level
+    for handler in handlers:
+        if isinstance(handler, logging.FileHandler):
+            # Prefect closes every handler, and one that overwrites its file would stay closed.
+            handler.mode = "a"
+    with away_from_unreadable_dotenv():
+        importlib.import_module("prefect.main")
+    if handlers:
+        root.handlers[:] = handlers
+        root.setLevel(level)
+
+
+@contextlib.contextmanager
+def away_from_unreadable_dotenv() -> Iterator[None]:
+    """Prefect reads `.env` whenever it makes its settings, and only as UTF-8. We have read it already."""
+    if _is_plain(Path(".env")):
+        yield
+        return
+    with tempfile.TemporaryDirectory() as elsewhere, contextlib.chdir(elsewhere):
+        yield
 
 
 def _is_plain(path: Path) -> bool:
@@ -37,9 +57,4 @@ def _is_plain(path: Path) -> bool:
 def enter_working_directory() -> None:
     """A run under `incubator serve` starts in Prefect's home, and moves here once Prefect is loaded."""
     if folder := os.environ.get(WORKING_DIRECTORY):
-        _hide_dotenv()
         os.chdir(folder)
-
-
-def _hide_dotenv() -> None:
-    vars(importlib.import_module("prefect.settings.sources"))["_read_dotenv_file"] = lambda *_: {}

@@ -14,14 +14,19 @@ LAST_WRITES_SECONDS = 10
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
-def main(port: int) -> None:
+def main(port: int, reports: str) -> None:
     gc.disable()
     import uvicorn
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware
+    from starlette.routing import Mount
+    from starlette.staticfiles import StaticFiles
 
+    prefect = create_app(final=True)
+    # It holds a link to the folder of each run that this server has seen.
+    prefect.routes.insert(0, Mount("/reports", StaticFiles(directory=reports, follow_symlink=True)))
     # Without this, a web page could reach the API by pointing its own host name at this machine.
-    app = TrustedHostMiddleware(create_app(final=True), allowed_hosts=LOCAL_HOSTS)
+    app = TrustedHostMiddleware(prefect, allowed_hosts=LOCAL_HOSTS)
     config = uvicorn.Config(
         app,
         port=port,
@@ -46,4 +51,4 @@ def main(port: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), sys.argv[2])

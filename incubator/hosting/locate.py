@@ -1,22 +1,24 @@
-"""Which Prefect server a run uses. Prefect is not imported here, so a private server boots meanwhile."""
+"""Which Prefect server a run uses. Prefect is seldom imported here, so a private server boots meanwhile."""
 
 import atexit
 import json
 import os
+import re
 import secrets
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
+from urllib.request import getproxies_environment
 
 from incubator.hosting.environment import server_environment
+from incubator.hosting.importing import import_prefect
 from incubator.store.home import home
 
 SERVE_FILE = "serve.json"
@@ -26,14 +28,15 @@ _PROXIES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
 
 @dataclass(frozen=True)
 class Server:
-    api_url: str
-    has_ui: bool
-    is_ours: bool
+    api_url: str | None
+    """None for the server that the program around us uses already."""
+    has_ui: bool = True
+    is_ours: bool = False
     auth: str | None = None
 
     def client_settings(self) -> dict[str, object]:
         """Applied for the length of one run. A server of the user's own keeps the user's settings."""
-        settings: dict[str, object] = {"PREFECT_API_URL": self.api_url}
+        settings: dict[str, object] = {"PREFECT_API_URL": self.api_url} if self.api_url else {}
         if self.is_ours:
             settings |= {
                 "PREFECT_API_KEY": None,
@@ -42,19 +45,26 @@ class Server:
                 "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": False,
             }
         if not self.has_ui:
-            # A private server that has died does not come back, so it is not waited for.
-            settings |= {"PREFECT_LOGGING_TO_API_ENABLED": False, "PREFECT_CLIENT_MAX_RETRIES": 1}
+            settings |= {
+                "PREFECT_LOGGING_TO_API_ENABLED": False,
+                "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": None,
+                # A private server that has died does not come back, so it is not waited for.
+                "PREFECT_CLIENT_MAX_RETRIES": 1,
+            }
         return settings
 
 
 def find_server(notify: Callable[[str], None]) -> Server:
-    """PREFECT_API_URL, then `incubator serve`, then the active profile's server, then a private one."""
+    """That of a calling flow, PREFECT_API_URL, `incubator serve`, Prefect's settings, or a private one."""
+    if _is_in_a_flow():
+        return Server(None)
     stated = os.environ.get("PREFECT_API_URL")
-    for url, is_ours in ((stated, False), (served_url(), True), (None if stated else _profile_url(), False)):
-        if url and is_up(url):
-            return Server(url, has_ui=True, is_ours=is_ours)
-        if url and not is_ours:
-            notify(f"The Prefect server at {urlsplit(url).hostname} does not answer, so it is not used.")
+    if stated and _answers(stated, notify):
+        return Server(stated)
+    if (served := served_url()) and is_up(served):
+        return Server(_unproxied(served), is_ours=True)
+    if not stated and (configured := _configured_url()) and _answers(configured, notify):
+        return Server(None)
     return _PRIVATE.start()
 
 
@@ -90,16 +100,44 @@ def is_up(api_url: str) -> bool:
         return False
 
 
-def _profile_url() -> str | None:
+def _is_in_a_flow() -> bool:
+    context = sys.modules.get("prefect.context")
+    return bool(context and (context.FlowRunContext.get() or context.TaskRunContext.get()))
+
+
+def _configured_url() -> str | None:
+    """Prefect takes seconds to load, so it is asked only if one of its files may name a server."""
     prefect_home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
-    path = Path(os.environ.get("PREFECT_PROFILES_PATH") or prefect_home / "profiles.toml")
-    try:
-        stored = tomllib.loads(path.read_text(encoding="utf-8"))
-        return str(
-            stored["profiles"][os.environ.get("PREFECT_PROFILE") or stored["active"]]["PREFECT_API_URL"]
-        )
-    except (OSError, ValueError, KeyError, TypeError):
+    profiles = Path(os.environ.get("PREFECT_PROFILES_PATH") or prefect_home / "profiles.toml")
+    marks = {
+        profiles: b"PREFECT_API_URL",
+        Path("prefect.toml"): b"url",
+        Path("pyproject.toml"): b"tool.prefect",
+    }
+    if "prefect" not in sys.modules and not any(
+        path.is_file() and mark in path.read_bytes() for path, mark in marks.items()
+    ):
         return None
+    import_prefect()
+    from prefect.settings import get_current_settings
+
+    return get_current_settings().api.url
+
+
+def _answers(api_url: str, notify: Callable[[str], None]) -> bool:
+    if not (up := is_up(_unproxied(api_url))):
+        notify(f"The Prefect server at {urlsplit(api_url).hostname} does not answer, so it is not used.")
+    return up
+
+
+def _unproxied(api_url: str) -> str:
+    """A company's proxy cannot reach this machine. Prefect's clients learn that only from `no_proxy`."""
+    proxies = getproxies_environment()
+    address = re.match(r"https?://((?:127\.0\.0\.1|localhost):\d+)", api_url)
+    exempt = proxies.pop("no", "")
+    if proxies and address and exempt != "*" and address[1] not in exempt.split(","):
+        os.environ["no_proxy"] = f"{exempt},{address[1]}".lstrip(",")
+    return api_url
 
 
 class _PrivateServer:
@@ -135,7 +173,9 @@ class _PrivateServer:
                     creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 )
             self._ready = False
-            self._server = Server(f"http://127.0.0.1:{port}/api", has_ui=False, is_ours=True, auth=auth)
+            self._server = Server(
+                _unproxied(f"http://127.0.0.1:{port}/api"), has_ui=False, is_ours=True, auth=auth
+            )
             return self._server
 
     def wait(self) -> str | None:

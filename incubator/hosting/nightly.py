@@ -1,20 +1,50 @@
-"""What a scheduled run decides for itself: its sector, and whether it is still wanted."""
+"""What a scheduled run decides for itself: its parameters, its sector, and whether it is still wanted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 
+from incubator.config.checks import checked_path
+from incubator.config.options import RunParameters
 from incubator.errors import ConfigError
 from incubator.store.reading import read_manifest, run_folders
 
 RUNS_LOOKED_AT = 500
 
 
-def next_sector(sectors: Sequence[str], out: Path, *, simulated: bool) -> str | None:
+def with_next_sector(options: RunParameters) -> RunParameters:
+    if not options.sectors or options.sector_focus or options.resume_dir:
+        return options
+    out = checked_path("out", options.out)
+    return replace(options, sector_focus=_next_sector(options.sectors, out, simulated=options.use_mock))
+
+
+def scheduled_parameters(run: FlowRun, given: dict[str, Any]) -> dict[str, Any]:
+    """The UI saves a schedule with the form's blanks in it, which would hide the deployment's own values."""
+    assert run.deployment_id
+    client = get_client(sync_client=True)
+    deployment = client.read_deployment(run.deployment_id)
+    form = (deployment.parameter_openapi_schema or {}).get("properties", {})
+    hidden = {
+        name: value
+        for name, value in deployment.parameters.items()
+        if name in given
+        and given[name] in (None, "", [], form.get(name, {}).get("default"))
+        and given[name] != value
+    }
+    if hidden:
+        run.parameters |= hidden
+        client.update_flow_run(run.id, parameters=run.parameters)
+    return given | hidden | {"unattended": True}
+
+
+def _next_sector(sectors: Sequence[str], out: Path, *, simulated: bool) -> str | None:
     """The one that has waited longest. By the date, a weekly run would always get the same of seven."""
     waiting = list(dict.fromkeys(filter(None, map(str.strip, sectors))))
     for folder in reversed(run_folders(out)[-RUNS_LOOKED_AT:]):

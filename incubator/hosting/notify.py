@@ -58,7 +58,9 @@ def _send_to_block(name: str, digest: Digest) -> str | None:
     def send() -> None:
         try:
             block: Any = Block.load(name)
-            block.notify(digest.body, subject=digest.title)
+            # Without this, a block such as Slack's returns as usual after a failed send.
+            with block.raise_on_failure():
+                block.notify(digest.body, subject=digest.title)
             outcome.append(None)
         except Exception as error:
             # The error's own text may hold the block's webhook address.

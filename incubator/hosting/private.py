@@ -7,6 +7,7 @@ import shutil
 import socket
 import sys
 import threading
+from typing import Literal
 
 
 def main(port: int) -> None:
@@ -25,22 +26,19 @@ def main(port: int) -> None:
 async def _serve(listener: socket.socket) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
-    from prefect.server.database import provide_database_interface
-    from sqlalchemy.schema import CreateIndex, CreateTable
+
+    from incubator.hosting.internals import create_tables
 
     app = create_app(ephemeral=True, final=True)
-    database = provide_database_interface()
-    # An empty database needs none of the migrations, which take ten seconds.
-    async with (await database.engine()).begin() as connection:
-        for table in database.Base.metadata.tables.values():
-            await connection.execute(CreateTable(table))
-            for index in table.indexes:
-                # Prefect's models declare one index twice.
-                await connection.execute(CreateIndex(index, if_not_exists=True))
+    # Without them, the server's own start runs the migrations, and the first request waits for that.
+    has_tables = await create_tables()
     gc.freeze()
     gc.enable()
     print("ready", flush=True)
-    config = uvicorn.Config(app, lifespan="off", log_level="warning", access_log=False, timeout_keep_alive=60)
+    lifespan: Literal["on", "off"] = "off" if has_tables else "on"
+    config = uvicorn.Config(
+        app, lifespan=lifespan, log_level="warning", access_log=False, timeout_keep_alive=60
+    )
     await uvicorn.Server(config).serve([listener])
 
 

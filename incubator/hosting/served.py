@@ -31,6 +31,12 @@ def prefect_home() -> Path:
     return path
 
 
+def reports_folder() -> Path:
+    path = home() / "prefect" / "reports"
+    path.mkdir(exist_ok=True)
+    return path
+
+
 @contextmanager
 def running_server(port: int = 0) -> Iterator[str]:
     """Yields the API's URL, which `incubator run` finds meanwhile. Port 0 takes any free one."""
@@ -40,7 +46,7 @@ def running_server(port: int = 0) -> Iterator[str]:
         api_url, log = f"http://127.0.0.1:{port}/api", folder / "server.log"
         with log.open("wb") as output:
             process = start_dependant(
-                ["incubator.hosting.lasting", str(port)],
+                ["incubator.hosting.lasting", str(port), str(reports_folder())],
                 lasting_server_environment(folder, port),
                 output.fileno(),
             )

@@ -79,10 +79,10 @@ async def _serve(
     )
     ids = {}
     for deployment in deployments(asked["parameters"], schedule, asked["sectors"]):
-        ids[deployment.name] = await runner.aadd_deployment(deployment)
+        ids[deployment.full_name] = added = await runner.aadd_deployment(deployment)
         if deployment.name == "nightly":
-            await _drop_missed_runs(ids["nightly"], deployment.parameters if schedule else None)
-    await _rescue_leftovers(ids.pop("rescue"), list(ids.values()))
+            await _drop_missed_runs(added, deployment.parameters if deployment.schedules else None)
+    await _rescue_leftovers(ids.pop("incubator-rescue/rescue"), list(ids.values()))
     [server] = psutil.Process().children()
     polling = asyncio.create_task(runner.start())
     # A runner that is told to stop while it starts goes on regardless.
@@ -103,7 +103,7 @@ async def _serve(
         await asyncio.sleep(0.2)
     if not stop.is_set():
         _say(f"Error: the Prefect server stopped answering. {prefect_home() / 'server.log'} may say why.")
-    await _stop_runs(runner)
+    await _stop_runs()
     if runner.started:
         await runner.astop()
     await asyncio.gather(polling, return_exceptions=True)
@@ -139,14 +139,14 @@ async def _rescue_leftovers(rescue: UUID, others: list[UUID]) -> None:
                 await client.create_flow_run_from_deployment(rescue, parameters=parameters)
 
 
-async def _stop_runs(runner: Runner) -> None:
-    """The runner's own way stops runs one by one, and kills each after 30 seconds, paid calls or not."""
-    runner.stopping = True
-    if poller := getattr(runner, "_scheduled_run_poller", None):
-        poller.stopping = True
+async def _stop_runs() -> None:
+    """The runner's own way stops runs one by one, and kills each after 30 seconds, paid calls or not.
+
+    A run that falls due meanwhile is stopped as it starts, and is resumed when the server next starts.
+    """
     told: set[psutil.Process] = set()
-    while (runs := _runs()) or (poller and poller._submitting_flow_run_ids):
-        if runs and not told:
+    while runs := _runs():
+        if not told:
             _say(
                 f"Waiting for {counted(len(runs), 'run')} to save the calls in flight. Ctrl-C gives them up."
             )

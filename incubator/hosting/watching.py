@@ -1,33 +1,34 @@
-"""What a person sees of a run in the Prefect UI, and the UI's Cancel button."""
+"""What a person sees of a run in the Prefect UI, and the UI's Cancel and Pause buttons."""
 
 import logging
-import re
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
-from typing import cast
+from typing import Any, cast
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from prefect import get_client, get_run_logger
-from prefect.artifacts import create_markdown_artifact, create_table_artifact
+import httpx
+from prefect import get_client
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.client.schemas.filters import ArtifactFilter
-from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.objects import FlowRun, State
+from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings
 from prefect.utilities.urls import url_for
 
+from incubator.hosting.artifacts import artifact_key
 from incubator.report.text import markdown, plain
 from incubator.run.run import Run
-from incubator.schemas.run import ProgressEvent, RunRecord
+from incubator.schemas.run import ProgressEvent
 
 # A worker passes a cancel on as a signal, so a deployed run need not ask as often.
 POLL_SECONDS, DEPLOYED_POLL_SECONDS = 0.5, 2.0
 # Each update of an artifact costs the server about as much as a call does.
 SHOW_SECONDS, MOST_SHOWN_AT_ONCE = 2, 8
-CANCELLED = "The run was cancelled in Prefect."
+CANCELLED, PAUSED = "The run was cancelled in Prefect.", "The run was paused in Prefect."
 _LEVELS = {
     "run_started": logging.INFO,
     "notice": logging.INFO,
@@ -36,16 +37,6 @@ _LEVELS = {
     "warning": logging.WARNING,
     "call_failed": logging.WARNING,
 }
-_TABLE_COLUMNS = (
-    "rank",
-    "title",
-    "founder",
-    "score",
-    "investors_in",
-    "investors_total",
-    "funding_ask",
-    "status",
-)
 
 log = logging.getLogger("incubator")
 
@@ -73,8 +64,12 @@ def watch(run: Run, flow_run: FlowRun) -> Iterator[None]:
         thread.join()
 
 
+def state_of(flow_run_id: UUID) -> State[Any] | None:
+    return get_client(sync_client=True).read_flow_run(flow_run_id).state
+
+
 def is_cancelled(flow_run_id: UUID) -> bool:
-    state = get_client(sync_client=True).read_flow_run(flow_run_id).state
+    state = state_of(flow_run_id)
     return state is not None and (state.is_cancelling() or state.is_cancelled())
 
 
@@ -87,24 +82,6 @@ def page_of(flow_run: FlowRun) -> str:
     address = urlsplit(api_url.removesuffix("/api"))
     without_password = address._replace(netloc=address.netloc.rpartition("@")[2])
     return f"{without_password.geturl()}/v2/runs/flow-run/{flow_run.id}"
-
-
-def publish(record: RunRecord) -> None:
-    """The portfolio as a table artifact, and each memo as a Markdown one."""
-    from incubator.report.memo import memo_markdown
-    from incubator.report.tables import portfolio_rows
-
-    label = "Simulated. " if record.manifest.simulated else ""
-    rows = [{key: row[key] for key in _TABLE_COLUMNS} for row in portfolio_rows(record, markdown)]
-    try:
-        description = f"{label}Models' opinions, unchecked. The report is in {markdown(str(record.folder))}"
-        create_table_artifact(rows, key="portfolio", description=description)
-        for venture in record.ventures:
-            if venture.idea:
-                memo, title = memo_markdown(record, venture, links=False), markdown(venture.idea.title)
-                create_markdown_artifact(memo, key=_key("memo", venture.name), description=label + title)
-    except Exception as error:
-        get_run_logger().warning(f"The artifacts could not be published: {error}")
 
 
 class _Watcher:
@@ -124,18 +101,29 @@ class _Watcher:
         while not last:
             last = self.finished.wait(pause)
             try:
-                self._look_for_cancel()
+                self._obey_the_buttons()
                 if last or time.monotonic() - shown_at >= SHOW_SECONDS:
                     # Those that have waited longest come first.
                     for venture in list(self._latest)[: None if last else MOST_SHOWN_AT_ONCE]:
                         self._show(venture, self._latest.pop(venture))
                     shown_at = time.monotonic()
-            except Exception:
+            except (httpx.HTTPError, ObjectNotFound):
                 log.debug("The Prefect server did not answer.", exc_info=True)
 
-    def _look_for_cancel(self) -> None:
-        if not self._run.gate.stop_reason and is_cancelled(self._flow_run_id):
-            self._run.gate.stop(CANCELLED)
+    def _obey_the_buttons(self) -> None:
+        gate = self._run.gate
+        if gate.stop_reason or not (state := state_of(self._flow_run_id)):
+            return
+        if state.is_cancelling() or state.is_cancelled():
+            gate.stop(CANCELLED)
+        elif state.is_paused() and state.state_details.pause_reschedule:
+            # Resume starts the flow run again, which then finds its folder.
+            gate.stop(PAUSED)
+        elif state.is_failed():
+            # As when a pause has timed out.
+            gate.stop(f"The run was marked {state.name} in Prefect.")
+        else:
+            gate.pause(state.is_paused())
 
     def _show(self, venture: str, event: ProgressEvent) -> None:
         client, percent = get_client(sync_client=True), round(100 * cast(float, event.data["fraction"]), 1)
@@ -149,7 +137,7 @@ class _Watcher:
             )
         else:
             artifact = ArtifactCreate(
-                key=_key("progress", venture),
+                key=artifact_key("progress", venture),
                 type="progress",
                 data=percent,
                 description=description,
@@ -159,11 +147,10 @@ class _Watcher:
 
     def _adopt_earlier(self, venture: str) -> None:
         """A retry moves the first attempt's bar on, so that none is left standing halfway."""
-        wanted = {"key": {"any_": [_key("progress", venture)]}, "flow_run_id": {"any_": [self._flow_run_id]}}
+        wanted = {
+            "key": {"any_": [artifact_key("progress", venture)]},
+            "flow_run_id": {"any_": [self._flow_run_id]},
+        }
         client = get_client(sync_client=True)
         for artifact in client.read_artifacts(artifact_filter=ArtifactFilter.model_validate(wanted)):
             self._artifacts[venture] = artifact.id
-
-
-def _key(kind: str, venture: str) -> str:
-    return f"{kind}-{re.sub('[^a-z0-9]', '-', venture.lower())}"

@@ -1,27 +1,13 @@
 """Who founds and who judges what. It follows from the settings alone, so a resume casts the same."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from incubator.judging.panels import assign_comparisons, assign_panels
 from incubator.schemas.run import VentureSeat
 from incubator.schemas.settings import Settings
-
-
-@dataclass(frozen=True)
-class VentureCast:
-    name: str
-    founder: str
-    advisors: list[str]
-    investors: list[str]
-    advisor_roles: list[str]
-
-    def role(self, advisor: str, round_number: int) -> str:
-        return self.advisor_roles[(self.advisors.index(advisor) + round_number - 1) % len(self.advisor_roles)]
-
-    def lead(self, round_number: int) -> str:
-        return self.advisors[round_number % len(self.advisors)]
+from incubator.schemas.steps import Step
+from incubator.schemas.ventures import Team
 
 
 def deal_ventures(settings: Settings, own_ideas: int, founders: Sequence[str]) -> list[VentureSeat]:
@@ -47,10 +33,29 @@ class Cast:
         founders = [seat.founder for seat in seats]
         advisors = assign_panels(founders, settings.roles.advisors, settings.pipeline.panel_size)
         investors = assign_panels(founders, settings.roles.investors, settings.pipeline.panel_size)
-        self.ventures = [
-            VentureCast(seat.name, seat.founder, advisors[n], investors[n], settings.advisor_roles)
+        self.teams = [
+            Team(
+                name=seat.name,
+                founder=seat.founder,
+                advisors=advisors[n],
+                investors=investors[n],
+                advisor_roles=settings.advisor_roles,
+            )
             for n, seat in enumerate(seats)
         ]
+
+    def asked(self, step: Step, round_number: int) -> list[str]:
+        """The provider of each call of a step, if no call fails."""
+        if step.role == "pairs":
+            return [investor for _, _, investor in self.comparisons]
+        if step.role == "founder":
+            return [team.founder for team in self.teams]
+        if step.role == "investors":
+            return [investor for team in self.teams for investor in team.investors]
+        panels = self.feedback_panels if step.stage == "ideate" else [team.advisors for team in self.teams]
+        if step.role == "advisors":
+            return [advisor for panel in panels for advisor in panel]
+        return [panel[(round_number or turn) % len(panel)] for turn, panel in enumerate(panels)]
 
     @cached_property
     def feedback_panels(self) -> list[list[str]]:
@@ -69,5 +74,5 @@ class Cast:
         """Two ventures' names and an investor."""
         if not self.settings.pipeline.head_to_head:
             return []
-        ventures = [(venture.name, venture.founder) for venture in self.ventures]
+        ventures = [(team.name, team.founder) for team in self.teams]
         return assign_comparisons(ventures, self.settings.roles.investors, self.settings.pipeline.panel_size)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from incubator.judging.cast import Cast
 from incubator.money.prices import Rates
 from incubator.schemas.ideas import SourceRow
-from incubator.schemas.run import Step, Tokens
+from incubator.schemas.run import Tokens
+from incubator.schemas.steps import EARLIEST_STOP_ROUND, IDEAS, REPEAT_CHECK, SELECTION, Step, chain
 
 CHARACTERS_PER_TOKEN = 4
 COVERS = "covers"
 # Assumed sizes in tokens. They have not been checked against a live vendor.
 _LOW_BRIEF, _HIGH_BRIEF = 400, 1000
-_IDEA, _FEEDBACK, _PLAN, _REVIEW, _PITCH, _DECISION, _COMPANIES = 220, 150, 1500, 300, 600, 300, 400
+_COMPANIES = 400
 # The low end is terse replies with no thinking. The high end is long ones after as much thinking.
 _LOW_SIZE, _HIGH_SIZE, _HIGH_THINKING = 0.4, 1.5, 1500
 
@@ -48,11 +49,12 @@ def estimate(
     characters = sum(
         len(row.description) + sum(len(d.label + d.value) for d in row.context) for row in own_ideas
     )
-    idea = max(_IDEA, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
+    idea = max(IDEAS.tokens, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
     brief, size = (_HIGH_BRIEF, _HIGH_SIZE) if high else (_LOW_BRIEF, _LOW_SIZE)
     mandate = brief + len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
     forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}
-    for (provider, _, quoted, written), count in Counter(_calls(cast, idea, high)).items():
+    for (provider, step, quoted), count in Counter(_calls(cast, idea, high)).items():
+        written = step.tokens * (settings.pipeline.ideas_per_provider if step is IDEAS else 1)
         read, wrote = mandate + int(quoted * size), int(written * size) + high * _HIGH_THINKING
         cost = None
         if price := rates[provider]:
@@ -64,31 +66,22 @@ def estimate(
     return forecasts
 
 
-def _calls(cast: Cast, idea: int, high: bool) -> Iterator[tuple[str, Step, int, int]]:
-    """Each call's provider, step, quoted tokens and written tokens. `idea` is an idea's mean length."""
-    settings = cast.settings
-    pipeline, count = settings.pipeline, settings.pipeline.ideas_per_provider
-    for turn, panel in enumerate(cast.feedback_panels):
-        yield from ((advisor, "feedback", idea, _FEEDBACK) for advisor in panel)
-        if high and pipeline.novelty:
-            yield panel[turn % len(panel)], "repeat_check", 6 * idea, 60
-    for founder in [] if settings.ideas_file else settings.roles.founders:
-        yield founder, "ideas", 600 * pipeline.novelty, count * _IDEA
-        if count > 1:
-            notes = len(cast.feedback_panel(founder, 0)) * _FEEDBACK
-            yield founder, "selection", count * (_IDEA + notes), _IDEA + 100
-
-    rounds = pipeline.max_iterations if high else min(2, pipeline.max_iterations)
-    idea += _COMPANIES * bool(settings.companies_file)
-    for venture in cast.ventures:
-        reviews = len(venture.advisors) * _REVIEW
-        for number in range(1, rounds + 1):
-            yield venture.founder, "plan", idea + (number > 1) * (_PLAN + reviews), _PLAN
-            seen = idea + _PLAN + (number - 1) * _REVIEW
-            yield from ((advisor, "review", seen, _REVIEW) for advisor in venture.advisors)
-            if pipeline.deliberation:
-                yield venture.lead(number), "deliberation", idea + _PLAN + reviews, _REVIEW
-        yield venture.founder, "pitch", idea + _PLAN, _PITCH
-        yield from ((name, "decision", idea + _PLAN + _PITCH, _DECISION) for name in venture.investors)
-    for _, _, investor in cast.comparisons:
-        yield investor, "comparison", 2 * (idea + _PLAN + _PITCH), 80
+def _calls(cast: Cast, idea: int, high: bool) -> Iterator[tuple[str, Step, int]]:
+    """Each call's provider, step and quoted tokens. `idea` is an idea's mean length."""
+    settings, pipeline = cast.settings, cast.settings.pipeline
+    count = pipeline.ideas_per_provider
+    skipped = {
+        IDEAS: bool(settings.ideas_file),
+        SELECTION: bool(settings.ideas_file) or count == 1,
+        REPEAT_CHECK: not high,
+    }
+    # How many answers of a step there are to quote, where that is not one.
+    answers = {"ideas": count, "feedback": count * len(cast.feedback_panels[0])}
+    answers["review"] = len(cast.teams[0].advisors)
+    steps = chain(pipeline, None if high else min(EARLIEST_STOP_ROUND, pipeline.max_iterations))
+    written = {step.name: step.tokens * answers.get(step.name, 1) for step, _ in steps}
+    for step, number in steps:
+        quoted = idea + sum(written[name] for name in step.reads)
+        quoted += _COMPANIES * bool(settings.companies_file and step.stage != "ideate")
+        for provider in [] if skipped.get(step) else cast.asked(step, number):
+            yield provider, step, 2 * quoted if step.role == "pairs" else quoted

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from incubator.errors import ConfigError
 from incubator.schemas.base import Record
-from incubator.schemas.run import Step, Tokens
+from incubator.schemas.run import StepName, Tokens
 
 
 class Entry(Record):
@@ -17,7 +17,7 @@ class Entry(Record):
 
     attempt: str
     call: str
-    step: Step
+    step: StepName
     provider: str
     at: datetime
     max_output_tokens: int = 0

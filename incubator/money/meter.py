@@ -12,7 +12,7 @@ from typing import Any
 
 from incubator.money.journal import Entry, Journal
 from incubator.money.prices import Rates
-from incubator.schemas.run import Manifest, ProviderSpend, Step, Tokens
+from incubator.schemas.run import Manifest, ProviderSpend, StepName, Tokens
 from incubator.schemas.settings import Settings
 
 _ROUNDING_USD = 1e-9
@@ -70,7 +70,7 @@ class Meter:
                 self._close(Entry(attempt="", call="", step="preflight", provider=name, at=at, cost_usd=lost))
 
     def reserve(
-        self, provider: str, call: str, step: Step, input_tokens: int, output_tokens: int
+        self, provider: str, call: str, step: StepName, input_tokens: int, output_tokens: int
     ) -> Entry | Shortfall:
         """Holds the most that an attempt within these counts can cost."""
         rates = self._rates[provider]

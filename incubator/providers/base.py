@@ -5,17 +5,17 @@ from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
-from incubator.schemas.run import Step, Tokens
+from incubator.schemas.run import StepName, Tokens
 
 MAX_REPLY_BYTES = 2_000_000
-BULK_STEPS: tuple[Step, ...] = ("feedback", "repeat_check")
+BULK_STEPS: tuple[StepName, ...] = ("feedback", "repeat_check")
 
 
 @dataclass(frozen=True)
 class Request:
     key: str
     """Names the call within its run, and stays the same across attempts and resumes."""
-    step: Step
+    step: StepName
     system: str
     """The stable part of the prompt: the same for every call of this step by this seat."""
     user: str

@@ -14,7 +14,7 @@ from incubator.schemas.ideas import Feedback, Idea, SourceRow
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.plans import Plan
 from incubator.schemas.ranking import Ranking, Standing
-from incubator.schemas.run import RunRecord, Step, Venture
+from incubator.schemas.run import RunRecord, StepName, Venture
 from incubator.store import layout
 
 TITLE_LENGTH = 120
@@ -240,7 +240,7 @@ class RunView:
         close = ", too close to call with the next" if best.place.too_close else ""
         return f"{scored}, and {short_of}. The best so far is “{best.title}” ({best.place.score}{close})."
 
-    def transcript(self, step: Step, idea_id: str, provider: str, round_number: int | None = None) -> str:
+    def transcript(self, step: StepName, idea_id: str, provider: str, round_number: int | None = None) -> str:
         """A link from the run's folder to one call's prompt and reply, or "" if there is no such file."""
         name = layout.transcript(layout.call_key(step, idea_id, provider, round_number))
         return quote(name) if (self.record.folder / name).is_file() else ""

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from incubator.errors import ConfigError
 from incubator.run.run import Run
 from incubator.schemas.run import Gap, Manifest, ProgressEvent, RunRecord, Status
+from incubator.schemas.ventures import Portfolio
 from incubator.store import layout
 from incubator.store.reading import read_run
 
@@ -13,17 +14,17 @@ from incubator.store.reading import read_run
 MAX_ALIKE = 10
 
 
-def close_run(run: Run) -> RunRecord:
+def close_run(run: Run, portfolio: Portfolio | None = None) -> RunRecord:
+    """Without a portfolio, the process did not get to its end. What an earlier attempt wrote then stays."""
     if run.record is not None:
         return run.record
     run.closing = True
-    if not run.replayed and run.was_complete:
+    if portfolio is None and run.was_complete:
         run.gaps.clear()
-    elif not run.replayed:
-        run.gaps.append(Gap(what="the rest of the run", why=run.gate.stop_reason or "It broke off."))
-    # A resume that gathered nothing leaves what an earlier attempt wrote as it is.
-    if run.replayed or not run.setup.resume_dir:
-        _save_all_ventures(run)
+    elif portfolio is None:
+        run.lacks(Gap(what="the rest of the run", why=run.gate.stop_reason or "It broke off."))
+    if portfolio or not run.setup.resume_dir:
+        _save(run, portfolio or Portfolio())
     record = _report(run)
     run.record = record
     run.ledger.record(record, index=True)
@@ -33,14 +34,16 @@ def close_run(run: Run) -> RunRecord:
     return record
 
 
-def _save_all_ventures(run: Run) -> None:
-    tracks = run.tracks.values()
-    run.save(layout.FINAL_PLANS, filter(None, (track.final_plan.peek() for track in tracks)))
-    run.save(layout.ALL_REVIEWS, (review for track in tracks for review in track.reviews))
-    run.save(layout.PITCHES, filter(None, (track.pitch.peek() for track in tracks)))
-    run.save(layout.DECISIONS, (decision for track in tracks for decision in track.decisions))
-    run.save(layout.COMPARISONS, run.comparisons)
-    run.save_manifest()
+def _save(run: Run, portfolio: Portfolio) -> None:
+    outcomes = portfolio.outcomes
+    rounds = [heard for outcome in outcomes for heard in outcome.built.rounds]
+    run.save(layout.FINAL_PLANS, filter(None, (outcome.built.final_plan for outcome in outcomes)))
+    run.save(layout.ALL_REVIEWS, (review for heard in rounds for review in heard.reviews))
+    run.save(layout.PITCHES, filter(None, (outcome.pitch for outcome in outcomes)))
+    run.save(layout.DECISIONS, (decision for outcome in outcomes for decision in outcome.decisions))
+    run.save(layout.COMPARISONS, portfolio.comparisons)
+    if portfolio.flagged:
+        run.save(layout.REPEAT_CHECKS, portfolio.flagged)
 
 
 def _report(run: Run) -> RunRecord:
@@ -50,14 +53,14 @@ def _report(run: Run) -> RunRecord:
     with run.writing():
         run.folder.sweep()
     record = _read_back(run)
-    record = record.model_copy(update={"rankings": rank_run(record), "manifest": _final(run)})
+    record = record.model_copy(update={"rankings": rank_run(record), "manifest": _final(run, record)})
     with run.writing():
         run.folder.write_json(layout.RANKINGS, record.rankings.model_dump(mode="json"))
         write_reports(record)
     # Last, so that "complete" is only ever said of a folder that holds its report.
-    run.save_manifest(**dict(_final(run, record.manifest.finished_at)))
+    run.save_manifest(**dict(_final(run, record, record.manifest.finished_at)))
     # Once more, since that very write may have failed.
-    run.manifest = _final(run, record.manifest.finished_at)
+    run.manifest = _final(run, record, record.manifest.finished_at)
     return record.model_copy(update={"manifest": run.manifest})
 
 
@@ -65,16 +68,16 @@ def _read_back(run: Run) -> RunRecord:
     try:
         return read_run(run.folder.path)
     except ConfigError as error:
-        run.gaps.append(Gap(what="the report's records", why=str(error)))
+        run.lacks(Gap(what="the report's records", why=str(error)))
         return RunRecord(folder=run.folder.path, manifest=run.manifest)
 
 
-def _final(run: Run, finished_at: datetime | None = None) -> Manifest:
+def _final(run: Run, record: RunRecord, finished_at: datetime | None = None) -> Manifest:
     missing = _condensed(run.gaps)
     stop_reason = run.gate.stop_reason if missing else None
     status: Status = "complete"
     if missing:
-        decided = any(track.decisions for track in run.tracks.values())
+        decided = any(venture.decisions for venture in record.ventures)
         status = "partial" if decided or stop_reason else "failed"
     finished_at = run.manifest.finished_at if run.was_complete else finished_at or datetime.now(UTC)
     return run.snapshot(status=status, stop_reason=stop_reason, missing=missing, finished_at=finished_at)

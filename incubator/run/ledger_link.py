@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,9 +54,16 @@ class LedgerLink:
             return None
         return Shortfall(
             f"The monthly budget of {dollars(ceiling)} ran out: {dollars(claim.others_usd + spent)} is spent "
-            f"or reserved in {month}. Raise monthly_budget, or resume next month.",
+            f"or reserved in {month}. Raise monthly_budget, or wait for next month.",
             may_ease=claim.others_holding,
         )
+
+    def why_unaffordable(self, usd: float) -> str | None:
+        """None if this month still has room for it, or may have once other runs give back what they hold."""
+        month = f"{datetime.now(UTC):%Y-%m}"
+        shortfall = self.claim(month, 0, 0, usd)
+        self.claim(month, 0, 0, 0)
+        return shortfall.reason if shortfall and not shortfall.may_ease else None
 
     def record(self, record: RunRecord, *, index: bool = False) -> None:
         try:

@@ -21,7 +21,7 @@ from incubator.money.estimate import COVERS, coverage, estimate, known_cost
 from incubator.money.journal import Journal
 from incubator.money.meter import dollars
 from incubator.money.prices import Rates, rates_for
-from incubator.prompts.loader import prompts_version
+from incubator.prompts.loader import load_all, prompts_version
 from incubator.run.closing import close_run
 from incubator.run.run import Run, current_run
 from incubator.run.signals import stop_on_signals
@@ -31,6 +31,8 @@ from incubator.store.folder import RunFolder, folder_of_flow_run, has_answer, ne
 from incubator.store.reading import read_manifest
 
 SLOW_TO_EMBED = 2_000
+# The input and output that the first call of a run reserves, at the least.
+ONE_CALL_TOKENS = (8_000, 1_500)
 
 
 def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
@@ -83,7 +85,7 @@ def open_run(
         try:
             yield run
         except BaseException as error:
-            run.gate.stop(f"The run was cut short by {type(error).__name__}: {error}".removesuffix(": "))
+            run.cut_short(error)
             raise
         finally:
             close_run(run)
@@ -154,6 +156,8 @@ def _prepare(
     unattended: bool,
 ) -> None:
     settings = run.settings
+    # A broken prompt file fails here, before a call is paid for.
+    load_all()
     run.events.notice("Seated: " + ", ".join(f"{seat.name} ({seat.model})" for seat in settings.providers))
     if len(run.setup.companies) > SLOW_TO_EMBED:
         run.events.notice(
@@ -170,6 +174,7 @@ def _prepare(
             run.warn(warning)
         founders, own_ideas = settings.roles.founders, len(run.setup.ideas)
         run.seat_ventures(run.manifest.ventures or deal_ventures(settings, own_ideas, founders))
+        _refuse_a_used_up_month(run, rates)
         _warn_if_short(run, rates)
         if settings.ideas_file and not run.setup.resume_dir:
             run.save(layout.SOURCE_ROWS, run.setup.ideas)
@@ -182,7 +187,9 @@ def _prepare(
         run.save_manifest(status="running", stop_reason=None, missing=[], finished_at=None)
         _refuse_if_unwritable(run)
     run.prepared = True
-    data = {"folder": str(run.folder.path), "ventures": list(run.tracks), "simulated": settings.simulated}
+    run.recall.warm_up()
+    names = [seat.name for seat in run.manifest.ventures]
+    data = {"folder": str(run.folder.path), "ventures": names, "simulated": settings.simulated}
     run.events.emit(ProgressEvent(type="run_started", stage="setup", message=str(run.folder.path), data=data))
 
 
@@ -201,6 +208,14 @@ def _standing_warnings(run: Run, rates: Mapping[str, Rates | None]) -> Iterator[
         )
     for file in filter(None, (run.settings.ideas_file, run.settings.companies_file)):
         yield from (f"{Path(file.path).name}: {note}" for note in file.notes)
+
+
+def _refuse_a_used_up_month(run: Run, rates: Mapping[str, Rates | None]) -> None:
+    """A new run that cannot afford one call would leave an empty folder each night."""
+    if run.settings.pipeline.monthly_budget and not run.setup.resume_dir:
+        cheapest = min(price.worst_case(*ONE_CALL_TOKENS) if price else 0 for price in rates.values())
+        if reason := run.ledger.why_unaffordable(cheapest):
+            raise ConfigError(reason)
 
 
 def _money_left(run: Run) -> tuple[float, str]:

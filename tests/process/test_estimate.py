@@ -73,7 +73,7 @@ def test_a_default_run_is_132_calls_or_116_with_early_stops(studio):
 
 def test_long_rows_of_the_users_own_are_counted_at_their_length(studio):
     studio.configure()
-    rows = "".join(f"Idea {n},{'LedgerLink vans for clinics. ' * 700}\n" for n in range(200))
+    rows = "".join(f"Idea {n},{'Books vans for clinics. ' * 700}\n" for n in range(200))
     (studio.folder / "ideas.csv").write_text(f"name,description\n{rows}")
     low, high = (sum(end.values(), Forecast()) for end in forecasts(ideas="ideas.csv"))
     read_by_four_advisors = 4 * len(rows) // 4

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from incubator.flows.build import is_ready
+from incubator.run.rounds import is_ready
 from incubator.schemas.plans import Deliberation, Review
 from incubator.schemas.run import Round
 from tests.support.loopback import NAMES

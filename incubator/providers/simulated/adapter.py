@@ -7,11 +7,11 @@ from collections.abc import Callable
 from incubator.providers.base import Completion, Request
 from incubator.providers.simulated import founder, judge, screener
 from incubator.providers.simulated.call import Call, Json
-from incubator.schemas.run import Step, Tokens
+from incubator.schemas.run import StepName, Tokens
 from incubator.schemas.settings import ProviderConfig
 
 _CHARS_PER_TOKEN = 4
-_WRITERS: dict[Step, Callable[[Call], Json]] = {
+_WRITERS: dict[StepName, Callable[[Call], Json]] = {
     "ideas": founder.ideas,
     "repeat_check": judge.repeat_check,
     "feedback": judge.feedback,

@@ -1,0 +1,63 @@
+"""The cards on a run's Artifacts tab: the link to its report, its ranking and its memos."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import httpx
+from prefect import get_client, get_run_logger
+from prefect.client.schemas.actions import ArtifactCreate
+from prefect.client.schemas.filters import ArtifactFilter
+from prefect.client.schemas.objects import FlowRun
+from prefect.settings import get_current_settings
+
+from incubator.hosting.locate import served_url
+from incubator.hosting.served import reports_folder
+from incubator.report.text import markdown
+from incubator.schemas.run import RunRecord
+from incubator.store import layout
+
+
+def publish(record: RunRecord, flow_run: FlowRun) -> None:
+    from incubator.report.memo import memo_markdown
+    from incubator.report.view import RunView
+
+    view, label = RunView(record), "Simulated. " * record.manifest.simulated
+    cards = [("portfolio", f"{label}The ranking", f"[Open the report]({report_link(record)})")]
+    for place, entrant in enumerate((entrant for entrant in view.entrants if entrant.idea_id), 1):
+        key = artifact_key(f"memo-{place:0{len(str(len(view.entrants)))}}", entrant.venture.name)
+        cards.append(
+            (key, label + markdown(entrant.title), memo_markdown(record, entrant.venture, links=False))
+        )
+    replace_cards(flow_run, cards)
+
+
+def replace_cards(flow_run: FlowRun, cards: Sequence[tuple[str, str, str]]) -> None:
+    """Each is a key, a description and Markdown. Those of an earlier attempt at this flow run go."""
+    client = get_client(sync_client=True)
+    earlier = {"flow_run_id": {"any_": [flow_run.id]}, "type": {"not_any_": ["progress"]}}
+    try:
+        if flow_run.run_count > 1:
+            for artifact in client.read_artifacts(artifact_filter=ArtifactFilter.model_validate(earlier)):
+                client.delete_artifact(artifact.id)
+        for key, description, text in cards:
+            card = {"key": key, "description": description, "data": text, "flow_run_id": flow_run.id}
+            client.create_artifact(ArtifactCreate.model_validate(card | {"type": "markdown"}))
+    except httpx.HTTPError as error:
+        get_run_logger().warning(f"The artifacts could not be published ({type(error).__name__}).")
+
+
+def report_link(record: RunRecord) -> str:
+    """A browser follows no link from a web page to a file, so `incubator serve` serves its runs' folders."""
+    served = served_url()
+    if served and served == get_current_settings().api.url:
+        with suppress(OSError):
+            link = reports_folder() / record.manifest.run_id
+            link.unlink(missing_ok=True)
+            link.symlink_to(record.folder, target_is_directory=True)
+            return f"{served.removesuffix('/api')}/reports/{link.name}/{layout.REPORT}"
+    return (record.folder / layout.REPORT).as_uri()
+
+
+def artifact_key(kind: str, venture: str) -> str:
+    return f"{kind}-{re.sub('[^a-z0-9]', '-', venture.lower())}"
