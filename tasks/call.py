@@ -129,7 +129,7 @@ def _should_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     if not isinstance(error, AttemptFailed) or error.wait is None:
         return False
     # The runner gives each call its own copy of the task, so that its delay can follow Retry-After.
-    task.retry_delay_seconds = min(error.wait, LONGEST_SLEEP_SECONDS)
+    task.retry_delay_seconds = [min(error.wait, LONGEST_SLEEP_SECONDS)] if error.wait else []
     return True
 
 

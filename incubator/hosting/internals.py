@@ -80,7 +80,7 @@ def _subflow_engine() -> Any:
             assert parent and self.flow_run
             self.logger = flow_run_logger(self.flow_run, self.flow)  # type: ignore[assignment]
             with self.flow.task_runner.duplicate() as runner:
-                own = {
+                own: dict[str, Any] = {
                     "flow": self.flow,
                     "flow_run": self.flow_run,
                     "parameters": {},
@@ -124,10 +124,11 @@ def fewer_task_events(*, watched: bool) -> Iterator[None]:
     from prefect.utilities.engine import emit_task_run_state_change_event as send
 
     def report(task_run: TaskRun, initial_state: Any, validated_state: Any, follows: Any = None) -> Any:
-        return _reporter.get(send)(task_run, initial_state, validated_state, follows)
+        reporter: Callable[..., Any] = _reporter.get(send)
+        return reporter(task_run, initial_state, validated_state, follows)
 
     starts = _HeldStarts(send)
-    token = _reporter.set(starts.report if watched else lambda *_: None)
+    token = _reporter.set(starts.report if watched else _send_nothing)
     threading.Thread(target=starts.send_until_finished, daemon=True).start()
     with _patching:
         _runs_at_work.append(starts)
@@ -141,6 +142,10 @@ def fewer_task_events(*, watched: bool) -> Iterator[None]:
             _runs_at_work.remove(starts)
             if not _runs_at_work:
                 vars(task_engine)[send.__name__] = send
+
+
+def _send_nothing(*_: object) -> None:
+    pass
 
 
 class _HeldStarts:
