@@ -15,7 +15,7 @@ from incubator.providers.base import Request
 from incubator.schemas.ideas import FeedbackReply, ideas_reply, selection_reply
 from incubator.schemas.pitches import DecisionReply, PitchReply
 from incubator.schemas.plans import PlanReply, ReviewReply
-from incubator.schemas.run import Step
+from incubator.schemas.run import StepName
 from incubator.schemas.settings import ProviderConfig
 from tests.support.loopback import Call
 
@@ -37,7 +37,7 @@ def replay(calls: Sequence[Call], providers: Sequence[Mapping[str, Any]], cap: i
         levels[level].append(call)
 
     def send(call: Call) -> None:
-        step = cast(Step, call.step)
+        step = cast(StepName, call.step)
         request = Request(call.id, step, call.system, call.user, _REPLIES[step], call.max_output_tokens)
         with suppress(FormatRefused):
             adapters[call.provider].send(request)

@@ -36,8 +36,6 @@ def check_options(options: Options) -> None:
                 raise ConfigError(f"{option.name}: must be a list.")
             for text in value:
                 _check_text(option.flag, text)
-    if not options.resume_dir:
-        _check_new_run(options)
 
 
 def flag_of(option: str) -> str:
@@ -64,7 +62,7 @@ def checked_path(flag: str, path: object) -> Path:
     return whole
 
 
-def _check_new_run(options: Options) -> None:
+def check_new_run(options: Options) -> None:
     for name, file in {"finalists": "ideas", **_COLUMNS}.items():
         if getattr(options, name) not in (None, "", [], ()) and not getattr(options, file):
             raise ConfigError(f"{flag_of(name)} needs a file. Add --{file} FILE, or leave it out.")

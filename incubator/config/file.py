@@ -1,19 +1,23 @@
 """`pipeline.yaml`."""
 
+import os
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, field_validator
 
 from incubator.config.checks import checked_path
 from incubator.config.document import Document, Place, read_document, shown
-from incubator.config.options import PathLike
+from incubator.config.options import Options, PathLike
 from incubator.config.problems import dotted, validated
 from incubator.config.typed import find_file
 from incubator.errors import ConfigError
 from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Section
+
+T = TypeVar("T", bound=Options)
 
 CONFIG_VERSION = 1
 DEFAULT_NAME = "pipeline.yaml"
@@ -33,10 +37,22 @@ class RolesSection(Section):
     investors: Names | None = None
 
 
+class Files(Section):
+    """Relative to the config file, and read afresh for each run."""
+
+    thesis: str | None = None
+    companies: str | None = None
+
+
+class PipelineSection(PipelineConfig, Files):
+    def settings(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True, exclude=set(Files.model_fields))
+
+
 class ConfigFile(Section):
     version: int = CONFIG_VERSION
     providers: list[ProviderConfig] = []
-    pipeline: PipelineConfig = PipelineConfig()
+    pipeline: PipelineSection = PipelineSection()
     roles: RolesSection = RolesSection()
     advisor_roles: Names | None = None
     _document: Document | None = PrivateAttr(default=None)
@@ -63,7 +79,7 @@ class ConfigFile(Section):
 
     def values(self) -> dict[str, Any]:
         """What the file itself sets, apart from the providers, under dotted names."""
-        stated = self.model_dump(exclude_unset=True)
+        stated = self.model_dump(exclude_unset=True) | {"pipeline": self.pipeline.settings()}
         flat = {f"{part}.{k}": v for part in ("pipeline", "roles") for k, v in stated.get(part, {}).items()}
         return flat | ({"advisor_roles": self.advisor_roles} if self.advisor_roles else {})
 
@@ -88,6 +104,16 @@ def read_config(path: Path | None) -> ConfigFile:
     file = validated(ConfigFile, data, partial(_place_in, document))
     file._document = document
     return file
+
+
+def with_named_files(options: T, file: ConfigFile, path: Path | None) -> T:
+    """A flag beats the file."""
+    named: dict[str, Any] = {
+        name: path.parent / os.path.expanduser(given)  # noqa: PTH111 - it never raises
+        for name in Files.model_fields
+        if path and (given := getattr(file.pipeline, name)) and not getattr(options, name, True)
+    }
+    return replace(options, **named)
 
 
 def _place_in(document: Document, place: Place) -> str:

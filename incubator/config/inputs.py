@@ -26,7 +26,7 @@ class Rows:
 
 
 def read_ideas(options: Options) -> Rows:
-    columns = {"description_column": options.description_column, "name_column": options.name_column}
+    columns = {name: value for name in _COLUMNS if (value := getattr(options, name))}
     return _read("ideas", options.ideas, **columns)
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from incubator.config import seats
-from incubator.config.checks import flag_of
-from incubator.config.file import ConfigFile, find_config, read_config
+from incubator.config.checks import check_new_run, flag_of
+from incubator.config.file import ConfigFile, find_config, read_config, with_named_files
 from incubator.config.inputs import read_companies, read_ideas, read_thesis_text
 from incubator.config.options import Options
 from incubator.config.problems import validated
@@ -31,6 +31,8 @@ class Setup:
 def resolve_new(options: Options) -> Setup:
     path = find_config(options.config)
     file = read_config(path)
+    options = with_named_files(options, file, path)
+    check_new_run(options)
     providers, notices = _seat(options, file)
     if options.mock_latency and providers[0].type != "simulated":
         raise ConfigError("--mock-latency is for a simulated run. Add --use-mock, or leave it out.")
@@ -41,7 +43,7 @@ def resolve_new(options: Options) -> Setup:
         notices.append(f"The roles in {path} name other providers, so every seat holds every role.")
         roles = {}
     preset = seats.LOCAL_PRESET if all(provider.type == "local" for provider in providers) else {}
-    stated = file.pipeline.model_dump(exclude_unset=True) | options.pipeline_values()
+    stated = file.pipeline.settings() | options.pipeline_values()
 
     pipeline = validated(PipelineConfig, {**preset, **stated}, flag_name)
     flagged = read_roles(options.roles_config)

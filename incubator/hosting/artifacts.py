@@ -21,9 +21,16 @@ from incubator.store import layout
 def publish(record: RunRecord, flow_run: FlowRun) -> None:
     from incubator.report.memo import memo_markdown
     from incubator.report.view import RunView
+    from incubator.report.write import ranking_markdown
 
     view, label = RunView(record), "Simulated. " * record.manifest.simulated
-    cards = [("portfolio", f"{label}The ranking", f"[Open the report]({report_link(record)})")]
+    cards = [
+        (
+            "portfolio",
+            f"{label}The ranking",
+            f"[Open the report]({report_link(record)})\n\n{ranking_markdown(record)}",
+        )
+    ]
     for place, entrant in enumerate((entrant for entrant in view.entrants if entrant.idea_id), 1):
         key = artifact_key(f"memo-{place:0{len(str(len(view.entrants)))}}", entrant.venture.name)
         cards.append(

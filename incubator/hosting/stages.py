@@ -39,7 +39,7 @@ _visit: ContextVar[_Visit] = ContextVar("visit")
 def stage(run_name: str, tag: str = "") -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Like `@flow`: a subflow with a limited task runner. Name and tag may use its arguments.
 
-    The stage gives what it has even when calls failed, and its flow run then ends as Unfinished, not Completed.
+    A stage gives what it has even when calls failed. Its flow run then ends as Unfinished.
     """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:

@@ -23,6 +23,7 @@ from incubator.hosting.notify import is_cohort, notify
 from incubator.hosting.recovery import close_out_earlier_attempt
 from incubator.hosting.shared_limits import share_limits
 from incubator.hosting.watching import log_to_prefect, page_of, state_of, watch
+from incubator.report.advice import advice
 from incubator.report.digest import run_digest
 from incubator.report.text import money, plain
 from incubator.run.closing import close_run
@@ -120,13 +121,15 @@ def _ending(run: Run, record: RunRecord, flow_run: FlowRun) -> State[Any]:
     if asked and asked.is_paused() and asked.state_details.pause_reschedule:
         raise Pause(state=asked)
     message = f"{'Simulated. ' * manifest.simulated}{money(manifest.cost_usd, manifest.unconfirmed_usd)}."
-    if manifest.status == "complete":
-        message += f" The report is in {record.folder}"
-    else:
+    if way_on := advice(manifest, record.folder):
         first = manifest.missing[0]
         cause = plain(manifest.stop_reason or f"Missing: {first.what}. {first.why}")
-        way_on = ", retry this run or" if flow_run.deployment_id else ""
-        message = f"{cause} {message} To finish{way_on}: {run.resume_command}"
+        message = f"{cause} {message} {way_on}"
+        if flow_run.deployment_id:
+            again = f"start on-demand with resume_dir={record.folder} and budget={way_on.budget}"
+            message += f" (In Prefect: {again if way_on.budget else 'retry this run'}.)"
+    else:
+        message += f" The report is in {record.folder}"
     if asked and (asked.is_cancelling() or asked.is_cancelled()):
         # Prefect lets a run that is being cancelled end in no other state.
         return Cancelled(message=message)

@@ -28,6 +28,8 @@ _OUT_OF_MONEY = re.compile(r"The (?P<monthly>monthly )?budget\b.* ran out")
 class Advice:
     words: str
     command: str
+    budget: int | None = None
+    """Set when only a higher budget will do."""
 
     def __str__(self) -> str:
         return f"{self.words} {self.command}"
@@ -55,7 +57,7 @@ def _raise_budget(manifest: Manifest, folder: Path, resume: str) -> Advice:
     # A stated budget is refused while any price is unknown.
     if unpriced := [seat.name for seat in settings.providers if rates_for(seat) is None]:
         words += f"Give {', '.join(unpriced)} a `price` in {_config(settings)}. "
-    return Advice(f"{words}To finish it under a higher ceiling:", f"{resume} --budget {budget}")
+    return Advice(f"{words}To finish it under a higher ceiling:", f"{resume} --budget {budget}", budget)
 
 
 def _raise_monthly_budget(manifest: Manifest, folder: Path, resume: str) -> Advice:

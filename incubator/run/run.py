@@ -14,6 +14,7 @@ from incubator.judging.cast import Cast
 from incubator.money.journal import Journal
 from incubator.money.meter import Meter
 from incubator.money.prices import Rates
+from incubator.report.advice import advice
 from incubator.run.ledger_link import LedgerLink
 from incubator.run.recall import Recall
 from incubator.schemas.base import Record
@@ -90,8 +91,9 @@ class Run(CallContext):
         if self.closing or not self.prepared or self.was_complete:
             return
         # Said and saved now, since the process may be killed while the last calls finish.
-        resume = f"No further call will start. To finish: {self.resume_command}"
-        self.events.emit(ProgressEvent(type="warning", stage="report", message=f"{reason} {resume}"))
+        ending = {"status": "partial", "stop_reason": reason, "finished_at": datetime.now(UTC)}
         with self._saving_manifest:
             if not self.closing:
-                self.save_manifest(status="partial", stop_reason=reason, finished_at=datetime.now(UTC))
+                self.save_manifest(**ending)
+        message = f"{reason} No further call will start. {advice(self.snapshot(**ending), self.folder.path)}"
+        self.events.emit(ProgressEvent(type="warning", stage="report", message=message))

@@ -2,7 +2,7 @@
 
 from math import ceil
 
-from incubator.schemas.run import Step
+from incubator.schemas.run import StepName
 from incubator.screening.funnel import MOST_LOOKS, MOST_PAIRS, Funnel, contenders_for
 from incubator.screening.heard import Heard
 
@@ -12,7 +12,7 @@ _UNSETTLED_BY_ONE = 3
 """How many deals' places one new deal may put in doubt."""
 
 
-def calls_to_come(funnel: Funnel, heard: Heard) -> dict[Step, tuple[int, int]]:
+def calls_to_come(funnel: Funnel, heard: Heard) -> dict[StepName, tuple[int, int]]:
     """The low and the high number for each step, given the opinions in `heard` that are reused.
 
     How many deals are close calls is not known beforehand, so the high number is generous and no limit.
@@ -46,6 +46,6 @@ def calls_to_come(funnel: Funnel, heard: Heard) -> dict[Step, tuple[int, int]]:
     )
 
 
-def _steps(*ranges: tuple[int, int]) -> dict[Step, tuple[int, int]]:
-    steps: list[Step] = ["assessment", "deal_comparison", "diligence", "deal_decision"]
+def _steps(*ranges: tuple[int, int]) -> dict[StepName, tuple[int, int]]:
+    steps: list[StepName] = ["assessment", "deal_comparison", "diligence", "deal_decision"]
     return dict(zip(steps, ranges, strict=True))

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from incubator.judging.rank import Opinion
 from incubator.schemas.deals import Assessment, DealDecision, Diligence
 from incubator.schemas.pitches import Comparison
-from incubator.schemas.run import Step
+from incubator.schemas.run import StepName
 from incubator.screening.planted import unswayed
 
 
 class Ask(NamedTuple):
     """One call to make."""
 
-    step: Step
+    step: StepName
     deal_id: str
     judge: str
     rival: str = ""

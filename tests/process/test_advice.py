@@ -32,8 +32,10 @@ def test_the_advised_monthly_budget_finishes_the_run_in_a_month_far_past_its_cei
     dear = {"price": {"input": 30_000, "output": 150_000}}
     studio.configure(PAIR, **TINY, providers=dear, budget=50_000)
     studio.run()
+    studio.configure(PAIR, **TINY, providers=PRICED, budget=500)
+    folder = studio.run(budget=8)
     studio.configure(PAIR, **TINY, providers=PRICED, budget=500, monthly_budget=8)
-    folder = studio.run(skip_preflight=True)
+    studio.run(resume_dir=folder, budget=500, skip_preflight=True)
     given = advice(read_manifest(folder), folder)
     ceiling, path = re.match(r"Set monthly_budget to (\d+) in (.+), or wait", given.words).groups()
     config = studio.folder / path

@@ -21,7 +21,7 @@ def test_no_venture_waits_for_another(studio):
     decided, held = threading.Event(), []
 
     def hold(call):
-        if (call.step, call.provider) == ("ideas", "openai"):
+        if (call.step, call.provider) == ("plan", "openai") and not held:
             held.append(decided.wait(GIVE_UP_SECONDS))
         elif call.step == "decision":
             decided.set()

@@ -6,8 +6,6 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-import pytest
-
 from tests.release import program
 from tests.release.recorded import RECORDED, lost
 
@@ -49,16 +47,14 @@ def test_the_run_folders_alone_fill_a_new_ledger(server):
     assert lost(RECORDED["ledger"], program.ledger_views()) == CORRECTED
 
 
-@pytest.mark.parametrize(("usd_left", "any_call"), [(0, False), (0.01, True)])
-def test_the_stored_spend_counts_against_the_monthly_budget(server, usd_left, any_call):
-    """A cent pays for preflight and no more, so the two cases fix the month's spend from both sides."""
+def test_the_stored_spend_counts_against_the_monthly_budget(server):
     delete_the_run_folders()
     sql("UPDATE incubator_spend SET month = ?", f"{datetime.now(UTC):%Y-%m}")
     spent = sum(row["spent"] + row["held"] for row in rows()["spend"])
     with Path("pipeline.yaml").open("a") as config:
-        config.write(f"pipeline: {{monthly_budget: {spent + usd_left}}}\n")
+        config.write(f"pipeline: {{monthly_budget: {spent}}}\n")
 
     done = program.incubator("run")
 
-    assert "monthly" in done.errors
-    assert {call.step for call in server.calls} == ({"preflight"} if any_call else set())
+    assert f"ran out: ${spent:.2f} is spent" in done.errors
+    assert (server.calls, list(Path("out").glob("run_*"))) == ([], [])

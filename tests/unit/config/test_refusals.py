@@ -86,7 +86,7 @@ def refusal(folder, text):
         (TWO + "    price: {input: 3e-6, output: 15}", "price.input: looks like a price per token."),
         (TWO + "    max_output_token: 9000", "Did you mean 'max_output_tokens'?"),
         (TWO + "    budget: 5", "line 6: providers[1].budget: unknown key. Move it under `pipeline:`."),
-        ("pipeline:\n  thesis: fund.md", "give --thesis on the command line."),
+        ("pipeline:\n  ideas: fund.md", "give --ideas on the command line."),
         (
             TWO.replace("anthropic_messages", "local") + "    base_url: http://localhost:11434/v1",
             "line 3: providers[1]: type local loads the model itself and takes no address.",

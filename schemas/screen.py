@@ -1,0 +1,27 @@
+"""Everything in a screen's folder that its reports and the ledger are made from."""
+
+from pathlib import Path
+
+from incubator.schemas.base import Record
+from incubator.schemas.deals import Assessment, Criteria, DealDecision, DealOutcome, Diligence
+from incubator.schemas.ideas import NearCompany
+from incubator.schemas.pitches import Comparison
+from incubator.schemas.run import Manifest
+
+
+class ScreenRecord(Record):
+    folder: Path
+    manifest: Manifest
+    criteria: Criteria
+    outcomes: list[DealOutcome] = []
+    """One for each row or deck given, best first."""
+    assessments: list[Assessment] = []
+    comparisons: list[Comparison] = []
+    diligence: list[Diligence] = []
+    decisions: list[DealDecision] = []
+    neighbours: dict[str, list[NearCompany]] = {}
+    """By deal_id."""
+    previous_run_id: str | None = None
+    """The last screen in this output folder, against which `change` and `previous_rank` are told."""
+    reused: int = 0
+    """How many of the opinions were paid for by earlier screens."""
