@@ -32,6 +32,10 @@ class Transient(CallError):
         self.maybe_billed = maybe_billed
 
 
+class NoAnswer(Transient):
+    """The model ran and was paid for, but its reply is blank or broke off. It counts against `retry_max`."""
+
+
 class FormatRefused(CallError):
     """The server refused this form of request. The adapter has stepped down; send again at once."""
 
@@ -42,6 +46,10 @@ class ProviderDown(CallError):
 
 class Rejected(CallError):
     """This one call cannot succeed, though the provider may serve others."""
+
+
+class Unexplained(Rejected):
+    """A 400 that names no fault of the request. It may be about one attempt, so it is worth a second."""
 
 
 class Truncated(CallError):

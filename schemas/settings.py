@@ -22,6 +22,7 @@ _KEY_LIKE = re.compile(r"\bsk-|AIza|[A-Za-z0-9]{24}|(?=[A-Za-z]{0,15}\d)[A-Za-z0
 ProviderType = Literal[
     "openai_responses", "anthropic_messages", "openai_compatible_chat", "local", "simulated"
 ]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 def may_be_a_key(text: str) -> bool:
@@ -78,6 +79,12 @@ class ProviderConfig(Section):
     price: Price | None = None
     max_output_tokens: Count | None = Field(default=None, ge=16, le=MAX_OUTPUT_TOKENS)
     persona: str = Field(default="", max_length=4000)
+    effort: Effort | None = None
+    flex: bool = False
+
+    def effort_for(self, *, bulk: bool) -> Effort | None:
+        """None leaves it to the model."""
+        return self.effort or ("low" if bulk else None)
 
     @field_validator("name")
     @classmethod
@@ -91,7 +98,7 @@ class ProviderConfig(Section):
             raise ValueError(f"{USER!r} marks your own ideas in the records; choose another name")
         return name
 
-    @field_validator("type", mode="before")
+    @field_validator("type", "effort", mode="before")
     @classmethod
     def _in_any_case(cls, kind: object) -> object:
         return kind.strip().lower().replace("-", "_") if isinstance(kind, str) else kind
@@ -134,6 +141,12 @@ class ProviderConfig(Section):
                 "type local loads the model itself and takes no address. "
                 "For a server such as Ollama, use type openai_compatible_chat"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _flex_fits_the_type(self) -> Self:
+        if self.flex and not self.type.startswith("openai"):
+            raise ValueError(f"type {self.type} has no flex tier, which OpenAI and Gemini offer; remove flex")
         return self
 
 

@@ -13,10 +13,12 @@ from incubator.errors import (
     CallError,
     FormatRefused,
     InvalidReply,
+    NoAnswer,
     ProviderDown,
     Rejected,
     Transient,
     Truncated,
+    Unexplained,
 )
 from incubator.prompts.loader import blind, correction
 from incubator.providers.base import Completion, Request
@@ -28,7 +30,7 @@ from incubator.store import layout
 R = TypeVar("R", covariant=True)
 
 FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 0.5, 60
-MAX_FORMAT_CHANGES = 6
+MAX_FORMAT_CHANGES = 16
 # The last of a budget may buy a call with its output cap divided by up to this.
 MOST_CAP_REDUCTION = 8
 
@@ -44,7 +46,7 @@ class Attempts(Generic[R]):
         self._least_cap = self._cap // MOST_CAP_REDUCTION
         self._sent_cap = self._cap
         self._correction = ""
-        self._unusable = self._transients = self._format_changes = 0
+        self._unusable = self._transients = self._format_changes = self._unexplained = 0
         self._troubled_since: float | None = None
 
     def attempt(self) -> dict[str, Any]:
@@ -87,13 +89,19 @@ class Attempts(Generic[R]):
                 return 0
         if isinstance(error, InvalidReply):
             self._correction = correction(str(error))
-        if isinstance(error, Truncated | InvalidReply):
+        if isinstance(error, Unexplained):
+            self._unexplained += 1
+            return self._usual_backoff() if self._unexplained == 1 else None
+        if isinstance(error, Truncated | InvalidReply | NoAnswer):
             self._unusable += 1
-            return 0 if self._unusable < self.run.settings.pipeline.retry_max else None
+            if self._unusable >= self.run.settings.pipeline.retry_max:
+                return None
+            # Such an attempt has its own limit, so the end of patience ends only its waiting.
+            return (self._backoff(error) or 0) if isinstance(error, NoAnswer) else 0
         return self._backoff(error) if isinstance(error, Transient) else None
 
     def final_words(self, error: CallError) -> str:
-        if isinstance(error, Truncated | InvalidReply):
+        if isinstance(error, Truncated | InvalidReply | NoAnswer):
             return f"No usable reply within retry_max ({self._unusable}): {error}"
         if isinstance(error, Transient):
             patience, retired = self.run.settings.pipeline.patience, self.run.gate.retired(self.call.provider)
@@ -122,7 +130,7 @@ class Attempts(Generic[R]):
         if completion.ending == "refused":
             raise Rejected(f"The model refused. {completion.detail}".strip())
         if completion.ending == "failed" or not completion.text.strip():
-            raise Transient(completion.detail or "The reply was empty.")
+            raise NoAnswer(completion.detail or "The reply was empty.")
         return read_reply(completion.text, self.call.reply_type).model_dump(mode="json")
 
     def _tell_gate(self, error: CallError) -> None:

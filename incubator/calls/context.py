@@ -5,6 +5,7 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from typing import Any
 
 from incubator.calls.events import Events
 from incubator.calls.gate import Gate
@@ -49,6 +50,15 @@ class CallContext:
         if message not in self.warnings:
             self.warnings.append(message)
             self.events.emit(ProgressEvent(type="warning", stage="setup", message=message))
+
+    def caveat(self, message: str) -> None:
+        """A warning about work that is done and stays done, so a resume repeats it."""
+        self.warn(message)
+        self.choose("caveats", {message: True})
+
+    def choose(self, topic: str, choices: dict[str, Any]) -> None:
+        with self.writing():
+            self.folder.choose(topic, choices)
 
     def lacks(self, gap: Gap) -> None:
         for gaps in (self.gaps, *_gaps_here.get()):

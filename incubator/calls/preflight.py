@@ -11,7 +11,8 @@ from incubator.calls.attempt import MAX_FORMAT_CHANGES
 from incubator.calls.context import CallContext
 from incubator.calls.sending import admitted
 from incubator.config.problems import refusal
-from incubator.errors import FormatRefused, ProviderDown, Rejected, RunStopped, Transient
+from incubator.errors import FormatRefused, ProviderDown, Rejected, RunStopped, Transient, Unexplained
+from incubator.money.prices import is_own_server, rates_for
 from incubator.providers.base import Request
 from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles
@@ -24,6 +25,7 @@ _PROBE = Request("preflight", "preflight", "Answer in one word.", "Say ok.", Non
 def preflight(run: CallContext, *, probe: bool, unattended: bool) -> None:
     """Refuses the run, unless nobody is there to fix it and the other providers can fill the roles."""
     names = [provider.name for provider in run.settings.providers]
+    _warn_of_assumed_prices(run)
     with ThreadPoolExecutor(len(names)) as pool:
         found = pool.map(partial(_problem, run, probe=probe, unattended=unattended), names)
         problems = {name: problem for name, problem in zip(names, found, strict=True) if problem}
@@ -35,11 +37,24 @@ def preflight(run: CallContext, *, probe: bool, unattended: bool) -> None:
         run.lacks(Gap(what=f"every call to {name}", why=reason, step="preflight", provider=name))
 
 
+def _warn_of_assumed_prices(run: CallContext) -> None:
+    for seat in run.settings.providers:
+        if seat.price is None and (rates := rates_for(seat)) and not rates.free and is_own_server(seat):
+            run.warn(
+                f"{seat.name} is counted at the vendor's price for {seat.model}, up to "
+                f"${rates.dearest()[0]:.3g} and ${rates.dearest()[1]:.3g} per million tokens in and out. "
+                "If its server charges otherwise, set `price` (0 if it is free)."
+            )
+
+
 def _problem(run: CallContext, provider: str, *, probe: bool, unattended: bool) -> str | None:
     try:
         run.seats.adapter(provider)
         if probe and not run.settings.simulated:
-            _probe(run, provider)
+            try:
+                _probe(run, provider)
+            except Unexplained:
+                _probe(run, provider)
     except (ProviderDown, Rejected) as error:
         return None if run.signalled else str(error)
     except Transient as error:
@@ -63,11 +78,22 @@ def _probe(run: CallContext, provider: str) -> None:
 
 @contextmanager
 def _deadline(run: CallContext, provider: str) -> Iterator[None]:
-    """A hosted server that is silent for this long counts as unreachable. A local model may be loading."""
-    seconds, started = min(PROBE_SECONDS, run.settings.pipeline.call_timeout), time.monotonic()
-    timer = threading.Timer(seconds, run.seats.close, [provider])
-    if run.settings.provider(provider).type != "local":
-        timer.start()
+    """A vendor that is silent for this long counts as unreachable. A server of one's own gets call_timeout.
+
+    Hanging up on such a server would abort the loading of its model.
+    """
+    seat, seconds = run.settings.provider(provider), run.settings.pipeline.call_timeout
+
+    def when_slow() -> None:
+        nonlocal seconds
+        if seat.type == "local" or is_own_server(seat):
+            run.events.notice(f"{provider} has not answered yet. Its model may be loading.")
+        else:
+            seconds = PROBE_SECONDS
+            run.seats.close(provider)
+
+    timer, started = threading.Timer(PROBE_SECONDS, when_slow), time.monotonic()
+    timer.start()
     try:
         yield
     except Transient:

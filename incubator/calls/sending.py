@@ -44,6 +44,8 @@ class Sending:
             raise
         finally:
             self.seconds = round(time.monotonic() - started, 3)
+        for warning in self.completion.warnings:
+            self.run.caveat(f"{self.provider}: {warning}")
         return self.completion
 
 
@@ -55,7 +57,7 @@ def admitted(
     input_tokens = _most_input_tokens(request)
 
     def reserve(last_resort: bool) -> Entry | Shortfall:
-        cap = request.max_output_tokens
+        cap = max(request.max_output_tokens, run.meter.cap_needed(provider, request.step))
         least = (last_resort and least_output) or cap
         while True:
             reserved = run.meter.reserve(provider, request.key, request.step, input_tokens, cap)
@@ -76,15 +78,18 @@ def admitted(
         try:
             yield sending
         finally:
-            tokens = sending.completion.tokens if sending.completion else None
+            reply = sending.completion or Completion("", "failed", None)
             with run.writing():
                 run.meter.settle(
                     hold,
-                    tokens,
+                    reply.tokens,
                     billed=sending.billed,
                     usable=sending.usable,
                     seconds=sending.seconds,
                     format_refused=sending.format_refused,
+                    cut_off=reply.ending == "truncated",
+                    service_tier=reply.tier,
+                    charged_usd=reply.charged_usd,
                 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from incubator.judging.cast import Cast
-from incubator.money.prices import Rates
+from incubator.money.prices import FLEX_SHARE, Rates
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.run import Tokens
 from incubator.schemas.steps import EARLIEST_STOP_ROUND, IDEAS, REPEAT_CHECK, SELECTION, Step, chain
@@ -17,6 +17,7 @@ _LOW_BRIEF, _HIGH_BRIEF = 400, 1000
 _COMPANIES = 400
 # The low end is terse replies with no thinking. The high end is long ones after as much thinking.
 _LOW_SIZE, _HIGH_SIZE, _HIGH_THINKING = 0.4, 1.5, 1500
+_THINKING_AT_EFFORT = {"none": 0, "minimal": 250, "low": 500, "xhigh": 3000, "max": 3000}
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,14 @@ def estimate(
     forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}
     for (provider, step, quoted), count in Counter(_calls(cast, idea, high)).items():
         written = step.tokens * (settings.pipeline.ideas_per_provider if step is IDEAS else 1)
-        read, wrote = mandate + int(quoted * size), int(written * size) + high * _HIGH_THINKING
+        seat = settings.provider(provider)
+        thinking = _THINKING_AT_EFFORT.get(seat.effort_for(bulk=step.bulk) or "", _HIGH_THINKING)
+        read, wrote = mandate + int(quoted * size), int(written * size) + high * thinking
         cost = None
         if price := rates[provider]:
             # Some vendors charge by the hour of day, and the run may start at any.
-            cost = count * (
-                price.worst_case(read, wrote) if high else price.cost(Tokens(input=read, output=wrote))
-            )
+            least = price.cost(Tokens(input=read, output=wrote)) * (FLEX_SHARE if seat.flex else 1)
+            cost = count * (price.worst_case(read, wrote) if high else least)
         forecasts[provider] += Forecast(count, Tokens(input=read * count, output=wrote * count), cost)
     return forecasts
 

@@ -25,6 +25,8 @@ class Entry(Record):
     usable: bool = False
     format_refused: bool = False
     """The server turned the form of the request down, which is free and no fault of the model."""
+    cut_off: bool = False
+    service_tier: str = ""
     seconds: float = 0
     tokens: Tokens | None = None
     cost_usd: float | None = 0

@@ -11,9 +11,9 @@ from itertools import chain
 from typing import Any
 
 from incubator.money.journal import Entry, Journal
-from incubator.money.prices import Rates
+from incubator.money.prices import Rates, tier_factor
 from incubator.schemas.run import Manifest, ProviderSpend, StepName, Tokens
-from incubator.schemas.settings import Settings
+from incubator.schemas.settings import MAX_OUTPUT_TOKENS, Settings
 
 _ROUNDING_USD = 1e-9
 
@@ -53,8 +53,10 @@ class Meter:
         self._closed: list[Entry] = []
         # Kept apart until `fsum` adds them: a running total would depend on the order calls ended in.
         self._costs_by_month: dict[str, list[float]] = defaultdict(list)
+        self._markups = dict.fromkeys(self._models, 1.0)
+        self._outgrown_caps: dict[tuple[str, StepName], int] = {}
         for entry in journal.read():
-            self._close(self._priced(entry, entry.tokens) if entry.cost_usd is None else entry)
+            self._close(self._priced(entry) if entry.cost_usd is None else entry)
 
     @property
     def spent(self) -> float:
@@ -69,12 +71,16 @@ class Meter:
                 at = earlier.finished_at or earlier.started_at
                 self._close(Entry(attempt="", call="", step="preflight", provider=name, at=at, cost_usd=lost))
 
+    def cap_needed(self, provider: str, step: StepName) -> int:
+        """Twice the highest output cap that has cut this seat off at this step, resumes included."""
+        return min(2 * self._outgrown_caps.get((provider, step), 0), MAX_OUTPUT_TOKENS)
+
     def reserve(
         self, provider: str, call: str, step: StepName, input_tokens: int, output_tokens: int
     ) -> Entry | Shortfall:
         """Holds the most that an attempt within these counts can cost."""
         rates = self._rates[provider]
-        usd = rates.worst_case(input_tokens, output_tokens) if rates else 0
+        usd = rates.worst_case(input_tokens, output_tokens) * self._markups[provider] if rates else 0
         with self._lock:
             spent = self._spent()
             held = math.fsum(hold.counted_usd for hold in self._held.values())
@@ -116,17 +122,26 @@ class Meter:
         usable: bool,
         seconds: float,
         format_refused: bool = False,
+        cut_off: bool = False,
+        service_tier: str = "",
+        charged_usd: float | None = None,
     ) -> None:
         """An attempt that may have been billed but reported no usage keeps its worst case."""
-        unconfirmed = hold.unconfirmed_usd if billed and tokens is None else 0
+        unconfirmed = hold.unconfirmed_usd if billed and tokens is None and charged_usd is None else 0
         outcome = {
             "settled": True,
             "usable": usable,
             "seconds": seconds,
             "unconfirmed_usd": unconfirmed,
             "format_refused": format_refused,
+            "cut_off": cut_off,
+            "service_tier": service_tier,
+            "tokens": tokens,
+            "cost_usd": charged_usd,
         }
-        entry = self._priced(hold.model_copy(update=outcome), tokens)
+        entry = hold.model_copy(update=outcome)
+        if charged_usd is None:
+            entry = self._priced(entry)
         with self._lock:
             del self._held[hold.attempt]
             self._close(entry)
@@ -166,14 +181,22 @@ class Meter:
             unconfirmed_usd=math.fsum(entry.unconfirmed_usd for entry in entries),
         )
 
-    def _priced(self, entry: Entry, tokens: Tokens | None) -> Entry:
-        rates = self._rates[entry.provider]
-        cost = None if rates is None else rates.cost(tokens, entry.at) if tokens else 0
-        return entry.model_copy(update={"tokens": tokens, "cost_usd": cost})
+    def _priced(self, entry: Entry) -> Entry:
+        rates, tokens = self._rates[entry.provider], entry.tokens
+        cost = None if rates is None else rates.cost(tokens, entry.at) * self._factor(entry) if tokens else 0
+        return entry.model_copy(update={"cost_usd": cost})
+
+    def _factor(self, entry: Entry) -> float:
+        return tier_factor(entry.service_tier, self._models[entry.provider])
 
     def _close(self, entry: Entry) -> None:
         self._closed.append(entry)
         self._costs_by_month[entry.month].append(entry.counted_usd)
+        # A seat that was once billed above the standard price may be again.
+        self._markups[entry.provider] = max(self._markups[entry.provider], self._factor(entry))
+        if entry.cut_off and entry.step != "preflight":
+            seat = (entry.provider, entry.step)
+            self._outgrown_caps[seat] = max(self._outgrown_caps.get(seat, 0), entry.max_output_tokens)
 
     def _spent(self) -> float:
         return math.fsum(chain.from_iterable(self._costs_by_month.values()))

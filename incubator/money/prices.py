@@ -14,10 +14,11 @@ from incubator.schemas.run import Tokens
 from incubator.schemas.settings import Price, ProviderConfig
 
 if TYPE_CHECKING:
-    from genai_prices.types import MatchLogic, ModelInfo, ModelPrice
+    from genai_prices.types import MatchLogic, ModelInfo, ModelPrice, Provider
 
 _MILLION = 1_000_000
 _CACHE_WRITE_MARKUP = 1.25
+FLEX_SHARE = 0.5
 # No call outlasts this, so a price change further ahead cannot reach a call that is sent now.
 _LONGEST_CALL = timedelta(days=1)
 # Keeps the bound above the cost when the two sums round differently.
@@ -62,6 +63,10 @@ class Rates:
     @property
     def free(self) -> bool:
         return self.worst_case(_MILLION, _MILLION) == 0
+
+    def dearest(self) -> tuple[float, float]:
+        """USD per million tokens in and out that a reservation for a prompt of ordinary length covers."""
+        return self.worst_case(1000, 0) * 1000, self.worst_case(0, 1000) * 1000
 
     def cost(self, tokens: Tokens, at: datetime | None = None) -> float:
         """USD for one call. Tiers go by the length of a call, so do not pass the sum of several."""
@@ -113,9 +118,30 @@ def rates_for(config: ProviderConfig) -> Rates | None:
         return _configured(config.price)
     if config.type in ("local", "simulated"):
         return _configured(Price(input=0, output=0))
+    return _published(_address(config), config.model.lower().removeprefix("models/"))
+
+
+def tier_factor(service_tier: str, model: str) -> float:
+    """What a service tier costs, as a multiple of the standard price."""
+    if service_tier in ("priority", "fast", "ultrafast"):
+        return 2.5 if "gpt-5.5" in model else 2
+    return FLEX_SHARE if service_tier == "flex" else 1
+
+
+def is_own_server(config: ProviderConfig) -> bool:
+    """At an address that is no known vendor's: a self-hosted model, or a gateway."""
+    return bool(address := _address(config)) and _vendor_at(address) is None
+
+
+def _address(config: ProviderConfig) -> str:
     from_environment = os.environ.get(config.base_url_env or "", "").strip()
-    address = from_environment or config.base_url or _DEFAULT_ADDRESS.get(config.type, "")
-    return _published(address.lower(), config.model.lower().removeprefix("models/"))
+    return (from_environment or config.base_url or _DEFAULT_ADDRESS.get(config.type, "")).lower()
+
+
+def _vendor_at(address: str) -> Provider | None:
+    from genai_prices.data import providers
+
+    return next((vendor for vendor in providers if re.match(vendor.api_pattern, address)), None)
 
 
 def _configured(price: Price) -> Rates:
@@ -175,8 +201,7 @@ def _find_model(address: str, name: str) -> ModelInfo | None:
     from genai_prices.data import providers
     from genai_prices.data_snapshot import find_provider_by_id
 
-    host = next((vendor for vendor in providers if re.match(vendor.api_pattern, address)), None)
-    if host:
+    if host := _vendor_at(address):
         vendors, named = [host], True
     else:
         # A proxy or a self-hosted server: only the id says whose model it is, as "gpt-5.5" and

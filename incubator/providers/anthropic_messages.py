@@ -2,37 +2,45 @@
 
 from typing import Any
 
+import anthropic
+import httpx2
+
 from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Form, Forms
-from incubator.providers.hosted import Body, HostedAdapter, system_prompt
+from incubator.providers.hosted import Body, HostedAdapter, prompts
 from incubator.providers.payload import count_at, items_at, joined, text_at, usage
 from incubator.providers.reply_schema import anthropic_schema
 from incubator.schemas.run import Tokens
 
-# About 1,024 tokens. Anthropic does not cache a prefix that is too short.
-CACHEABLE_CHARACTERS = 4096
+# About 512 tokens, the least that any model caches. A mark on a shorter prefix is ignored.
+CACHEABLE_CHARACTERS = 2048
 
 
 class MessagesAdapter(HostedAdapter):
-    sdk = ("anthropic", "Anthropic")
-    path = "/v1/messages"
+    status_error = anthropic.APIStatusError
+
+    def open(self, **options: Any) -> None:
+        self._messages = anthropic.Anthropic(**options).messages.with_raw_response
 
     def forms(self) -> Forms:
-        return Forms(("json_schema", "plain"), ("max_tokens",))
+        return Forms(self.config, ("json_schema", "plain"), ("max_tokens",))
 
-    def body(self, request: Request, form: Form) -> Body:
-        body: Body = {"messages": [{"role": "user", "content": request.user}]}
-        system = system_prompt(request, with_schema=form.format == "plain")
-        if len(system) >= CACHEABLE_CHARACTERS:
-            body["system"] = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
-        elif system:
-            body["system"] = system
+    def create(self, request: Request, form: Form) -> httpx2.Response:
+        system, user = prompts(request, form, with_schema=form.format == "plain")
+        cached: Any = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
+        output: Any = {"effort": form.effort} if form.effort else {}
         if request.reply_type and form.format == "json_schema":
-            schema = anthropic_schema(request.reply_type)
-            body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-        return body
+            output["format"] = {"type": "json_schema", "schema": anthropic_schema(request.reply_type)}
+        return self._messages.create(
+            model=self.config.model,
+            max_tokens=form.cap,
+            system=cached if len(system) >= CACHEABLE_CHARACTERS else system or anthropic.omit,
+            messages=[{"role": "user", "content": user}],
+            output_config=output or anthropic.omit,
+            workspace_id=self.endpoint.workspace or anthropic.omit,
+        ).http_response
 
-    def completion(self, reply: Body, tokens: Tokens | None) -> Completion | None:
+    def completion(self, reply: Body, form: Form, tokens: Tokens | None) -> Completion | None:
         text = joined(items_at(reply, "content"), "text")
         match reason := text_at(reply, "stop_reason"):
             case "":

@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from incubator.schemas.run import StepName, Tokens
 
 MAX_REPLY_BYTES = 2_000_000
-BULK_STEPS: tuple[StepName, ...] = ("feedback", "repeat_check")
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,12 @@ class Completion:
     """None when the server reported no usage."""
     detail: str = ""
     """The vendor's own words for a refusal or a failure."""
+    tier: str = ""
+    """The service tier that the vendor says it billed, such as `flex` or `priority`."""
+    charged_usd: float | None = None
+    """The price of this reply, where the vendor states one."""
+    warnings: tuple[str, ...] = ()
+    """What the user should know about this seat."""
 
 
 class Adapter(Protocol):

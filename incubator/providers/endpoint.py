@@ -40,6 +40,8 @@ class Endpoint:
     key_variable: str | None
     is_vendor_account: bool
     """The account that the SDK's own variables, such as OPENAI_ORG_ID, are meant for."""
+    workspace: str
+    """Anthropic's id for the workspace that pays, or empty."""
     authorization: str = field(repr=False)
     query: str = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
@@ -89,13 +91,17 @@ def resolve(config: ProviderConfig) -> Endpoint:
         secrets += [login, password or user]
 
     call_path = _ANTHROPIC_CALL_PATH if config.type == "anthropic_messages" else _OPENAI_CALL_PATH
+    is_vendor_account = (
+        vendor is not None
+        and key_variable == vendor.key_variable
+        and (source == vendor.url_variable or parts.hostname == urlsplit(vendor.url).hostname)
+    )
     return Endpoint(
         base_url=f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{call_path.sub('', parts.path)}",
         host=parts.hostname or "",
         key_variable=key_variable,
-        is_vendor_account=vendor is not None
-        and key_variable == vendor.key_variable
-        and (source == vendor.url_variable or parts.hostname == urlsplit(vendor.url).hostname),
+        is_vendor_account=is_vendor_account,
+        workspace=_read("ANTHROPIC_WORKSPACE_ID") if is_vendor_account else "",
         authorization=authorization,
         query=parts.query,
         secrets=tuple(sorted(secrets, key=len, reverse=True)),

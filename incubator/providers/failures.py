@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from incubator.errors import CallError, ProviderDown, Rejected, Transient
+from incubator.errors import CallError, ProviderDown, Rejected, Transient, Unexplained
 from incubator.providers.payload import count_at, dig, items_at, text_at
 
 _MOST_CHARACTERS = 4000
@@ -46,6 +46,22 @@ _BAD_SEAT = re.compile(
     re.IGNORECASE,
 )
 _ONE_PROMPT = re.compile(r"flagged|moderation", re.IGNORECASE)
+_SIZE_OR_CONTENT = re.compile(
+    r"too (long|large|many)|context|length|content|flagged|moderation|policy|safety", re.IGNORECASE
+)
+# Servers also send these with a 400, though they say nothing against the request.
+_RATE_LIMIT = re.compile(r"rate.?limit", re.IGNORECASE)
+_SERVER_TROUBLE = re.compile(
+    r"failed to load|is (still )?loading|unloaded|crashed|cancell?ed|timed out|overloaded|try again later",
+    re.IGNORECASE,
+)
+_BAD_GENERATION = re.compile(r"(validate|parse|tool_use)_failed|failed[ _](to generate|generation)", re.I)
+# The account's own fix, where the vendor's words leave it out.
+_ADVICE = {
+    "FreeTier": "A free key allows too few calls for a run: enable billing for it.",
+    "anthropic-workspace-id": "Set ANTHROPIC_WORKSPACE_ID, which is sent with ANTHROPIC_API_KEY.",
+    "max price": "Every route costs more than the budget reserves: give this provider a higher `price`.",
+}
 
 
 @dataclass(frozen=True)
@@ -59,6 +75,11 @@ class Complaint:
     """Every code, type, parameter and quota that the error names."""
     retry_after: float | None
     after_generation: bool
+
+    @property
+    def bad_generation(self) -> bool:
+        """The model ran, and the server turned down what it wrote."""
+        return self.status in (400, 422) and bool(_BAD_GENERATION.search(f"{self.message} {self.codes}"))
 
 
 def complaint_in(body: Any, status: int, headers: Mapping[str, str], raw: str = "") -> Complaint:
@@ -119,6 +140,9 @@ def classify(complaint: Complaint, key_variable: str | None) -> CallError:
     if status == 401:
         advice = f"Check the key in {key_variable}" if key_variable else "Name a key with api_key_env"
         return ProviderDown(f"{advice}. {said}")
+    advice = next((fix for sign, fix in _ADVICE.items() if sign in f"{message} {complaint.codes}"), "")
+    if advice and status in (400, 404):
+        return ProviderDown(f"{advice} {said}")
     if status in (404, 405, 410):
         hint = "" if "model" in message.lower() else ", which on most servers ends in /v1"
         return ProviderDown(f"Check this provider's model and base_url{hint}. {said}")
@@ -126,20 +150,22 @@ def classify(complaint: Complaint, key_variable: str | None) -> CallError:
     if status == 402 and complaint.retry_after is not None:
         return Transient(said, retry_after=complaint.retry_after, rate_limited=True)
     if _ACCOUNT_CODE.search(complaint.codes) or (status < 500 and _EMPTY_ACCOUNT.search(message)):
-        return ProviderDown(said)
+        return ProviderDown(f"{advice} {said}".lstrip())
     if status in (402, 407) or (status == 403 and not _ONE_PROMPT.search(message)):
         return ProviderDown(said)
     if status in (400, 422) and _BAD_SEAT.search(message):
         return ProviderDown(said)
     # A call that is larger than a whole minute's allowance never fits, however long it waits.
-    if status == 429 and message.startswith("Request too large"):
+    if message.startswith("Request too large"):
         return Rejected(said)
-    if status in (200, 408, 409, 425, 429, 499) or status >= 500:
+    limited = status == 429 or bool(_RATE_LIMIT.search(message))
+    if limited or status in (200, 408, 409, 425, 499) or status >= 500 or _SERVER_TROUBLE.search(message):
         return Transient(
             said,
             retry_after=complaint.retry_after,
-            rate_limited=status == 429,
+            rate_limited=limited,
             # A gateway that timed out may have left the model running.
             maybe_billed=complaint.after_generation or status in (504, 524),
         )
-    return Rejected(said)
+    unexplained = status in (400, 422) and not _SIZE_OR_CONTENT.search(f"{message} {complaint.codes}")
+    return Unexplained(said) if unexplained else Rejected(said)

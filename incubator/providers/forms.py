@@ -1,4 +1,4 @@
-"""The form of request that a server accepts, learnt from what it refuses."""
+"""The form of request that a server accepts, learnt from what it refuses or leaves unanswered."""
 
 import re
 import threading
@@ -6,29 +6,32 @@ from dataclasses import dataclass
 from typing import Literal
 
 from incubator.providers.base import Request
+from incubator.providers.caps import Caps
 from incubator.providers.failures import Complaint
+from incubator.schemas.settings import Effort, ProviderConfig
 
 Format = Literal["json_schema", "json_object", "plain"]
+Extra = Literal["flex", "standard_tier", "explicit_cache", "system_role"]
 
-_SMALLEST_CAP = 256
 _FORMAT = re.compile(
     r"response[_ ]?(format|mime)|text\.format|output_(config|format)|schema|json[_ ](object|mode)"
-    r"|structured output|grammar|guided[_ ]|handle the requested parameters"
-    # All that Gemini says of a schema it finds too complex.
-    r"|request contains an invalid argument",
+    r"|structured output|grammar|guided[_ ]",
     re.IGNORECASE,
 )
-_CAP = re.compile(r"max_?(output_?|completion_|new_)?tokens", re.IGNORECASE)
+# All that OpenRouter and Gemini say of any part of a request that they cannot serve.
+_VAGUE = re.compile(r"handle the requested parameters|request contains an invalid argument", re.IGNORECASE)
 _UNSUPPORTED = re.compile(
-    r"unsupported|not (supported|permitted|implemented)|unrecogni[sz]ed|unknown|unexpected", re.IGNORECASE
+    r"unsupported|not (supported|permitted|implemented)|unrecogni[sz]ed|unknown|unexpected|must alternate",
+    re.IGNORECASE,
 )
-_TOO_LARGE = re.compile(
-    r"too (large|high|big)|exceed|at most|less than|range|maximum|above|<=", re.IGNORECASE
-)
-_NUMBER = re.compile(r"(?<![\w.-])\d{1,3}(?:,\d{3})+(?!\d)|(?<![\w.-])\d{3,9}(?![\w-])")
-_CONTEXT = re.compile(r"context[ _](length|limit|window|size)", re.IGNORECASE)
-_WINDOW = re.compile(r"(?:context length (?:is|of)|\+ \d+ >) (\d{1,9})")
-_PROMPT = re.compile(r"\b(\d{1,9}) (?:input tokens|in the messages|of text input|tokens from the input|\+ )")
+_EFFORT = r"effort|reasoning|thinking"
+_EXTRAS: dict[str, str] = {
+    "flex": r"service.?tier|\bflex\b",
+    "standard_tier": r"service.?tier",
+    "explicit_cache": r"prompt_cache",
+    "system_role": r"\b(system|developer)\W+(role|message|prompt|instruction)|\broles?\b",
+}
+_NEAREST_EFFORT: dict[Effort, Effort] = {"none": "low", "minimal": "low", "xhigh": "high", "max": "high"}
 
 
 @dataclass(frozen=True)
@@ -36,69 +39,103 @@ class Form:
     format: Format
     cap_field: str
     cap: int
+    effort: Effort | None = None
+    extras: tuple[Extra, ...] = ()
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """What the request can do without."""
+        return (self.effort, *self.extras) if self.effort else self.extras
 
 
 class Forms:
     """Shared by a provider's threads.
 
-    A step is taken from the form that was refused, so ten calls refused at once take it once. No step
-    is ever undone, so sending again always comes to an end. The cap is never raised or left out.
+    A format or an option is `refused` when the server names it. It is `doubted` when it may be why a
+    request failed, and is then left out unless it has ever brought an answer. A step is taken from the
+    form that failed, so ten calls that fail at once take it once.
     """
 
-    def __init__(self, formats: tuple[Format, ...], cap_fields: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        config: ProviderConfig,
+        formats: tuple[Format, ...],
+        cap_fields: tuple[str, ...],
+        extras: tuple[Extra, ...] = (),
+    ) -> None:
+        self._config = config
         self._formats = formats
         self._cap_fields = cap_fields
-        self._format = self._cap_field = 0
-        self._model_cap: int | None = None
-        self._room: dict[str, int] = {}
+        self._extras: tuple[Extra, ...] = (*extras, "system_role")
+        self._caps = Caps()
+        self._refused: set[str] = set()
+        self._doubted: set[str] = set()
+        self._proven: set[str] = {"plain"}
+        self._calls_without_flex: set[str] = set()
         self._lock = threading.Lock()
 
     def current(self, request: Request) -> Form:
+        """Preflight gets neither effort nor flex: its cap is too small for one and its wait for the other."""
         with self._lock:
-            caps = (request.max_output_tokens, self._model_cap, self._room.get(request.key))
+            out = self._refused | (self._doubted - self._proven)
+            formats = self._formats if request.reply_type else ()
+            effort = self._config.effort_for(bulk=request.bulk) if request.reply_type else None
+            while effort and effort in out:
+                effort = _NEAREST_EFFORT.get(effort)
+            flex = self._config.flex and request.reply_type and request.key not in self._calls_without_flex
+            extras: tuple[Extra, ...] = ("flex", *self._extras) if flex else self._extras
             return Form(
-                self._formats[self._format] if request.reply_type else "plain",
-                self._cap_fields[self._cap_field],
-                min(cap for cap in caps if cap is not None),
+                next((name for name in formats if name not in out), "plain"),
+                next(name for name in self._cap_fields if name not in out),
+                self._caps.fitting(request),
+                effort,
+                tuple(name for name in extras if name not in out),
             )
 
-    def step_down(self, request: Request, refused: Form, complaint: Complaint) -> bool:
-        """True if the complaint is about the form, and there is another form to try."""
+    def note_reply(self, form: Form, *, blank: bool) -> None:
+        with self._lock:
+            self._proven.update(form.options)
+            (self._doubted if blank else self._proven).add(form.format)
+
+    def leave_flex(self, request: Request) -> None:
+        with self._lock:
+            self._calls_without_flex.add(request.key)
+
+    def warnings(self, request: Request, form: Form) -> list[str]:
+        """What the config asks for, and this form goes without."""
+        found = []
+        if request.reply_type and self._config.effort not in (None, form.effort):
+            used = form.effort or "the model's default"
+            found.append(f"The server refused effort: {self._config.effort}, so calls use {used}.")
+        if request.reply_type and self._config.flex and "flex" not in form.extras:
+            found.append("Flex was not available for some calls, which were sent at the standard price.")
+        return found
+
+    def step_down(self, request: Request, refused: Form, complaint: Complaint, *, unexplained: bool) -> bool:
+        """True if the complaint may be about the form, and there is another form to try."""
         said = f"{complaint.message} {complaint.codes}"
-        about_request = complaint.status in (400, 422) or "requested parameters" in said
-        if not (about_request or (complaint.status in (500, 501) and _UNSUPPORTED.search(said))):
+        vague, unsupported = bool(_VAGUE.search(said)), bool(_UNSUPPORTED.search(said))
+        if not (vague or complaint.status in (400, 422) or (complaint.status in (500, 501) and unsupported)):
             return False
         with self._lock:
-            if _CONTEXT.search(said) and (room := _room_left(said)) is not None:
-                if not _SMALLEST_CAP <= room < refused.cap:
-                    return False
-                self._room[request.key] = room
-            elif _CAP.search(said) and _TOO_LARGE.search(said):
-                if not (cap := _lower_cap(complaint.message, refused.cap)):
-                    return False
-                self._model_cap = min(cap, self._model_cap or cap)
-            elif refused.cap_field in said and _UNSUPPORTED.search(said):
-                if refused.cap_field == self._cap_fields[-1]:
-                    return False
-                self._cap_field = max(self._cap_field, self._cap_fields.index(refused.cap_field) + 1)
-            elif refused.format != "plain" and _FORMAT.search(said):
-                self._format = max(self._format, self._formats.index(refused.format) + 1)
+            if self._caps.lower(request, refused.cap, said):
+                return True
+            untried = [option for option in refused.options if option not in self._proven]
+            named = [option for option in untried if re.search(_EXTRAS.get(option, _EFFORT), said, re.I)]
+            if named:
+                self._refused.add(named[0])
+            elif unsupported and refused.cap_field in said and refused.cap_field != self._cap_fields[-1]:
+                self._refused.add(refused.cap_field)
+            elif refused.format != "plain" and (_FORMAT.search(said) or (vague and not untried)):
+                self._refused.add(refused.format)
+                self._acquit_options()
+            elif untried and (vague or unexplained):
+                self._doubted.add(untried[0])
             else:
+                self._acquit_options()
                 return False
         return True
 
-
-def _room_left(message: str) -> int | None:
-    """What the context window leaves for the reply to this one prompt."""
-    window, prompt = _WINDOW.search(message), _PROMPT.search(message)
-    return int(window[1]) - int(prompt[1]) if window and prompt else None
-
-
-def _lower_cap(message: str, refused: int) -> int | None:
-    """The maximum that the message names, or else half the cap."""
-    numbers = [int(number.replace(",", "")) - ("exclusive" in message) for number in _NUMBER.findall(message)]
-    named = [number for number in numbers if _SMALLEST_CAP <= number < refused - ("exclusive" in message)]
-    if named:
-        return max(named)
-    # A prompt that fills the window says nothing about the model's maximum.
-    return refused // 2 if refused >= 4096 and not _CONTEXT.search(message) else None
+    def _acquit_options(self) -> None:
+        """Leaving them out did not help."""
+        self._doubted.intersection_update(self._formats)

@@ -1,57 +1,66 @@
 """What the three hosted protocols share: one attempt through an SDK's client, and what came of it."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import httpx2
 
-from incubator.errors import CallError, FormatRefused, Rejected, Transient
+from incubator.errors import CallError, FormatRefused, Rejected, Transient, Unexplained
 from incubator.providers.base import Completion, Request
 from incubator.providers.endpoint import DUMMY_KEY, resolve
 from incubator.providers.failures import Complaint, classify, complaint_in
 from incubator.providers.forms import Form, Forms
-from incubator.providers.payload import decode, dig
+from incubator.providers.payload import decode, dig, text_at
 from incubator.providers.reply_schema import format_note
-from incubator.providers.sdk import client_class
-from incubator.providers.transport import ErrorStatus, Transport
+from incubator.providers.transport import Transport
 from incubator.schemas.run import Tokens
 from incubator.schemas.settings import ProviderConfig
 
+CONNECT_SECONDS = 20
 MAX_MESSAGE_CHARACTERS = 500
+PROMPT_CUT = (
+    "The server counted far fewer tokens than it was sent, so it seems to cut long prompts, and this seat "
+    "may have judged work that it read only in part. Raise its context to 32,000 tokens or more "
+    "(for Ollama, OLLAMA_CONTEXT_LENGTH) and start a new run."
+)
 
 Body = dict[str, Any]
 
 
 class HostedAdapter(ABC):
-    """Calls the SDK's `post`. Its typed methods are slow to import, and trust a reply's shape."""
+    """Replies are read raw: the SDKs' own types trust a reply's shape, which many servers do not keep to."""
 
-    sdk: ClassVar[tuple[str, str]]
-    path: ClassVar[str]
+    status_error: ClassVar[type[Any]]
+    """What the SDK raises for any status but 2xx."""
 
     def __init__(self, config: ProviderConfig, timeout: float) -> None:
-        self.model = config.model
+        self.config = config
         self.endpoint = resolve(config)
         self._forms = self.forms()
-        transport = Transport(self.endpoint, timeout)
-        # The transport adds the real key, so nothing that an SDK logs or raises can hold it.
-        self._client = client_class(*self.sdk)(
+        self._http = httpx2.Client(transport=Transport(self.endpoint, timeout), trust_env=False)
+        self.open(
+            # The transport adds the real key, so nothing that an SDK logs or raises can hold it.
             api_key=DUMMY_KEY,
             base_url=self.endpoint.base_url,
             max_retries=0,
-            timeout=timeout,
-            http_client=httpx2.Client(transport=transport, trust_env=False),
+            timeout=httpx2.Timeout(None, connect=min(CONNECT_SECONDS, timeout)),
+            http_client=self._http,
         )
+
+    @abstractmethod
+    def open(self, **options: Any) -> None:
+        """Makes the SDK's client."""
 
     @abstractmethod
     def forms(self) -> Forms: ...
 
     @abstractmethod
-    def body(self, request: Request, form: Form) -> Body:
-        """The request, but for the model and the cap."""
+    def create(self, request: Request, form: Form) -> httpx2.Response: ...
 
     @abstractmethod
-    def completion(self, reply: Body, tokens: Tokens | None) -> Completion | None:
+    def completion(self, reply: Body, form: Form, tokens: Tokens | None) -> Completion | None:
         """None if the reply holds no generation."""
 
     @abstractmethod
@@ -59,6 +68,9 @@ class HostedAdapter(ABC):
 
     def error_in(self, reply: Body) -> Any:
         return reply.get("error")
+
+    def charged_usd(self, counts: Any) -> float | None:
+        return None
 
     def send(self, request: Request) -> Completion:
         outcome = self._attempt(request)
@@ -73,20 +85,51 @@ class HostedAdapter(ABC):
 
     def close(self) -> None:
         """Calls still in flight end at once, as Transient."""
-        self._client.close()
+        self._http.close()
 
     def _attempt(self, request: Request) -> Completion | CallError:
         form = self._forms.current(request)
-        body = {"model": self.model, **self.body(request, form), form.cap_field: form.cap}
-        response = self._post(body)
-        if isinstance(response, CallError):
-            return response
+        response = self._post(request, form)
+        outcome = response if isinstance(response, CallError) else self._outcome(request, form, response)
+        if isinstance(outcome, Transient) and "flex" in form.extras and _lacks_capacity(outcome):
+            self._forms.leave_flex(request)
+            return outcome if outcome.maybe_billed else FormatRefused(str(outcome))
+        if isinstance(outcome, CallError):
+            return outcome
+        if outcome.ending in ("complete", "failed"):
+            self._forms.note_reply(form, blank=not outcome.text.strip())
+        cut = [PROMPT_CUT] if outcome.tokens and _was_cut(request, outcome.tokens.input) else []
+        return replace(outcome, warnings=(*self._forms.warnings(request, form), *cut))
+
+    def _post(self, request: Request, form: Form) -> httpx2.Response | CallError:
+        try:
+            return self.create(request, form)
+        except Exception as error:
+            if isinstance(error, self.status_error):
+                response: httpx2.Response = error.response
+                return response
+            # An SDK may wrap what the transport raised in an error of its own.
+            cause = error.__cause__ or error
+            if isinstance(cause, CallError):
+                return cause
+            return Rejected(f"The request could not be made: {type(cause).__name__}: {cause}")
+
+    def _outcome(self, request: Request, form: Form, response: httpx2.Response) -> Completion | CallError:
         reply = decode(response.content)
         if not response.is_success:
             complaint = complaint_in(reply, response.status_code, response.headers, response.text)
             return self._failure(request, form, complaint)
+        outcome = self._generation(request, form, reply, response)
+        if isinstance(outcome, CallError):
+            return outcome
+        tier = text_at(reply, "service_tier") or response.headers.get("x-gemini-service-tier", "")
+        return replace(outcome, tier=tier.lower(), charged_usd=self.charged_usd(dig(reply, "usage")))
+
+    def _generation(
+        self, request: Request, form: Form, reply: Any, response: httpx2.Response
+    ) -> Completion | CallError:
         tokens = self.tokens(dig(reply, "usage"))
-        completion = self.completion(reply, tokens) if isinstance(reply, dict) else None
+        completion = self.completion(reply, form, tokens) if isinstance(reply, dict) else None
         if completion and completion.ending == "refused":
             return completion
         if isinstance(reply, dict) and (error := self.error_in(reply)):
@@ -103,27 +146,19 @@ class HostedAdapter(ABC):
         message = f"{self.endpoint.host} answered with {kind}. If that persists, check base_url."
         return Completion("", "failed", tokens, message) if tokens else Transient(message, maybe_billed=True)
 
-    def _post(self, body: Body) -> httpx2.Response | CallError:
-        try:
-            response: httpx2.Response = self._client.post(self.path, body=body, cast_to=httpx2.Response)
-        except Exception as error:
-            # An SDK may wrap what the transport raised in an error of its own.
-            for cause in (error, error.__cause__):
-                if isinstance(cause, ErrorStatus):
-                    return cause.response
-                if isinstance(cause, CallError):
-                    return cause
-            cause = error.__cause__ or error
-            return Rejected(f"The request could not be made: {type(cause).__name__}: {cause}")
-        return response
-
     def _failure(self, request: Request, form: Form, complaint: Complaint) -> Completion | CallError:
         # OpenAI's chat endpoint, when thinking used the whole cap.
         if complaint.status == 400 and "output limit was reached" in complaint.message:
             return Completion("", "truncated", None, complaint.message)
-        if self._forms.step_down(request, form, complaint):
+        if complaint.bad_generation:
+            return Completion("", "failed", None, complaint.message)
+        error = classify(complaint, self.endpoint.key_variable)
+        # Such trouble may name a grammar or a schema, and still be no fault of the form.
+        passing = isinstance(error, Transient) and (error.rate_limited or complaint.status < 500)
+        unexplained = isinstance(error, Unexplained) and not complaint.after_generation
+        if not passing and self._forms.step_down(request, form, complaint, unexplained=unexplained):
             return FormatRefused(f"HTTP {complaint.status}: {complaint.message}")
-        return classify(complaint, self.endpoint.key_variable)
+        return error
 
     def _presentable(self, message: str) -> str:
         """One short line without keys. Cut only after scrubbing, so that no part of a key is left."""
@@ -132,10 +167,24 @@ class HostedAdapter(ABC):
         return line if len(line) <= MAX_MESSAGE_CHARACTERS else line[: MAX_MESSAGE_CHARACTERS - 3] + "..."
 
 
-def system_prompt(request: Request, *, with_schema: bool) -> str:
-    return request.system + (format_note(request.reply_type) if request.reply_type and with_schema else "")
+def prompts(request: Request, form: Form, *, with_schema: bool) -> tuple[str, str]:
+    """The system text and the user's. A model with no system role gets both as the user's."""
+    system = request.system + (format_note(request.reply_type) if request.reply_type and with_schema else "")
+    return (system, request.user) if "system_role" in form.extras else ("", f"{system}\n\n{request.user}")
 
 
-def turns(system: str, user: str) -> list[Body]:
-    opening = [{"role": "system", "content": system}] if system else []
-    return [*opening, {"role": "user", "content": user}]
+def service_tier(form: Form) -> Literal["flex", "default"] | None:
+    """Where none is named, OpenAI applies the project's own, which may cost double."""
+    return "flex" if "flex" in form.extras else "default" if "standard_tier" in form.extras else None
+
+
+def _lacks_capacity(error: Transient) -> bool:
+    """An ordinary rate limit names its delay, and would hold at the standard price too."""
+    return not error.unreachable and (error.retry_after is None or "unavailable" in str(error).lower())
+
+
+def _was_cut(request: Request, counted: int) -> bool:
+    """Prose has four or five characters to a token. A context window is mostly a power of two."""
+    characters = len(" ".join(f"{request.system} {request.user}".split()))
+    at_a_window = abs(counted - 2 ** round(math.log2(counted))) <= 4
+    return counted >= 500 and characters > counted * (5 if at_a_window else 7)

@@ -3,14 +3,18 @@
 import re
 from typing import Any
 
+import httpx2
+import openai
+
+from incubator.money.prices import rates_for
 from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Form, Format, Forms
-from incubator.providers.hosted import Body, HostedAdapter, system_prompt, turns
-from incubator.providers.payload import count_at, dig, items_at, joined, text_at, usage
-from incubator.providers.reply_schema import strict_schema
+from incubator.providers.hosted import Body, HostedAdapter, prompts, service_tier
+from incubator.providers.payload import amount_at, count_at, decode, dig, items_at, joined, text_at, usage
+from incubator.providers.reply_schema import anthropic_schema, strict_schema
 from incubator.schemas.run import Tokens
 
-_JSON_MODE_HOSTS = ("api.deepseek.com",)
+DEEPSEEK, OPENROUTER = "api.deepseek.com", "openrouter.ai"
 _OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")
 # Elsewhere a schema may only constrain the tokens, so the model would never read its descriptions.
 _HOSTS_THAT_SHOW_THE_SCHEMA = (*_OPENAI_HOSTS, "generativelanguage.googleapis.com")
@@ -23,33 +27,65 @@ _THINKING = re.compile(r"\s*<(think|thought)>.*?</\1>\s*", re.DOTALL)
 
 
 class ChatAdapter(HostedAdapter):
-    sdk = ("openai", "OpenAI")
-    path = "/chat/completions"
+    status_error = openai.APIStatusError
+
+    def open(self, **options: Any) -> None:
+        self._completions = openai.OpenAI(**options).chat.completions.with_raw_response
 
     def forms(self) -> Forms:
         formats: tuple[Format, ...] = ("json_schema", "json_object", "plain")
         cap_fields = ("max_tokens", "max_completion_tokens")
-        return Forms(
-            formats[1:] if self.endpoint.host in _JSON_MODE_HOSTS else formats,
-            cap_fields[::-1] if self.endpoint.host.endswith(_OPENAI_HOSTS) else cap_fields,
-        )
+        if self.endpoint.host.endswith(_OPENAI_HOSTS):
+            return Forms(self.config, formats, cap_fields[::-1], ("standard_tier",))
+        return Forms(self.config, formats[1:] if self.endpoint.host == DEEPSEEK else formats, cap_fields)
 
-    def body(self, request: Request, form: Form) -> Body:
-        shown = form.format == "json_schema" and self.endpoint.host.endswith(_HOSTS_THAT_SHOW_THE_SCHEMA)
-        body: Body = {"messages": turns(system_prompt(request, with_schema=not shown), request.user)}
+    def create(self, request: Request, form: Form) -> httpx2.Response:
+        host = self.endpoint.host
+        shown = form.format == "json_schema" and host.endswith(_HOSTS_THAT_SHOW_THE_SCHEMA)
+        system, user = prompts(request, form, with_schema=not shown)
+        opening: Any = [{"role": "system", "content": system}] if system else []
+        extra: Body = {}
         if request.reply_type and form.format == "json_schema":
-            schema = {"name": request.step, "schema": strict_schema(request.reply_type), "strict": True}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+            convert = anthropic_schema if "claude" in self.config.model else strict_schema
+            schema = {"name": request.step, "schema": convert(request.reply_type), "strict": True}
+            extra["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif form.format == "json_object":
-            body["response_format"] = {"type": "json_object"}
-        if form.format != "plain" and self.endpoint.host == "openrouter.ai":
-            body["provider"] = {"require_parameters": True}
-        return body
+            extra["response_format"] = {"type": "json_object"}
+        if host == OPENROUTER:
+            extra["provider"] = self._routes(form)
+        if host == DEEPSEEK and form.effort == "none":
+            extra["thinking"] = {"type": "disabled"}
+        return self._completions.create(
+            model=self.config.model,
+            messages=[*opening, {"role": "user", "content": user}],
+            max_tokens=form.cap if form.cap_field == "max_tokens" else openai.omit,
+            max_completion_tokens=openai.omit if form.cap_field == "max_tokens" else form.cap,
+            reasoning_effort=form.effort if form.effort and "thinking" not in extra else openai.omit,
+            service_tier=service_tier(form) or openai.omit,
+            # The SDK sends this as it is. It would walk a schema that it got as an argument.
+            extra_body=extra,
+        ).http_response
+
+    def _routes(self, form: Form) -> Body:
+        """OpenRouter's hosts for one model differ in what they honour and in what they charge."""
+        routes: Body = {"require_parameters": form.format != "plain"}
+        if rates := rates_for(self.config):
+            prompt, completion = rates.dearest()
+            routes["max_price"] = {"prompt": f"{prompt:g}", "completion": f"{completion:g}"}
+        return routes
+
+    def charged_usd(self, counts: Any) -> float | None:
+        if self.endpoint.host != OPENROUTER or (cost := amount_at(counts, "cost")) is None:
+            return None
+        # With the user's own key, `cost` is only OpenRouter's fee.
+        path = ("cost_details", "upstream_inference_cost")
+        upstream = amount_at(counts, *path) if dig(counts, "is_byok") else 0
+        return None if upstream is None else cost + upstream
 
     def error_in(self, reply: Body) -> Any:
         return reply.get("error") or dig(_choice(reply), "error")
 
-    def completion(self, reply: Body, tokens: Tokens | None) -> Completion | None:
+    def completion(self, reply: Body, form: Form, tokens: Tokens | None) -> Completion | None:
         choice = _choice(reply)
         message, reason = dig(choice, "message"), text_at(choice, "finish_reason").lower()
         if not reason and not isinstance(message, dict):
@@ -63,6 +99,8 @@ class ChatAdapter(HostedAdapter):
             return Completion(text, "truncated", tokens)
         if _FAILED.search(reason):
             return Completion("", "failed", tokens, f"finish_reason: {reason}")
+        if not text.strip() and form.format == "json_schema":
+            text = _answer_filed_as_thinking(message)
         return Completion(text, "complete", tokens)
 
     def tokens(self, counts: Any) -> Tokens | None:
@@ -77,6 +115,12 @@ class ChatAdapter(HostedAdapter):
             cache_write=count_at(counts, "prompt_tokens_details", "cache_write_tokens"),
             thinking=count_at(counts, "completion_tokens_details", "reasoning_tokens") or output - visible,
         )
+
+
+def _answer_filed_as_thinking(message: Any) -> str:
+    """A schema leaves a model no way to end its thinking, so LM Studio reports the answer as that."""
+    thinking = text_at(message, "reasoning_content") or text_at(message, "reasoning")
+    return thinking if isinstance(decode(thinking.encode(errors="replace")), dict) else ""
 
 
 def _choice(reply: Body) -> Any:

@@ -1,40 +1,68 @@
 """OpenAI's Responses API."""
 
+import re
 from typing import Any
 
+import httpx2
+import openai
+
 from incubator.providers.base import Completion, Request
-from incubator.providers.forms import Form, Forms
-from incubator.providers.hosted import Body, HostedAdapter, system_prompt, turns
+from incubator.providers.forms import Extra, Form, Forms
+from incubator.providers.hosted import Body, HostedAdapter, prompts, service_tier
 from incubator.providers.payload import count_at, dig, items_at, joined, text_at, usage
 from incubator.providers.reply_schema import strict_schema
 from incubator.schemas.run import Tokens
 
 _REFUSAL_CODES = ("content_filter", "invalid_prompt", "bio_policy", "misalignment_policy_violation")
+# These charge extra to cache a prompt, and by default cache all of it, though only the system text recurs.
+_PAID_CACHE = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 
 
 class ResponsesAdapter(HostedAdapter):
-    sdk = ("openai", "OpenAI")
-    path = "/responses"
+    status_error = openai.APIStatusError
+
+    def open(self, **options: Any) -> None:
+        self._responses = openai.OpenAI(**options).responses.with_raw_response
 
     def forms(self) -> Forms:
-        return Forms(("json_schema", "json_object", "plain"), ("max_output_tokens",))
+        cache: tuple[Extra, ...] = ("explicit_cache",) if _PAID_CACHE.search(self.config.model) else ()
+        extras: tuple[Extra, ...] = (*cache, "standard_tier")
+        return Forms(self.config, ("json_schema", "json_object", "plain"), ("max_output_tokens",), extras)
 
-    def body(self, request: Request, form: Form) -> Body:
-        system = system_prompt(request, with_schema=form.format != "json_schema")
-        body: Body = {"store": False}
-        if form.format == "json_object":
-            # JSON mode looks for the word "JSON" in the input, and not in the instructions.
-            return body | {"input": turns(system, request.user), "text": {"format": {"type": "json_object"}}}
-        if system:
-            body["instructions"] = system
+    def create(self, request: Request, form: Form) -> httpx2.Response:
+        system, user = prompts(request, form, with_schema=form.format != "json_schema")
+        explicit_cache = "explicit_cache" in form.extras
+        nested: Body = {}
+        # JSON mode looks for the word "JSON" in the input, and not in the instructions.
+        if system and (explicit_cache or form.format == "json_object"):
+            opening: Body = {"role": "system", "content": system}
+            if explicit_cache:
+                block = {
+                    "type": "input_text",
+                    "text": system,
+                    "prompt_cache_breakpoint": {"mode": "explicit"},
+                }
+                opening = {"role": "developer", "content": [block]}
+            nested["input"], system = [opening, {"role": "user", "content": user}], ""
         if request.reply_type and form.format == "json_schema":
-            schema = strict_schema(request.reply_type)
-            body["text"] = {
-                "format": {"type": "json_schema", "name": request.step, "schema": schema, "strict": True}
-            }
-        return body | {"input": request.user}
+            schema = {"name": request.step, "schema": strict_schema(request.reply_type), "strict": True}
+            nested["text"] = {"format": {"type": "json_schema", **schema}}
+        elif form.format == "json_object":
+            nested["text"] = {"format": {"type": "json_object"}}
+        return self._responses.create(
+            model=self.config.model,
+            max_output_tokens=form.cap,
+            instructions=system or openai.omit,
+            input=user,
+            reasoning={"effort": form.effort} if form.effort else openai.omit,
+            service_tier=service_tier(form) or openai.omit,
+            prompt_cache_options={"mode": "explicit"} if explicit_cache else openai.omit,
+            store=False,
+            # The SDK sends this as it is. It would walk each argument once for every type that it may have.
+            extra_body=nested,
+        ).http_response
 
-    def completion(self, reply: Body, tokens: Tokens | None) -> Completion | None:
+    def completion(self, reply: Body, form: Form, tokens: Tokens | None) -> Completion | None:
         status, reason = text_at(reply, "status"), text_at(reply, "incomplete_details", "reason")
         if not status and not items_at(reply, "output"):
             return None

@@ -38,6 +38,11 @@ def count_at(value: Any, *path: str) -> int:
     return int(found) if type(found) in (int, float) and 0 < found < _MOST_TOKENS else 0
 
 
+def amount_at(value: Any, *path: str) -> float | None:
+    found = dig(value, *path)
+    return float(found) if type(found) in (int, float) and 0 <= found < _MOST_TOKENS else None
+
+
 def joined(parts: list[Any], kind: str, field: str = "text") -> str:
     return "".join(text_at(part, field) for part in parts if dig(part, "type") == kind)
 

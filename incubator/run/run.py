@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import Any
 
 from incubator.calls.context import CallContext
 from incubator.calls.events import Events
@@ -64,15 +63,6 @@ class Run(CallContext):
     def seat_ventures(self, seats: list[VentureSeat]) -> None:
         self.manifest = self.manifest.model_copy(update={"ventures": seats})
         self.cast = Cast(self.settings, seats, len(self.setup.ideas))
-
-    def caveat(self, message: str) -> None:
-        """A warning about work that is done and stays done, so a resume repeats it."""
-        self.warn(message)
-        self.choose("caveats", {message: True})
-
-    def choose(self, topic: str, choices: dict[str, Any]) -> None:
-        with self.writing():
-            self.folder.choose(topic, choices)
 
     def save(self, name: str, records: Iterable[Record]) -> None:
         with self.writing():

@@ -46,6 +46,7 @@ def test_all_providers_are_asked_at_once_for_next_to_nothing(studio):
 
 def test_a_silent_server_and_an_absent_one_are_refused_without_waiting_for_call_timeout(studio, monkeypatch):
     monkeypatch.setattr(preflight, "PROBE_SECONDS", 0.3)
+    monkeypatch.setattr(preflight, "is_own_server", lambda _: False)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = {"base_url": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
@@ -54,6 +55,20 @@ def test_a_silent_server_and_an_absent_one_are_refused_without_waiting_for_call_
         with pytest.raises(ValueError, match=r"openai: No answer.*\n- anthropic: .*base_url"):
             studio.run()
     assert not studio.out.exists()
+
+
+def test_a_server_of_ones_own_may_load_its_model_and_is_told_the_price_assumed(studio, monkeypatch):
+    monkeypatch.setattr(preflight, "PROBE_SECONDS", 0.1)
+    studio.configure(PAIR, providers={"openai": {"model": "gpt-5.5", "price": None}})
+
+    def loading():
+        return sum("may be loading" in event.message for event in studio.events) == 2
+
+    studio.server.latency = lambda _: wait_until(loading) and 0
+    with opened(events=Events(studio.events.append)) as run:
+        assert not any(map(run.gate.retired, PAIR))
+        (warning,) = (warning for warning in run.warnings if "set `price`" in warning)
+    assert warning.startswith("openai is counted at the vendor's price for gpt-5.5")
 
 
 def test_a_passing_fault_does_not_refuse_the_run(studio):

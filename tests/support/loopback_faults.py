@@ -8,10 +8,10 @@ HARMLESS = (
     *("fence", "prose", "think", "enum_case", "string_scores", "float_scores", "sentence_list"),
     *("extra_fields", "commentary", "thinking_block"),
 )
-UNUSABLE = ("truncated", "missing_field", "out_of_range", "two_answers", "blank")
+UNUSABLE = ("truncated", "missing_field", "out_of_range", "two_answers", "blank", "finish_error")
 TRANSPORT = (
     *("rate_limit", "gemini_per_minute", "overloaded", "unavailable", "server_error", "drop"),
-    *("drop_mid_body", "error_200", "html_200", "empty_200", "finish_error"),
+    *("drop_mid_body", "error_200", "html_200", "empty_200"),
 )
 PERMANENT = ("bad_key", "unknown_model", "no_credit", "spend_limit", "gemini_per_day")
 # Left out of `disturb`: these end the call for good, or need a short `call_timeout`.

@@ -15,12 +15,15 @@ def read_request(protocol, body):
     turns = body["input" if protocol == RESPONSES else "messages"]
     if isinstance(turns, str):
         turns = [{"role": "user", "content": turns}]
-    system = body.get("instructions") or body.get("system") or [t for t in turns if t["role"] == "system"]
+    opening = [turn for turn in turns if turn["role"] in ("system", "developer")]
+    system = body.get("instructions") or body.get("system") or opening
     user = [turn for turn in turns if turn["role"] == "user"]
     system, user, schema = _plain(system), _plain(user), native_schema(protocol, body)
     if FORMAT_NOTE in system:
         system, _, note = system.rpartition(FORMAT_NOTE)
         schema = schema or json.loads(note[note.index("{") :])
+    elif FORMAT_NOTE in user and not schema:
+        schema, _ = json.JSONDecoder().raw_decode(user, user.index("{", user.index(FORMAT_NOTE)))
     cap = body.get("max_output_tokens") or body.get("max_tokens") or body.get("max_completion_tokens")
     return system, user, schema, cap or 128_000
 

@@ -13,7 +13,6 @@ from incubator.errors import CallError
 from incubator.providers.anthropic_messages import CACHEABLE_CHARACTERS
 from incubator.providers.base import Completion
 from incubator.providers.reply_schema import anthropic_schema, strict_schema
-from incubator.providers.sdk import client_class
 from incubator.schemas import ideas, pitches, plans
 from incubator.schemas.run import Tokens
 from tests.support.loopback import CORRECTION, disturb
@@ -52,9 +51,9 @@ def test_preflight_and_cached_tokens(server, seat, name):
     adapter, request = seat(name), ask(None, system="x" * CACHEABLE_CHARACTERS, cap=16)
     first, second = adapter.send(request), adapter.send(request)
     assert (first.text, first.ending, first.tokens.cached) == ("OK", "complete", 0)
-    assert first.tokens.cache_write == (1024 if name == "anthropic" else 0)
+    assert first.tokens.cache_write == (512 if name == "anthropic" else 0)
     assert second.tokens == Tokens(**vars(server.calls[1].tokens))
-    assert second.tokens.cached == 1024 < second.tokens.input
+    assert second.tokens.cached == 512 < second.tokens.input
     assert 0 < second.tokens.thinking < second.tokens.output <= 16
 
 
@@ -175,42 +174,44 @@ def test_the_server_means_the_same_on_a_retry_and_disturbs_its_share(server, sea
     assert 160 < sum(bool(fault(replace(first, attempt=n))) for n in range(1000)) < 240
 
 
-WHOLE_SDK = """
+HOST_PROGRAM = """
 import json, sys
-from incubator.providers.sdk import client_class
+from concurrent.futures import ThreadPoolExecutor
+from incubator.providers import connect
+from incubator.providers.base import Request
+from incubator.schemas.settings import ProviderConfig
 
-quick = [client_class("openai", "OpenAI"), client_class("anthropic", "Anthropic")]
-assert not {"openai.types.responses", "anthropic.resources"} & sys.modules.keys()
+entries, hooks = json.load(sys.stdin), list(sys.meta_path)
+pool = ThreadPoolExecutor()
 
-import openai
-openai.api_key = "set by the caller"
-assert openai.chat is not None
-from openai import *
-from anthropic import *
-assert [OpenAI, Anthropic] == quick and openai.api_key == "set by the caller"
+def ours(entry):
+    adapter = connect(ProviderConfig(**entry), timeout=60)
+    assert adapter.send(Request("k", "preflight", "s", "u", None, 16)).text == "OK"
+    adapter.close()
 
-for name, (url, key, body) in json.load(sys.stdin).items():
-    client = (Anthropic if name == "anthropic" else OpenAI)(base_url=url, api_key=key)
-    api = {"openai": "responses", "anthropic": "messages"}.get(name)
-    assert (getattr(client, api) if api else client.chat.completions).create(**body).usage.to_dict()
+def the_hosts():
+    import openai, anthropic
+    assert "api_key" in vars(openai) and "Anthropic" in vars(anthropic)
+    turns = [{"role": "user", "content": "Hello."}]
+    first, second = ({"base_url": entry["base_url"], "api_key": "k"} for entry in entries)
+    assert openai.OpenAI(**first).responses.create(model="m", input=turns).output_text == "OK"
+    assert anthropic.Anthropic(**second).messages.create(model="m", messages=turns, max_tokens=9).content
+
+if sys.argv[1] == "before":
+    the_hosts()
+during = [pool.submit(ours, entry) for entry in entries]
+if sys.argv[1] == "during":
+    the_hosts()
+for work in during:
+    work.result()
+the_hosts()
+assert sys.meta_path == hooks
 """
 
 
-def test_the_whole_sdks_still_work_and_their_typed_methods_send_what_we_send(server, seat):
-    sent = {}
-    for name in PROTOCOLS:
-        seat(name).send(ask())
-        sent[name] = (server.providers([name])[0]["base_url"], server.calls[-1].key, server.calls[-1].body)
-    subprocess.run([sys.executable, "-c", WHOLE_SDK], input=json.dumps(sent), text=True, check=True)
-    assert [call.body for call in server.calls[3:]] == [body for _, _, body in sent.values()]
-
-
-def test_an_sdk_that_cannot_be_loaded_in_part_is_loaded_whole(tmp_path, monkeypatch):
-    package = tmp_path / "ordered_sdk"
-    package.mkdir()
-    (package / "__init__.py").write_text("from . import setup\nfrom .client import Client\n")
-    (package / "setup.py").write_text("from . import state\nstate.ready = True\n")
-    (package / "state.py").write_text("")
-    (package / "client.py").write_text("from .state import ready\nclass Client:\n    ok = ready\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    assert client_class("ordered_sdk", "Client").ok is True
+@pytest.mark.slow
+@pytest.mark.parametrize("when", ["before", "during", "after"])
+def test_a_host_program_can_import_and_use_the_sdks(server, when):
+    entries = json.dumps(server.providers(["openai", "anthropic"], api_key_env=None))
+    subprocess.run([sys.executable, "-c", HOST_PROGRAM, when], input=entries, text=True, check=True)
+    assert len(server.calls) == (4 if when == "after" else 6)

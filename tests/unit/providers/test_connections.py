@@ -184,3 +184,24 @@ def test_a_proxy_is_used_except_for_this_machine(server, seat, monkeypatch):
     seat("openai").send(ask())
     targets = [call.target for call in server.calls]
     assert targets == ["http://models.invalid/openai/v1/responses", "/openai/v1/responses"]
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
+@pytest.mark.parametrize("variable", ["HTTP_PROXY", "all_proxy"])
+def test_a_seat_on_this_machine_never_meets_the_proxy(server, seat, monkeypatch, host, variable):
+    with Loopback() as proxy:
+        monkeypatch.setenv(variable, proxy.url)
+        seat("gemini", base_url=f"{server.url.replace('127.0.0.1', host)}/gemini/v1").send(ask())
+    assert (len(server.calls), proxy.calls) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("value", "own_account", "sent"),
+    [("wrkspc_1", True, "wrkspc_1"), (" ", True, None), ("wrkspc_1", False, None)],
+)
+def test_the_workspace_goes_only_to_anthropic(
+    server, seat, vendor_settings, monkeypatch, value, own_account, sent
+):
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", value)
+    seat("anthropic", **({"api_key_env": None, "base_url": None} if own_account else {})).send(ask())
+    assert server.calls[0].headers.get("anthropic-workspace-id") == sent

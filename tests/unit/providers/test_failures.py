@@ -7,17 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from incubator.errors import FormatRefused, ProviderDown, Rejected, Transient
-from incubator.providers.forms import Form
-from incubator.providers.openai_chat import ChatAdapter
-from incubator.schemas.settings import ProviderConfig
 from tests.support import loopback_wire as wire
 from tests.support.loopback import Fault
 from tests.support.loopback_seats import (  # noqa: F401
     PROTOCOLS,
     ask,
     raw,
+    refuse,
     saying,
     seat_fixture,
+    send_until_accepted,
     server_fixture,
 )
 
@@ -79,6 +78,9 @@ NOON = "Fri, 25 Dec 2020 12:00:00 GMT"
         (400, saying("Model Not Exist"), {}, ProviderDown),
         (400, saying("acme/x is not a valid model ID"), {}, ProviderDown),
         (400, saying("The content is not allowed."), {}, Rejected),
+        (400, saying("Failed to load model qwen3. Error: Operation canceled."), {}, WAIT),
+        (400, saying("Model unloaded."), {}, WAIT),
+        (400, saying("Grammar compilation rate limit exceeded."), {}, limited(None)),
         (403, saying("Forbidden"), {}, ProviderDown),
         (403, saying("Your input was flagged for harassment"), {}, Rejected),
         (413, b"<h1>Too large</h1>", {}, Rejected),
@@ -122,19 +124,6 @@ def test_ten_calls_refused_at_once_step_down_once(server, seat, monkeypatch):
     assert [type(attempt.exception()) for attempt in attempts] == [FormatRefused] * 10
     assert json.loads(adapter.send(ask()).text) == server.calls[0].answer
     assert server.calls[0].body["response_format"] == {"type": "json_object"}
-
-
-def send_until_accepted(adapter, request):
-    for _ in range(8):
-        try:
-            return adapter.send(request)
-        except FormatRefused:
-            continue
-    raise AssertionError("The adapter never stopped stepping down.")
-
-
-def refuse(server, message, when):
-    server.fault = lambda call: Fault("raw", status=400, body=saying(message)) if when(call) else None
 
 
 @pytest.mark.parametrize(("name", "attempts"), [("openai", 3), ("anthropic", 2), ("gemini", 3)])
@@ -198,22 +187,63 @@ def test_a_cap_that_overflows_the_context_is_lowered_for_that_call(server, seat,
     refuse(server, message, lambda call: call.user == "long" and call.max_output_tokens > 6692)
     adapter = seat("gemini")
     send_until_accepted(adapter, ask(user="long", key="long"))
+    adapter.send(ask(cap=7000))
+    assert [call.max_output_tokens for call in server.calls] == [8000, 6692, 7000]
+
+
+def older_vllm(server, window, prompt):
+    def fault(call):
+        cap = call.max_output_tokens
+        if cap > window:
+            message = f"max_tokens={cap} cannot be greater than max_model_len=max_total_tokens={window}."
+        elif cap + prompt > window:
+            message = (
+                f"This model's maximum context length is {window} tokens. However, you requested {cap} "
+                f"output tokens and your prompt contains at least {window - cap + 1} input tokens."
+            )
+        else:
+            return None
+        return Fault("raw", status=400, body=saying(message))
+
+    server.fault = fault
+
+
+@pytest.mark.parametrize(("window", "cap"), [(8192, 8000), (8192, 16_000), (4096, 8000)])
+def test_a_small_window_is_learnt_once_and_then_kept_to(server, seat, window, cap):
+    older_vllm(server, window, prompt=1700)
+    adapter, user = seat("gemini"), "word " * 1200
+    send_until_accepted(adapter, ask(user=user, cap=cap))
+    adapter.send(ask(user=user, cap=cap, key="next"))
+    assert len(server.calls) == 3
+    assert min(call.max_output_tokens for call in server.calls) > (window - 1700) / 2
+
+
+def test_a_prompt_that_fills_the_window_is_given_up_and_costs_the_seat_nothing(server, seat):
+    older_vllm(server, 4096, prompt=5000)
+    adapter = seat("gemini")
+    with pytest.raises(Rejected, match="maximum context length"):
+        send_until_accepted(adapter, ask(key="long"))
+    server.fault = None
     adapter.send(ask())
-    assert [call.max_output_tokens for call in server.calls] == [8000, 6692, 8000]
+    assert server.calls[-1].max_output_tokens > 3500
+
+
+def test_a_grammar_rate_limit_leaves_the_schema_in_place(server, seat):
+    adapter = seat("anthropic")
+    refuse(server, "Grammar compilation rate limit exceeded.", lambda call: not call.attempt)
+    assert_fails(server, adapter, limited(None))
+    adapter.send(ask())
+    assert server.calls[1].body == server.calls[0].body
 
 
 @pytest.mark.parametrize(
-    ("host", "form", "schema_in_prompt"),
+    ("status", "body", "advice"),
     [
-        ("api.deepseek.com", Form("json_object", "max_tokens", 8000), True),
-        ("api.openai.com", Form("json_schema", "max_completion_tokens", 8000), False),
-        ("openrouter.ai", Form("json_schema", "max_tokens", 8000), True),
+        (400, saying("anthropic-workspace-id is required when authenticating"), "ANTHROPIC_WORKSPACE_ID"),
+        (404, saying("No endpoints found that satisfy the max price"), "higher `price`"),
+        (429, saying("Quota.", details=[{"violations": [{"quotaId": "PerDay-FreeTier"}]}]), "enable billing"),
     ],
 )
-def test_known_hosts_start_with_a_form_they_accept(host, form, schema_in_prompt):
-    config = ProviderConfig(name="a", type="openai_compatible_chat", model="m", base_url=f"https://{host}/v1")
-    adapter = ChatAdapter(config, timeout=1)
-    body = adapter.body(ask(), form)
-    assert adapter.forms().current(ask()) == form
-    assert ("top_weakness" in body["messages"][0]["content"]) == schema_in_prompt
-    assert ("provider" in body) == (host == "openrouter.ai")
+def test_an_account_that_cannot_serve_a_run_is_told_its_fix(server, seat, status, body, advice):
+    server.fault = raw(status, body)
+    assert advice in assert_fails(server, seat("anthropic"), ProviderDown)
