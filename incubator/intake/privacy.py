@@ -96,6 +96,8 @@ _CAREER = _any_of(
 def withheld_as(source: Source) -> Withheld | None:
     if source.hidden:
         return "hidden"
+    if re.match(r"_\w+\.", source.heading):  # An API's own bookkeeping, such as "_links.self".
+        return "key"
     if _holds_attachments(source):
         return "attachment"
     if headings.description_rank(source.heading) is not None or headings.asks_for_description(source.heading):

@@ -70,7 +70,8 @@ def _as_markdown(raw: str, line: str, above: str) -> str:
         return "|-" * len(table_cells(above))  # Typed by hand, a table's rule may be a column short.
     if BULLET.match(line):
         return f"{indent}- item"
-    return indent + re.sub("^<(?!!--)", "&lt;", line)
+    # A word processor's soft break starts no line of the file.
+    return indent + re.sub("^<(?!!--)", "&lt;", line).replace("\n", " ")
 
 
 def _is_short_title(lines: list[str]) -> bool:

@@ -22,7 +22,8 @@ _BETWEEN_VALUES = re.compile(r"(?:[\s,\x1e]+|(?://|#).*)*")
 _STRING = r'("[^"\\]*(?:\\.[^"\\]*){0,99999}"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])", re.DOTALL)
-_LISTS = {"ideas", "companies", "startups", "deals", "data", "results", "records", "items", "rows", "values"}
+_LISTS = {"ideas", "companies", "startups", "deals"}
+_LISTS |= {"data", "results", "records", "items", "rows", "values", "hits"}
 _ENVELOPES = {"fields", "properties", "attributes", "values"}
 _DEEPEST = 20
 
@@ -40,6 +41,7 @@ def read_json(text: str, request: Request) -> Grid:
     items = values
     if len(values) == 1:
         request.check_size(len(unwrapped := _unwrap(values[0][1], request, notes)))
+        unwrapped = [item for page in unwrapped for item in _page_items(page, request)]
         items = list(enumerate(unwrapped, 1))
     name = "JSON" if len(values) == 1 else "JSON Lines"
     if items and all(
@@ -112,6 +114,15 @@ def _unwrap(value: object, request: Request, notes: list[str]) -> list[object]:
         return [value]
     request.check_size(len(value))
     return [_keyed(name, item) for name, item in value]
+
+
+def _page_items(item: object, request: Request) -> list[object]:
+    """An API's replies may be saved as a list of pages, each with its own list of records."""
+    if isinstance(item, _Object) and not _is_record(item, request):
+        for name, inner in item:
+            if name in _LISTS and isinstance(inner, list) and inner and _is_record(inner[0], request):
+                return inner
+    return [item]
 
 
 def _keyed(name: str, item: object) -> _Object:

@@ -43,6 +43,7 @@ def read(tmp_path):
         ("contact", "Owner;Deal owner;Entrepreneurs;Founders;Founder 2", ["Desk Alpha"]),
         ("contact", "Team;Founders", ["Desk Alpha, Desk Beta and Desk Gamma"]),
         ("key", "Owner ID;Workspace", ["7f1b2c3d-0000-4000-8000-000000000000"]),
+        ("key", "_highlight.description", ["Repairs"]),
         ("attachment", "Deck;Upload your slides", ["https://example.com/1"]),
         ("attachment", "Link", ["https://docsend.com/view/1"]),
         (None, "Website", ["https://example.com"]),
