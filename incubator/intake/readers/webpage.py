@@ -9,7 +9,8 @@ from incubator.intake.request import MAX_COLUMNS, Request
 
 def read_webpage(text: str, request: Request) -> Grid:
     page = _Page(request)
-    page.feed(text)
+    # Python's parser fails on an unknown "<![", which a browser takes for a comment.
+    page.feed(text.replace("<![", "<!"))
     page.close()
     if page.open:
         raise request.refusal("is a web page that is cut off inside a table. Export it again.")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from incubator.config.inputs import has_changed, read_companies, reread_companies
+from incubator.config.inputs import has_changed, read_companies, read_ideas, reread_companies
 from incubator.config.options import Options
 from incubator.schemas.settings import InputFile
 
@@ -41,3 +41,10 @@ def test_an_edit_is_a_change_and_a_new_save_or_reader_is_not(tmp_path):
     assert has_changed(stored, reread_companies(stored)) == "no"
     path.write_text(JUDGED.replace("ovens", "boats"))
     assert has_changed(stored, reread_companies(stored)) == "yes"
+
+
+def test_a_run_reads_and_remembers_the_chosen_columns(tmp_path):
+    (path := tmp_path / "ideas.csv").write_text("Code,Pitch,Status,Memo\nk1,Repairs,Passed,Weak")
+    read = read_ideas(Options(ideas=path, id_column="Code", keep_column=["Status"], drop_column=["Memo"]))
+    assert (read.rows[0].source_id, [d.label for d in read.rows[0].context]) == ("k1", ["Status"])
+    assert (read.file.keep_column, read.file.drop_column) == (["Status"], ["Memo"])

@@ -86,7 +86,7 @@ def test_other_exports_of_those_kinds(read, text):
 
 def test_a_web_page_gives_its_table_of_companies(read):
     sheet = read(
-        "<html><style>td {}</style><table><tr><td>Menu<td><table>"
+        "<html><style>td {}</style><![odd]><table><tr><td>Menu<td><table>"
         "<tr><td colspan=3>Inbound<tr><th>Name<th>Pitch<th>Sector"
         f"<tr><td><a href=x>Acme</a> &amp; Co<td>{A}<br>at\n  night<script>x()</script><td rowspan=2>Food"
         f"<tr><td>Brume<td>{B}</table></table>",
