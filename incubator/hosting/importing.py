@@ -7,7 +7,6 @@ import logging
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 WORKING_DIRECTORY = "INCUBATOR_SERVED_FROM"
@@ -24,21 +23,14 @@ def import_prefect() -> None:
         if isinstance(handler, logging.FileHandler):
             # Prefect closes every handler, and one that overwrites its file would stay closed.
             handler.mode = "a"
-    with away_from_unreadable_dotenv():
+    with contextlib.ExitStack() as stack:
+        if not _is_plain(Path(".env")):
+            # Prefect fails on a `.env` that is not UTF-8. We have read that file already.
+            stack.enter_context(contextlib.chdir(stack.enter_context(tempfile.TemporaryDirectory())))
         importlib.import_module("prefect.main")
     if handlers:
         root.handlers[:] = handlers
         root.setLevel(level)
-
-
-@contextlib.contextmanager
-def away_from_unreadable_dotenv() -> Iterator[None]:
-    """Prefect reads `.env` whenever it makes its settings, and only as UTF-8. We have read it already."""
-    if _is_plain(Path(".env")):
-        yield
-        return
-    with tempfile.TemporaryDirectory() as elsewhere, contextlib.chdir(elsewhere):
-        yield
 
 
 def _is_plain(path: Path) -> bool:

@@ -4,21 +4,24 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
-from typing import Any
+from functools import cache, reduce
+from typing import Any, TypeVar
 
 import httpx
 from prefect import Flow
 from prefect.client.schemas.objects import State
+from prefect.context import SettingsContext, get_settings_context
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import TerminationSignal
-from prefect.settings import temporary_settings
+from prefect.settings import get_current_settings
+from pydantic import BaseModel
 
 from incubator.config.options import Options, options_of
-from incubator.hosting.importing import away_from_unreadable_dotenv
 from incubator.hosting.locate import Server
 from incubator.hosting.stages import server_failure
 from incubator.run.run import Run, current_run
+
+M = TypeVar("M", bound=BaseModel)
 
 _quieted: ContextVar[object] = ContextVar("quieted", default=None)
 
@@ -27,9 +30,10 @@ def launch(flow: Flow[..., State[Any]], run: Run, options: Options, server: Serv
     run.watched = server.has_ui
     given = {each.name: getattr(options, each.name) for each in options_of(options)}
     with ExitStack() as stack:
-        if settings := server.client_settings():
-            with away_from_unreadable_dotenv():
-                stack.enter_context(temporary_settings(settings))  # type: ignore[arg-type]
+        if changes := server.client_settings():
+            # Not `temporary_settings`, which reads `.env` and every other source of settings again.
+            settings = reduce(_changed, changes.items(), get_current_settings())
+            stack.enter_context(SettingsContext(profile=get_settings_context().profile, settings=settings))
             # Prefect keeps one connection for events, to whichever server it met first.
             EventsWorker.drain_all()
             stack.callback(EventsWorker.drain_all)
@@ -48,6 +52,12 @@ def launch(flow: Flow[..., State[Any]], run: Run, options: Options, server: Serv
     if run.record is None:
         # A bug: the state holds its exception.
         state.result()
+
+
+def _changed(settings: M, change: tuple[str, object]) -> M:
+    name, _, below = change[0].partition(".")
+    value = _changed(getattr(settings, name), (below, change[1])) if below else change[1]
+    return settings.model_copy(update={name: value})
 
 
 @cache

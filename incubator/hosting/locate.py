@@ -17,6 +17,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment
 
+from pydantic import SecretStr
+
 from incubator.hosting.environment import server_environment
 from incubator.hosting.importing import import_prefect
 from incubator.store.home import home
@@ -36,20 +38,20 @@ class Server:
 
     def client_settings(self) -> dict[str, object]:
         """Applied for the length of one run. A server of the user's own keeps the user's settings."""
-        settings: dict[str, object] = {"PREFECT_API_URL": self.api_url} if self.api_url else {}
+        settings: dict[str, object] = {"api.url": self.api_url} if self.api_url else {}
         if self.is_ours:
             settings |= {
-                "PREFECT_API_KEY": None,
-                "PREFECT_API_AUTH_STRING": self.auth,
-                "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": False,
-                "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": False,
+                "api.key": None,
+                "api.auth_string": SecretStr(self.auth) if self.auth else None,
+                "client.csrf_support_enabled": False,
+                "client.server_version_check_enabled": False,
             }
         if not self.has_ui:
             settings |= {
-                "PREFECT_LOGGING_TO_API_ENABLED": False,
-                "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": None,
+                "logging.to_api.enabled": False,
+                "flows.heartbeat_frequency": None,
                 # A private server that has died does not come back, so it is not waited for.
-                "PREFECT_CLIENT_MAX_RETRIES": 1,
+                "client.max_retries": 1,
             }
         return settings
 

@@ -13,6 +13,8 @@ from typing import Literal
 def main(port: int) -> None:
     # Bound first, so that the port cannot be taken during the imports.
     listener = socket.create_server(("127.0.0.1", port), backlog=1024)
+    # asyncio sets this only on sockets of its own making. Without it, a reply can wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.environ |= {
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:",

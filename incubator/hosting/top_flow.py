@@ -11,6 +11,7 @@ import httpx
 from prefect import Flow, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import Pause
+from prefect.settings import get_current_settings
 from prefect.states import Cancelled, Completed, Failed
 
 from incubator.calls.events import Events
@@ -50,7 +51,15 @@ def top_flow(name: str, form: type[RunParameters]) -> Callable[[Process], Flow[.
             return deployed(form, parameters, partial(_open, process))
 
         function = with_form(body, process, form)
-        return Flow(function, name=name, task_runner=ProviderLanes(), persist_result=False, retries=0)
+        return Flow(
+            function,
+            name=name,
+            task_runner=ProviderLanes(),
+            persist_result=False,
+            # Only a bug's exception is ever written there. Naming a place saves asking the server for one.
+            result_storage=get_current_settings().results.local_storage_path,
+            retries=0,
+        )
 
     return decorate
 

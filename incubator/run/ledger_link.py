@@ -75,6 +75,9 @@ class LedgerLink:
         except (LedgerError, OSError) as error:
             self._warn(f"The ledger or the index page is behind until a later run can write it. {error}")
 
+    def open(self) -> None:
+        self._ledger()
+
     def close(self) -> None:
         if self._opened:
             self._opened.close()

@@ -10,6 +10,7 @@ from incubator.config.resolve import Setup
 from incubator.memory.covered import covered_ground
 from incubator.run.ledger_link import LedgerLink
 from incubator.schemas.ideas import Idea, NearCompany, PastIdea
+from incubator.store import layout
 
 if TYPE_CHECKING:
     from incubator.memory.companies import CompanyIndex
@@ -38,6 +39,7 @@ class Recall:
         self._warn = warn
         self._cache = setup.out / ".cache"
         self._why_unavailable = ""
+        self._open_ledger = ledger.open
         self._past = _Once(ledger.past_ideas)
         self._embedder = _Once(self._load_embedder)
         self._memory = _Once(self._load_memory)
@@ -47,10 +49,13 @@ class Recall:
         pipeline = self._setup.settings.pipeline
         return covered_ground(self._past.get(), pipeline.sector_focus) if pipeline.novelty else []
 
+    def is_confidential(self, past: PastIdea) -> bool:
+        """True for an idea from a run on the user's own file."""
+        return (self._setup.out / f"run_{past.run_id}" / layout.SOURCE_ROWS).exists()
+
     def warm_up(self) -> None:
-        """Loads the model and the vectors while the first calls are in flight."""
-        if self._setup.settings.pipeline.novelty or self._setup.companies:
-            threading.Thread(target=self._load, daemon=True).start()
+        """Opens the ledger, and loads the model and the vectors, while the run starts."""
+        threading.Thread(target=self._load, daemon=True).start()
 
     def shortlists(self, ideas: Sequence[PastIdea], also: Sequence[PastIdea]) -> list[list[PastIdea]] | None:
         """None when the embedding model cannot be loaded."""
@@ -70,6 +75,7 @@ class Recall:
     def _load(self) -> None:
         # Whoever needs the result meets the same error, and reports it.
         with suppress(Exception):
+            self._open_ledger()
             if self._setup.settings.pipeline.novelty:
                 self._memory.get()
             if self._setup.companies:

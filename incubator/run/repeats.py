@@ -38,7 +38,7 @@ def shortlists(
     assigned = [(idea, choice) for idea in ideas if (choice := saved.get(idea.idea_id))]
     return (
         [
-            Shortlist(choice["checker"], idea, [PastIdea(**past) for past in choice["earlier"]])
+            Shortlist(choice["checker"], idea, _shareable(run, choice["earlier"]))
             for idea, choice in assigned
             if "checker" in choice
         ],
@@ -98,6 +98,18 @@ def _assignment(run: Run, idea: Idea, shortlist: Sequence[PastIdea], turn: int) 
     able = [name for name in others if not run.gate.retired(name)] or others
     earlier = [past.model_dump() for past in shortlist]
     return {"checker": able[turn % len(able)], "earlier": earlier} if earlier else {}
+
+
+def _shareable(run: Run, saved: list[dict[str, str]]) -> list[PastIdea]:
+    """Version 0.1 saved other runs' own rows among them. Their ids stay, since an answer may name one."""
+    earlier = [PastIdea(**past) for past in saved]
+    withheld = {"title": "(withheld)", "summary": "(withheld)"}
+    return [
+        past
+        if past.run_id == run.manifest.run_id or not run.recall.is_confidential(past)
+        else past.model_copy(update=withheld)
+        for past in earlier
+    ]
 
 
 def _past(run: Run, idea: Idea) -> PastIdea:
