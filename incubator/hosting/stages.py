@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 import httpx
 from prefect import Flow, tags
 from prefect.client.schemas.objects import State
+from prefect.context import TagsContext
 from prefect.futures import PrefectFuture
 from prefect.states import Completed, Failed
 
@@ -87,7 +88,8 @@ def _as_subflow(subflow: Flow[[], State[Any]], visit: _Visit, own_tags: list[str
 
 def _do_work() -> State[Any]:
     visit, run = _visit.get(), current_run.get()
-    with gaps_within() as gaps:
+    # Each task that inherited the stage's tag would ask the server for limits on it.
+    with gaps_within() as gaps, TagsContext(current_tags=set()):
         try:
             visit.result.append(visit.work())
         except BaseException as error:
