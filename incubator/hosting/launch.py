@@ -29,11 +29,13 @@ _quieted: ContextVar[object] = ContextVar("quieted", default=None)
 def launch(flow: Flow[..., State[Any]], run: Run, options: Options, server: Server, *, verbose: bool) -> None:
     run.watched = server.has_ui
     given = {each.name: getattr(options, each.name) for each in options_of(options)}
+    host_url = get_current_settings().api.url
     with ExitStack() as stack:
         if changes := server.client_settings():
             # Not `temporary_settings`, which reads `.env` and every other source of settings again.
             settings = reduce(_changed, changes.items(), get_current_settings())
             stack.enter_context(SettingsContext(profile=get_settings_context().profile, settings=settings))
+        if server.api_url not in (None, host_url):
             # Prefect keeps one connection for events, to whichever server it met first.
             EventsWorker.drain_all()
             stack.callback(EventsWorker.drain_all)

@@ -31,7 +31,7 @@ _PROXIES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
 @dataclass(frozen=True)
 class Server:
     api_url: str | None
-    """None for the server that the program around us uses already."""
+    """None for the server of the flow that we are called in."""
     has_ui: bool = True
     is_ours: bool = False
     auth: str | None = None
@@ -62,12 +62,12 @@ def find_server(notify: Callable[[str], None]) -> Server:
         return Server(None)
     stated = os.environ.get("PREFECT_API_URL")
     if stated and _answers(stated, notify):
-        return Server(stated)
+        return _unproxied(Server(stated))
     if (served := served_url()) and is_up(served):
-        return Server(_unproxied(served), is_ours=True)
+        return _unproxied(Server(served, is_ours=True))
     if not stated and (configured := _configured_url()) and _answers(configured, notify):
-        return Server(None)
-    return _PRIVATE.start()
+        return _unproxied(Server(configured))
+    return _unproxied(_PRIVATE.start())
 
 
 def wait_for(server: Server) -> str | None:
@@ -127,19 +127,19 @@ def _configured_url() -> str | None:
 
 
 def _answers(api_url: str, notify: Callable[[str], None]) -> bool:
-    if not (up := is_up(_unproxied(api_url))):
+    if not (up := is_up(api_url)):
         notify(f"The Prefect server at {urlsplit(api_url).hostname} does not answer, so it is not used.")
     return up
 
 
-def _unproxied(api_url: str) -> str:
+def _unproxied(server: Server) -> Server:
     """A company's proxy cannot reach this machine. Prefect's clients learn that only from `no_proxy`."""
     proxies = getproxies_environment()
-    address = re.match(r"https?://((?:127\.0\.0\.1|localhost):\d+)", api_url)
+    address = re.match(r"https?://((?:127\.0\.0\.1|localhost):\d+)", server.api_url or "")
     exempt = proxies.pop("no", "")
     if proxies and address and exempt != "*" and address[1] not in exempt.split(","):
         os.environ["no_proxy"] = f"{exempt},{address[1]}".lstrip(",")
-    return api_url
+    return server
 
 
 class _PrivateServer:
@@ -175,9 +175,7 @@ class _PrivateServer:
                     creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 )
             self._ready = False
-            self._server = Server(
-                _unproxied(f"http://127.0.0.1:{port}/api"), has_ui=False, is_ours=True, auth=auth
-            )
+            self._server = Server(f"http://127.0.0.1:{port}/api", has_ui=False, is_ours=True, auth=auth)
             return self._server
 
     def wait(self) -> str | None:
