@@ -26,18 +26,11 @@ def with_next_sector(options: RunParameters) -> RunParameters:
 
 
 def scheduled_parameters(run: FlowRun, given: dict[str, Any]) -> dict[str, Any]:
-    """The UI saves a schedule with the form's blanks in it, which would hide the deployment's own values."""
+    """The UI saves a schedule with a null for each blank in its form, which hides the deployment's value."""
     assert run.deployment_id
     client = get_client(sync_client=True)
-    deployment = client.read_deployment(run.deployment_id)
-    form = (deployment.parameter_openapi_schema or {}).get("properties", {})
-    hidden = {
-        name: value
-        for name, value in deployment.parameters.items()
-        if name in given
-        and given[name] in (None, "", [], form.get(name, {}).get("default"))
-        and given[name] != value
-    }
+    own = client.read_deployment(run.deployment_id).parameters
+    hidden = {name: own[name] for name, value in given.items() if value is None and name in own}
     if hidden:
         run.parameters |= hidden
         client.update_flow_run(run.id, parameters=run.parameters)
