@@ -24,11 +24,12 @@ def publish(record: RunRecord, flow_run: FlowRun) -> None:
     from incubator.report.write import ranking_markdown
 
     view, label = RunView(record), "Simulated. " * record.manifest.simulated
+    link = f"[Open the report]({report_link(record)})"
     cards = [
         (
             "portfolio",
-            f"{label}The ranking",
-            f"[Open the report]({report_link(record)})\n\n{ranking_markdown(record)}",
+            f"{label}The ranking. {link}",
+            ranking_markdown(record),
         )
     ]
     for place, entrant in enumerate((entrant for entrant in view.entrants if entrant.idea_id), 1):

@@ -7,16 +7,19 @@ INCUBATOR_PLAIN_PREFECT=1 switches all of them off.
 import os
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache, lru_cache, partial
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any, Self
 from uuid import UUID, uuid4
 
 import prefect
 from prefect import Flow
 from prefect.client.schemas.objects import FlowRun, State, TaskRun
 from prefect.context import FlowRunContext, TagsContext
+from prefect.states import Running
 
 TESTED_VERSIONS = ("3.9.8",)
 SWITCH = "INCUBATOR_PLAIN_PREFECT"
@@ -26,11 +29,37 @@ def are_used() -> bool:
     return prefect.__version__ in TESTED_VERSIONS and not os.environ.get(SWITCH)
 
 
-# 1. A subflow in three requests, where a plain call makes nine and a new HTTP client.
+@dataclass
+class _Shortcuts:
+    watched: bool
+    endings: ThreadPoolExecutor
+    report_task: Callable[..., Any]
+    flow_ids: dict[str, UUID] = field(default_factory=dict)
+    looking_up: threading.Lock = field(default_factory=threading.Lock)
+
+
+_shortcuts: ContextVar[_Shortcuts] = ContextVar("shortcuts")
+
+
+@contextmanager
+def shortcuts(*, watched: bool) -> Iterator[None]:
+    """For one run, and undone when it ends. A server that nobody can watch is told of no stage and no task."""
+    if not are_used():
+        yield
+        return
+    with ThreadPoolExecutor(1) as endings, _task_events_through_us() as send, _HeldStarts(send) as starts:
+        token = _shortcuts.set(_Shortcuts(watched, endings, starts.report if watched else _send_nothing))
+        try:
+            yield
+        finally:
+            _shortcuts.reset(token)
+
+
+# 1. A subflow that waits for two requests, where a plain call waits for nine and a new HTTP client.
 
 
 def run_subflow(subflow: Flow[[], State[Any]], name: str) -> State[Any]:
-    if not are_used():
+    if not _shortcuts.get(None):
         return subflow(return_state=True)
     engine = _subflow_engine()(flow=subflow)
     engine.name = name
@@ -53,15 +82,19 @@ def _subflow_engine() -> Any:
         heartbeat_seconds = None
 
         def create_flow_run(self, client: Any) -> FlowRun:
-            parent = FlowRunContext.get()
+            parent, ours = FlowRunContext.get(), _shortcuts.get()
             assert parent and parent.flow_run
+            if not ours.watched:
+                return FlowRun(name=self.name, flow_id=uuid4(), state=Running())
             # Prefect ties a subflow to its parent through a task run.
             link = {"flow_run_id": str(parent.flow_run.id), "name": self.name, "task_key": self.flow.name}
             linked = client.request("POST", "/task_runs/", json=link | {"dynamic_key": uuid4().hex})
-            with _looking_up:
-                flow_id = _flow_id(client, parent.flow_run.id, self.flow.name)
+            # Ventures open the same stage at the same moment, and one look-up serves them all.
+            with ours.looking_up:
+                if self.flow.name not in ours.flow_ids:
+                    ours.flow_ids[self.flow.name] = client.create_flow_from_name(self.flow.name)
             run = {
-                "flow_id": str(flow_id),
+                "flow_id": str(ours.flow_ids[self.flow.name]),
                 "name": self.name,
                 "idempotency_key": uuid4().hex,
                 "tags": sorted(TagsContext.get().current_tags),
@@ -72,6 +105,14 @@ def _subflow_engine() -> Any:
 
         def begin_run(self) -> State[Any]:
             return self.state
+
+        def set_state(self, state: State[Any], force: bool = False) -> State[Any]:
+            """The next stage does not wait for the server to hear of this one's end."""
+            assert self.flow_run
+            self.flow_run.state = state
+            if (ours := _shortcuts.get()).watched:
+                ours.endings.submit(self.client.set_flow_run_state, self.flow_run.id, state, force)
+            return state
 
         @contextmanager
         def setup_run_context(self, client: Any = None) -> Iterator[None]:
@@ -94,52 +135,32 @@ def _subflow_engine() -> Any:
     return Engine
 
 
-# Ventures open the same stage at the same moment, and one look-up serves them all.
-_looking_up = threading.Lock()
-
-
-@lru_cache(maxsize=32)
-def _flow_id(client: Any, top_run: UUID, name: str) -> UUID:
-    """Looked up once per top run, since a user may delete the flow between runs."""
-    flow_id: UUID = client.create_flow_from_name(name)
-    return flow_id
-
-
 # 2. One event for a quick task, where Prefect sends three. They are most of a server's work.
 
 # A task's start is held back for between one and two of these.
 HOLD_SECONDS = 1
-_reporter: ContextVar[Callable[..., Any]] = ContextVar("reporter")
 _runs_at_work: list[object] = []
 _patching = threading.Lock()
 
 
 @contextmanager
-def fewer_task_events(*, watched: bool) -> Iterator[None]:
-    """Where nobody can watch, none is sent. Other flows in this process keep Prefect's own way."""
-    if not are_used():
-        yield
-        return
+def _task_events_through_us() -> Iterator[Callable[..., Any]]:
+    """Yields Prefect's own function, which other flows in this process go on using."""
     from prefect import task_engine
     from prefect.utilities.engine import emit_task_run_state_change_event as send
 
     def report(task_run: TaskRun, initial_state: Any, validated_state: Any, follows: Any = None) -> Any:
-        reporter: Callable[..., Any] = _reporter.get(send)
-        return reporter(task_run, initial_state, validated_state, follows)
+        ours = _shortcuts.get(None)
+        return (ours.report_task if ours else send)(task_run, initial_state, validated_state, follows)
 
-    starts = _HeldStarts(send)
-    token = _reporter.set(starts.report if watched else _send_nothing)
-    threading.Thread(target=starts.send_until_finished, daemon=True).start()
     with _patching:
-        _runs_at_work.append(starts)
+        _runs_at_work.append(report)
         vars(task_engine)[send.__name__] = report
     try:
-        yield
+        yield send
     finally:
-        starts.finished.set()
-        _reporter.reset(token)
         with _patching:
-            _runs_at_work.remove(starts)
+            _runs_at_work.remove(report)
             if not _runs_at_work:
                 vars(task_engine)[send.__name__] = send
 
@@ -152,9 +173,16 @@ class _HeldStarts:
     """Leaves out Pending, and holds Running back: the ending has the start time too."""
 
     def __init__(self, send: Callable[..., Any]) -> None:
-        self.finished = threading.Event()
+        self._finished = threading.Event()
         self._send = send
         self._held: dict[UUID, Callable[[], Any]] = {}
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._send_until_finished, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._finished.set()
 
     def report(self, task_run: TaskRun, before: State[Any] | None, state: State[Any], follows: Any) -> Any:
         if before is None:
@@ -168,10 +196,10 @@ class _HeldStarts:
             follows = send_start()
         return self._send(task_run, before, state, follows)
 
-    def send_until_finished(self) -> None:
+    def _send_until_finished(self) -> None:
         """The server orders a task's states by their times, so a start may arrive after the ending."""
         due: list[UUID] = []
-        while not self.finished.wait(HOLD_SECONDS):
+        while not self._finished.wait(HOLD_SECONDS):
             for task_run_id in due:
                 if send_start := self._held.pop(task_run_id, None):
                     send_start()

@@ -9,6 +9,8 @@ import sys
 import threading
 from typing import Literal
 
+from incubator.hosting.lasting import OBJECTS_BETWEEN_COLLECTIONS
+
 
 def main(port: int) -> None:
     # Bound first, so that the port cannot be taken during the imports.
@@ -35,6 +37,7 @@ async def _serve(listener: socket.socket) -> None:
     # Without them, the server's own start runs the migrations, and the first request waits for that.
     has_tables = await create_tables()
     gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, 20, 20)
     gc.enable()
     print("ready", flush=True)
     lifespan: Literal["on", "off"] = "off" if has_tables else "on"

@@ -1,5 +1,6 @@
 """Puts Prefect's records right after a run's process has died, and schedules the run again."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise, takewhile
 from typing import Any
@@ -20,6 +21,10 @@ ABANDONED = "Abandoned"
 _RESUMED = "Resumed after its process died"
 _LOST = "The process that ran this died."
 _UNFINISHED = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
+
+
+def _crashed() -> State[Any]:
+    return Crashed(message=_LOST)
 
 
 def was_being_cancelled(flow_run_id: UUID) -> bool:
@@ -48,19 +53,19 @@ def close_out_earlier_attempt(earlier_id: str, own_id: UUID) -> None:
             client.set_flow_run_state(earlier.id, Crashed(message=_LOST))
 
 
-def close_out(flow_run_id: UUID) -> None:
-    """Marks the stages and tasks that a dead process left running. Cohorts have processes of their own."""
+def close_out(flow_run_id: UUID, ending: Callable[[], State[Any]] = _crashed) -> None:
+    """Ends the stages and tasks that a process left running. Cohorts have processes of their own."""
     client = get_client(sync_client=True)
     children = FlowRunFilter.model_validate({"parent_flow_run_id": {"any_": [flow_run_id]}} | _UNFINISHED)
     subflows = client.read_flow_runs(flow_run_filter=children)
     stages = [run.id for run in subflows if not run.deployment_id]
     for stage in stages:
-        client.set_flow_run_state(stage, Crashed(message=_LOST), force=True)
+        client.set_flow_run_state(stage, ending(), force=True)
     tasks = TaskRunFilter.model_validate({"flow_run_id": {"any_": [flow_run_id, *stages]}} | _UNFINISHED)
     links = {run.parent_task_run_id for run in subflows}
     for task in client.read_task_runs(task_run_filter=tasks):
         if task.id not in links:
-            client.set_task_run_state(task.id, Crashed(message=_LOST), force=True)
+            client.set_task_run_state(task.id, ending(), force=True)
 
 
 def may_be_lost(state: State[Any]) -> bool:

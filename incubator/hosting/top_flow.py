@@ -21,9 +21,9 @@ from incubator.hosting.artifacts import publish
 from incubator.hosting.deployed import deployed, this_flow_run, with_form
 from incubator.hosting.nightly import with_next_sector
 from incubator.hosting.notify import is_cohort, notify
-from incubator.hosting.recovery import close_out_earlier_attempt
+from incubator.hosting.recovery import close_out, close_out_earlier_attempt
 from incubator.hosting.shared_limits import share_limits
-from incubator.hosting.watching import log_to_prefect, page_of, state_of, watch
+from incubator.hosting.watching import PAUSED, log_to_prefect, page_of, state_of, watch
 from incubator.report.advice import advice
 from incubator.report.digest import run_digest
 from incubator.report.text import money, plain
@@ -96,10 +96,9 @@ def _see_through(process: Process, run: Run, flow_run: FlowRun) -> State[Any]:
             run.save_manifest(flow_run_id=str(flow_run.id))
         with (
             watch(run, flow_run) if run.watched else nullcontext(),
-            internals.fewer_task_events(watched=run.watched),
+            internals.shortcuts(watched=run.watched),
         ):
-            portfolio = _off_the_main_thread(process, run)
-        record = close_run(run, portfolio)
+            record = close_run(run, _off_the_main_thread(process, run))
         if not (run.was_complete or is_cohort(flow_run)):
             for problem in notify(partial(run_digest, record), run.settings.pipeline.notify_block):
                 run.warn(problem)
@@ -117,6 +116,11 @@ def _off_the_main_thread(process: Process, run: Run) -> Portfolio:
             while wait([working], SIGNAL_CHECK_SECONDS).not_done:
                 pass
             return working.result()
+        except Pause:
+            # Prefect raises this wherever work is about to start, and leaves the stages as they are.
+            run.gate.stop(PAUSED)
+            close_out(this_flow_run().id, lambda: Cancelled(message=PAUSED))
+            raise
         except BaseException as error:
             run.cut_short(error)
             raise

@@ -165,7 +165,9 @@ def test_kills_repeat_only_the_calls_in_flight_and_hide_no_spend(studio):
     assert run["cost_usd"] < billed < run["cost_usd"] + run["unconfirmed_usd"]
 
 
-def test_a_run_whose_prefect_server_dies_ends_as_partial_and_loses_nothing(studio):
+def test_a_run_whose_prefect_server_dies_loses_nothing(studio):
+    from incubator.hosting import internals
+
     studio.configure(PAIR, **TINY)
     hold = studio.server.latency = Hold(lambda call: call.step == "ideas")
     with started(studio) as process:
@@ -176,7 +178,8 @@ def test_a_run_whose_prefect_server_dies_ends_as_partial_and_loses_nothing(studi
         hold.let_go()
         code, output, _ = ended(process, [])
 
-    assert (code, output.splitlines()[-1]) == (3, str(only_run(studio)))
-    assert "Prefect server" in output.splitlines()[0]
+    assert output.splitlines()[-1] == str(only_run(studio))
+    # Our shortcuts tell a private server of no stage, so the run does not miss it.
+    assert (code, "Prefect server" in output) == ((0, False) if internals.are_used() else (3, True))
     finish(studio)
     assert len(studio.calls()) == TINY_PAIR_CALLS
