@@ -43,7 +43,7 @@ _shortcuts: ContextVar[_Shortcuts] = ContextVar("shortcuts")
 
 @contextmanager
 def shortcuts(*, watched: bool) -> Iterator[None]:
-    """For one run, and undone when it ends. A server that nobody can watch is told of no stage and no task."""
+    """For one run, and undone when it ends. A server that nobody can watch hears of no stage or task."""
     if not are_used():
         yield
         return
