@@ -17,7 +17,7 @@ runpy.run_path(f"{_STARTUP}/sitecustomize.py")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-LONGEST_FIRST = ["test_cohorts_cluster", "test_deployment", "test_serve", "test_local_run", "test_interrupts"]
+LONGEST_FIRST = ["test_cohorts_cluster", "test_serve", "test_deployment", "test_local_run", "test_interrupts"]
 
 
 def pytest_collection_modifyitems(items):

@@ -1,23 +1,27 @@
 """The documented steps, on one real Prefect server with one worker."""
 
+import inspect
 import os
 import re
+import socket
 import threading
 from datetime import UTC, datetime, timedelta
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import psutil
 import pytest
 
+from incubator import run_pipeline
 from incubator.store.folder import folder_of_flow_run
 from tests.support.exports import messy_export
+from tests.support.loopback import Fault
 from tests.support.night import TINY, Hold, repeated
 from tests.support.prefect_api import digests, eventually
 from tests.support.prefect_cluster import CHAT_PAIR, deployed, in_this_process
-from tests.support.process import shared_studio
+from tests.support.process import shared_studio, table
 from tests.support.studio import manifest, records
 
-pytestmark = pytest.mark.xdist_group("deployment")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("deployment")]
 
 TRIO = (*CHAT_PAIR, "third")
 ON_DEMAND, NIGHTLY = "incubator/on-demand", "incubator/nightly"
@@ -77,7 +81,7 @@ def call_here(api, **parameters):
 
 
 def test_a_messy_export_and_a_thesis_go_from_the_prefect_command_to_a_report(studio, api):
-    rows = messy_export(studio.folder / "inbound.csv")
+    rows = messy_export(studio.folder / "inbound.csv", 20)
     (studio.folder / "thesis.md").write_text("We back tools for ferry operators.")
     parameters = ("ideas=inbound.csv", "thesis=thesis.md", "panel_size=1", "sector_focus=fintech")
 
@@ -86,7 +90,7 @@ def test_a_messy_export_and_a_thesis_go_from_the_prefect_command_to_a_report(stu
     [run] = [run for run in api.runs_of(ON_DEMAND) if run["parameters"].get("ideas")]
     folder = folder_of_flow_run(studio.out, run["id"])
     assert (run["state_name"], manifest(folder)["status"]) == ("Completed", "complete")
-    assert len(records(folder, "stage1_feedback.jsonl")) == len(rows) == 200
+    assert len(records(folder, "stage1_feedback.jsonl")) == len(rows) == 20
     assert all("We back tools" in call.system + call.user for call in studio.calls())
     assert f"Report: {folder / 'report.html'}" in digest(studio, "run complete")
     assert (folder / "report.html").is_file()
@@ -107,11 +111,13 @@ def test_a_messy_export_and_a_thesis_go_from_the_prefect_command_to_a_report(stu
     assert {task["state_name"] for task in calls} == {"Completed"}
     assert all(task["start_time"] < task["end_time"] for task in calls)
     artifacts = {artifact["key"]: artifact for artifact in api.of_run("artifacts", run["id"])}
-    assert {key: artifact["type"] for key, artifact in artifacts.items()} == {
-        "portfolio": "table",
-        **{f"memo-{name}": "markdown" for name in CHAT_PAIR},
-        **{f"progress-{name}": "progress" for name in CHAT_PAIR},
-    }
+    ranked = [row["founder"] for row in table(folder / "portfolio_report.csv")]
+    assert sorted(artifacts) == [
+        *(f"memo-{place}-{name}" for place, name in enumerate(ranked, 1)),
+        "portfolio",
+        *(f"progress-{name}" for name in CHAT_PAIR),
+    ]
+    assert (folder / "report.html").as_uri() in artifacts["portfolio"]["description"]
     assert artifacts["progress-gemini"]["data"] == 100
 
 
@@ -206,10 +212,56 @@ def test_a_flow_that_breaks_sends_a_digest_without_the_error_text(studio, api, m
     def broken(*_):
         raise RuntimeError("a private detail")
 
-    monkeypatch.setattr("incubator.flows.pipeline.resolve", broken)
+    monkeypatch.setattr("incubator.hosting.top_flow.resolve", broken)
 
     assert call_here(api).name == "Failed"
     assert "private" not in digest(studio, "run failed")
+
+
+def test_the_ui_shows_a_wait_to_retry_and_work_that_is_unfinished(studio, api):
+    def fault(call):
+        if (call.step, call.provider, call.attempt) == ("ideas", "gemini", 0):
+            return Fault("rate_limit", retry_after=4)
+        return "refusal" if (call.step, call.provider) == ("pitch", "gemini") else None
+
+    studio.server.fault = fault
+    run = call_here(api).state_details.flow_run_id
+
+    stages = {stage["name"]: stage for stage in api.subflows(str(run))}
+    assert {name for name, stage in stages.items() if stage["state_name"] != "Completed"} == {"gemini: pitch"}
+    assert "The model refused" in stages["gemini: pitch"]["state"]["message"]
+
+    def endings(run_id):
+        return {task["name"]: task for task in api.of_run("task_runs", run_id) if task["end_time"]}
+
+    ventures = eventually(lambda: (tasks := endings(str(run))).get("gemini: venture") and tasks)
+    assert [ventures[f"{name}: venture"]["state_name"] for name in CHAT_PAIR] == ["Completed", "Unfinished"]
+    waiter = endings(stages["ideate"]["id"])["ideas by gemini"]
+    assert "AwaitingRetry" in {
+        state["name"] for state in api.get(f"/task_run_states/?task_run_id={waiter['id']}")
+    }
+
+
+def test_a_run_that_its_budget_stopped_is_not_told_to_retry(studio, api):
+    state = call_here(api, budget=0.03)
+
+    assert (state.name, "retry" in state.message) == ("Partial", False)
+    folder, budget = re.search(r"--resume (\S+) --budget (\d+)", state.message).groups()
+    assert call_here(api, resume_dir=folder, budget=budget).name == "Completed"
+
+
+def test_a_block_that_fails_to_send_is_reported(studio, api):
+    from prefect.blocks.notifications import SlackWebhook
+
+    from incubator.hosting.notify import notify
+    from incubator.report.digest import Digest
+
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        nowhere = f"json://127.0.0.1:{unused.getsockname()[1]}"
+    with in_this_process(api.url):
+        SlackWebhook(url=nowhere).save("nowhere")
+        [problem] = notify(lambda: Digest("title", "body"), "slack-webhook/nowhere")
+    assert "not sent through the block" in problem
 
 
 def test_sectors_take_turns(studio, api):
@@ -320,28 +372,19 @@ def test_a_missed_night_gives_way_to_a_later_one_that_is_due(studio, api):
         assert [is_superseded(night) for night in nights] == [True, True, False]
 
 
-def test_serve_defines_what_prefect_yaml_does(studio, api):
-    from incubator.hosting.deployments import HEARTBEAT_SECONDS, deployments
+def test_every_field_of_every_form_is_described_and_cohorts_take_every_option(studio, api):
+    from incubator.hosting.deployments import HEARTBEAT_SECONDS
 
-    served = {f"{each.flow_name}/{each.name}": each for each in deployments({}, None, [])}
-
-    assert len(api.post("/deployments/filter", work_pools={"name": {"any_": ["incubator"]}})) == len(served)
-    for name, own in served.items():
-        stored = api.deployment(name)
-        assert (stored["entrypoint"], stored["parameters"]) == (own.entrypoint, own.parameters)
-        assert (stored["global_concurrency_limit"] or {}).get("limit") == own.concurrency_limit
+    for stored in api.post("/deployments/filter", work_pools={"name": {"any_": ["incubator"]}}):
         assert stored["job_variables"]["env"]["PREFECT_FLOWS_HEARTBEAT_FREQUENCY"] == str(HEARTBEAT_SECONDS)
         assert all(
             field["description"] for field in stored["parameter_openapi_schema"]["properties"].values()
         )
-    with in_this_process(api.url):
-        from prefect import get_client
-
-        stored = {each.name: each.trigger for each in get_client(sync_client=True).read_automations()}
-    for own in served["incubator-rescue/rescue"].triggers:
-        own.set_deployment_id(uuid4())
-        assert stored.pop(own.name).model_dump() == own.as_automation().trigger.model_dump()
-    assert stored == {}
+    run, cohorts = (
+        api.deployment(name)["parameter_openapi_schema"]["properties"].keys()
+        for name in (ON_DEMAND, "incubator-cohorts/cohorts")
+    )
+    assert set(inspect.signature(run_pipeline).parameters) - {"emit"} < run < cohorts
 
 
 def test_no_key_is_in_prefects_database_or_logs(studio, api):

@@ -14,7 +14,7 @@ import pytest
 from tests.support import ROOT
 from tests.support.studio import manifest
 
-pytestmark = pytest.mark.xdist_group("packaging")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("packaging")]
 
 MAPPED = ("flows", "prompts", "schemas", "tasks")
 
@@ -30,7 +30,7 @@ def wheel(tmp_path_factory):
         shutil.copytree(
             ROOT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", "prefect.yaml"):
         shutil.copy(ROOT / name, source)
     subprocess.run([uv, "build", "--quiet", "--wheel"], cwd=source, check=True)
     return next(source.glob("dist/*.whl"))

@@ -14,13 +14,14 @@ import pytest
 
 from incubator.hosting.locate import served_url
 from incubator.store.folder import folder_of_flow_run
+from tests.support.browser import chromium
 from tests.support.night import TINY, Hold, children, is_gone, repeated, started
 from tests.support.prefect_api import Api, digests, eventually
 from tests.support.prefect_cluster import CHAT_PAIR, kill_tree
 from tests.support.process import shared_studio
 from tests.support.studio import manifest
 
-pytestmark = pytest.mark.xdist_group("serve")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("serve")]
 
 # It never falls due during a test, short of one on a leap day at this minute.
 FLAGS = ("--port", "0", "--cron", "7 3 29 2 *", "--timezone", "Europe/Berlin", "--sector", "water")
@@ -146,10 +147,81 @@ def test_a_plain_run_shows_in_the_ui_and_can_be_cancelled_there(served):
     assert api.unfinished_subflows(run) == []
 
 
+@pytest.fixture(scope="module")
+def page(site):
+    with chromium() as browser:
+        yield browser.new_page(base_url=site.serve.api.url.replace("/api", "/v2/"))
+
+
+def press(page, run, button):
+    page.goto(f"runs/flow-run/{run}")
+    page.get_by_role("button", name="Open menu").first.click()
+    page.get_by_role("menuitem", name=button).click()
+    page.locator("[role=dialog], [role=alertdialog]").get_by_role(
+        "button", name=re.compile(f"{button}|Confirm")
+    ).last.click()
+
+
+def test_a_cancel_and_a_retry_leave_one_of_each_card_and_a_link_to_the_report(served, page):
+    api = served.serve.api
+    served.server.latency = decisions = Hold(lambda call: call.step == "decision")
+    served.configure(CHAT_PAIR, **TINY, concurrency=1)
+    run = api.start("incubator/on-demand")
+    decisions.wait_for(1)
+    folder = folder_of_flow_run(served.out, run)
+    served.configure(CHAT_PAIR, **TINY)
+    press(page, run, "Cancel")
+    eventually(lambda: manifest(folder)["stop_reason"])
+    decisions.let_go()
+    assert api.ending(run)["name"] == "Cancelled"
+    eventually(lambda: f"Cancelled flow run '{api.run(run)['name']}'" in served.serve.log.read_text())
+
+    press(page, run, "Retry")
+    eventually(lambda: api.run(run)["state_name"] == "Completed")
+
+    page.goto(f"runs/flow-run/{run}?tab=Artifacts")
+    link = page.get_by_role("link", name="Open the report", exact=True).get_attribute("href")
+    shown = re.findall(r"^(?:portfolio|memo-\d)", page.get_by_role("tabpanel").inner_text(), re.MULTILINE)
+    assert sorted(shown) == ["memo-1", "memo-2", "portfolio"]
+    assert httpx.get(link).content == (folder / "report.html").read_bytes()
+
+
+def test_a_schedule_that_was_edited_in_the_ui_keeps_its_sector_and_can_be_paused(served, page):
+    api = served.serve.api
+    nightly = api.deployment("incubator/nightly")
+    with_budget = {"parameters": nightly["parameters"] | {"budget": 3}}
+    httpx.patch(f"{api.url}/deployments/{nightly['id']}", json=with_budget).raise_for_status()
+    page.goto(f"deployments/deployment/{nightly['id']}")
+    page.get_by_role("complementary").get_by_role("button", name="Open menu").click()
+    page.get_by_role("menuitem", name="Edit").click()
+    page.get_by_role("textbox", name="Value").fill("9 3 29 2 *")
+    page.get_by_role("button", name="Save").click()
+    eventually(lambda: "sectors" in api.deployment("incubator/nightly")["schedules"][0]["parameters"])
+
+    served.server.latency = plans = Hold(lambda call: call.step == "plan")
+    api.post(
+        f"/deployments/{nightly['id']}/schedule",
+        start_time="2024-02-28T00:00:00Z",
+        end_time="2024-03-01T00:00:00Z",
+    )
+    plans.wait_for(2)
+    run, before = api.runs_of("incubator/nightly")[0]["id"], len(served.calls())
+    folder = folder_of_flow_run(served.out, run)
+    asked = manifest(folder)["settings"]["pipeline"]
+    assert (asked["sector_focus"], asked["budget"]) == ("water", 3)
+
+    press(page, run, "Pause")
+    eventually(lambda: manifest(folder)["stop_reason"])
+    plans.let_go()
+    eventually(lambda: (folder / "report.html").exists() and not api.unfinished_subflows(run))
+    assert (api.run(run)["state_name"], len(served.calls())) == ("Suspended", before)
+
+
 def test_cancelling_cohorts_cancels_them_and_a_retry_finds_them_again(served):
     api = served.serve.api
     (served.folder / "seed.md").write_text("We back tools for roofers.")
     served.server.latency = plans = Hold(lambda call: call.step == "plan")
+    cancelled = served.serve.log.read_text().count("Cancelled flow run")
     parent = api.start(
         "incubator-cohorts/cohorts", sectors=["oil & gas"], theses=["seed.md"], at_once=1, budget=3
     )
@@ -162,7 +234,7 @@ def test_cancelling_cohorts_cancels_them_and_a_retry_finds_them_again(served):
     plans.let_go()
 
     assert [api.ending(run)["name"] for run in (parent, first["id"])] == ["Cancelled"] * 2
-    eventually(lambda: served.serve.log.read_text().count("Cancelled flow run") == 2)
+    eventually(lambda: served.serve.log.read_text().count("Cancelled flow run") == cancelled + 2)
     assert len(served.calls()) == before
     assert api.unfinished_subflows(first["id"]) == []
 

@@ -2,19 +2,18 @@
 
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import chdir, contextmanager, suppress
 
 import psutil
 
+from incubator.cli.serve import init
 from incubator.hosting.locate import is_up
+from tests.support import ROOT
 from tests.support.prefect_api import Api, eventually
 
-ROOT = Path(__file__).parents[2]
 # One protocol, so that each run imports one SDK.
 CHAT_PAIR = ("deepseek", "gemini")
 
@@ -77,7 +76,8 @@ def deployed(folder, database_url=None):
     """Yields a cluster with the deployments registered, and no worker yet."""
     cluster = Cluster(folder)
     cluster.home.mkdir()
-    shutil.copy(ROOT / "prefect.yaml", folder)
+    with chdir(folder):
+        init()
     settings = {
         name: value.replace("$PREFECT_HOME", str(cluster.home))
         for name, value in documented_settings().items()
@@ -92,7 +92,7 @@ def deployed(folder, database_url=None):
         assert server.poll() is None, (folder / "server.log").read_text()
         cluster.prefect("work-pool", "create", "incubator", "--type", "process")
         cluster.prefect("--no-prompt", "deploy", "--all")
-        # The real schedule would start a run of its own in a test that passes 02:00.
+        # The real schedule would start a run of its own in a test that passes its hour.
         cluster.api.post(f"/deployments/{cluster.api.deployment('incubator/nightly')['id']}/pause_deployment")
         yield cluster
     finally:
