@@ -4,30 +4,17 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, cast
-
-from pydantic import BaseModel
+from typing import Any
 
 from benchmarks.limit import Level, places
 from incubator.errors import FormatRefused
 from incubator.providers import connect
 from incubator.providers.base import Request
-from incubator.schemas.ideas import FeedbackReply, ideas_reply, selection_reply
-from incubator.schemas.pitches import DecisionReply, PitchReply
-from incubator.schemas.plans import PlanReply, ReviewReply
-from incubator.schemas.run import StepName
-from incubator.schemas.settings import ProviderConfig
+from incubator.schemas.settings import PipelineConfig, ProviderConfig
+from incubator.schemas.steps import chain
 from tests.support.loopback import Call
 
-_REPLIES: dict[str, type[BaseModel]] = {
-    "ideas": ideas_reply(5),
-    "feedback": FeedbackReply,
-    "selection": selection_reply(("any",)),
-    "plan": PlanReply,
-    "review": ReviewReply,
-    "pitch": PitchReply,
-    "decision": DecisionReply,
-}
+_REPLIES = {step.name: step.reply for step, _ in chain(PipelineConfig())}
 
 
 def replay(calls: Sequence[Call], providers: Sequence[Mapping[str, Any]], cap: int) -> None:
@@ -37,8 +24,9 @@ def replay(calls: Sequence[Call], providers: Sequence[Mapping[str, Any]], cap: i
         levels[level].append(call)
 
     def send(call: Call) -> None:
-        step = cast(StepName, call.step)
-        request = Request(call.id, step, call.system, call.user, _REPLIES[step], call.max_output_tokens)
+        request = Request(
+            call.id, call.step, call.system, call.user, _REPLIES[call.step], call.max_output_tokens
+        )
         with suppress(FormatRefused):
             adapters[call.provider].send(request)
             return

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from tests.support.loopback import Call
 
 Level = tuple[int, int, int]
-_ORDER = {"ideas": 0, "feedback": 1, "selection": 2, "plan": 3, "review": 3, "pitch": 4, "decision": 5}
+_ORDER = {"ideas": 0, "repeat_check": 1, "feedback": 2, "selection": 3, "plan": 4, "review": 4, "pitch": 5}
+# A comparison needs the pitches and not the decisions, although a run makes it wait for those too.
+_ORDER |= {"decision": 6, "comparison": 6}
 
 
 def span(calls: Sequence[Call]) -> float:
@@ -33,6 +35,8 @@ def places(calls: Sequence[Call]) -> list[tuple[str, Level]]:
         if call.step in ("ideas", "selection"):
             founder = call.provider
             authors |= {idea["summary"]: founder for idea in answer.get("ideas") or [answer["refined_idea"]]}
+        elif call.step == "comparison":
+            founder = authors[call.material("venture_a")[0]["idea"]["summary"]]
         else:
             founder = authors[call.material("idea")[0]["summary"]]
         plans[founder] += call.step == "plan"

@@ -70,6 +70,27 @@ def measure(
         return outcome
 
 
+def time_whole_calls(
+    latency: float, api_url: str | None, *, caps: Sequence[int], repeats: int, **config: Any
+) -> list[list[float]]:
+    """For each cap, the seconds of each `run_pipeline` call in one process that has made one before."""
+    program = (
+        "import time, incubator\n"
+        f"for cap in {[caps[-1], *caps * repeats]}:\n"
+        "    started = time.monotonic()\n"
+        "    incubator.run_pipeline(concurrency=cap)\n"
+        "    print(time.monotonic() - started)"
+    )
+    with tempfile.TemporaryDirectory() as folder, Studio(Path(folder)) as studio:
+        studio.server.latency = lambda call: 0 if call.step == "preflight" else latency
+        studio.configure(budget=1000, **config)
+        printed = subprocess.check_output(
+            [sys.executable, "-c", program], cwd=folder, env=_environment(api_url)
+        )
+    _, *seconds = map(float, printed.split())
+    return [seconds[n :: len(caps)] for n in range(len(caps))]
+
+
 def bare_start(api_url: str | None) -> float:
     command = [sys.executable, str(Path(__file__).with_name("bare_flow.py"))]
     started = time.monotonic()

@@ -1,6 +1,6 @@
 """How close a run comes to the least time its calls allow.
 
-    python -m benchmarks.speed [--only limit caps speedup scale start] [--server private|served]
+    python -m benchmarks.speed [--only limit caps speedup whole scale start] [--server private|served]
 
 Every run is `incubator run` in a fresh process, through the real SDKs, against a loopback server.
 """
@@ -16,11 +16,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import Outcome, bare_start, measure
+from benchmarks.rig import Outcome, bare_start, measure, time_whole_calls
 from tests.support.loopback import Call
 
 SECONDS = {"ideas": 3, "feedback": 1, "selection": 2, "plan": 5, "review": 2, "pitch": 3, "decision": 2}
-SMALL = {"ideas_per_provider": 2, "max_iterations": 1}
+# Their answers are under half as long as feedback, which is the quickest of the others.
+SECONDS |= {"repeat_check": 1, "comparison": 1}
+# The fewest calls for each stage, so that fixed costs weigh the most.
+SMALL = {"ideas_per_provider": 2, "max_iterations": 1, "novelty": False, "head_to_head": False}
 REPEATS = 5
 
 Servers = dict[str, str | None]
@@ -83,11 +86,19 @@ def speed_up(servers: Servers) -> Iterator[Row]:
             )
 
 
+def whole_call(servers: Servers) -> Iterator[Row]:
+    for server, url in servers.items():
+        one, four = time_whole_calls(0.05, url, caps=(1, 4), repeats=REPEATS, **SMALL)
+        share = median(four) / median(one)
+        figures = f"{share:.0%}: {median(four):.2f} s against {median(one):.2f} s"
+        yield f"the same around a whole run_pipeline, warm, {server} (at most 40%)", figures, share <= 0.4
+
+
 def scale(servers: Servers) -> Iterator[Row]:
     def with_founders(count: int, url: str | None) -> Outcome:
         founders, judges = [f"founder{n}" for n in range(count)], ["judge0", "judge1", "judge2"]
         roles = {"founders": founders, "advisors": judges, "investors": judges}
-        return measure(0, url, names=founders + judges, roles=roles)
+        return measure(0, url, names=founders + judges, roles=roles, novelty=False, head_to_head=False)
 
     for server, url in servers.items():
         few = median(with_founders(4, url).seconds for _ in range(3))
@@ -130,6 +141,7 @@ PARTS: dict[str, Callable[[Servers], Iterator[Row]]] = {
     "limit": against_the_limit,
     "caps": caps,
     "speedup": speed_up,
+    "whole": whole_call,
     "scale": scale,
     "start": start_up,
 }

@@ -151,27 +151,6 @@ def test_of_three_missed_nights_one_runs_past_a_bad_key_and_a_retry_finishes_it(
     assert bars == [100] * 3
 
 
-def test_a_cancel_keeps_the_calls_in_flight_and_starts_no_other(studio, api):
-    studio.server.latency = plans = Hold(lambda call: call.step == "plan")
-    run = api.start(ON_DEMAND, sector_focus="ferries")
-    plans.wait_for(2)
-    folder, before = folder_of_flow_run(studio.out, run), len(studio.calls())
-    [build] = [stage["id"] for stage in api.subflows(run) if stage["name"] == "gemini: build"]
-    [plan] = eventually(lambda: api.of_run("task_runs", build))
-    assert (plan["state_name"], sorted(plan["tags"])) == ("Running", ["founder:gemini", "provider:gemini"])
-
-    api.cancel(run)
-    eventually(lambda: manifest(folder)["stop_reason"])
-    plans.let_go()
-
-    assert api.ending(run)["name"] == "Cancelled"
-    eventually(lambda: "Cancelled flow run" in (studio.folder / "worker.log").read_text())
-    assert len(studio.calls()) == before
-    assert len(list(folder.glob("stage2_*_plan_v0.jsonl"))) == 2
-    assert f"incubator run --resume {folder}" in api.log(run)
-    assert api.unfinished_subflows(run) == []
-
-
 def test_a_crashed_run_is_resumed_and_pays_again_only_for_the_calls_in_flight(studio, api):
     studio.server.latency = pitches = Hold(lambda call: call.step == "pitch")
     run = api.start(ON_DEMAND, sector_focus="roofers")
@@ -220,8 +199,8 @@ def test_a_flow_that_breaks_sends_a_digest_without_the_error_text(studio, api, m
 
 def test_the_ui_shows_a_wait_to_retry_and_work_that_is_unfinished(studio, api):
     def fault(call):
-        if (call.step, call.provider, call.attempt) == ("ideas", "gemini", 0):
-            return Fault("rate_limit", retry_after=4)
+        if (call.step, call.provider) == ("ideas", "gemini") and not any(c.fault for c in studio.calls()):
+            return Fault("rate_limit", retry_after=1)
         return "refusal" if (call.step, call.provider) == ("pitch", "gemini") else None
 
     studio.server.fault = fault

@@ -134,6 +134,12 @@ def test_a_plain_run_shows_in_the_ui_and_can_be_cancelled_there(served):
         plans.wait_for(2)
         [folder], before = (served.folder / "plain").glob("run_*"), len(served.calls())
         run = manifest(folder)["flow_run_id"]
+        [build] = [stage["id"] for stage in api.subflows(run) if stage["name"] == "gemini: build"]
+        [plan] = eventually(lambda: api.of_run("task_runs", build))
+        assert (plan["state_name"], sorted(plan["tags"])) == (
+            "Running",
+            ["founder:gemini", "provider:gemini"],
+        )
         api.cancel(run)
         eventually(lambda: manifest(folder)["stop_reason"])
         plans.let_go()
@@ -170,10 +176,12 @@ def test_a_cancel_and_a_retry_leave_one_of_each_card_and_a_link_to_the_report(se
     decisions.wait_for(1)
     folder = folder_of_flow_run(served.out, run)
     served.configure(CHAT_PAIR, **TINY)
+    before = len(served.calls())
     press(page, run, "Cancel")
     eventually(lambda: manifest(folder)["stop_reason"])
     decisions.let_go()
-    assert api.ending(run)["name"] == "Cancelled"
+    assert (api.ending(run)["name"], len(served.calls())) == ("Cancelled", before)
+    assert (api.unfinished_subflows(run), f"incubator run --resume {folder}" in api.log(run)) == ([], True)
     eventually(lambda: f"Cancelled flow run '{api.run(run)['name']}'" in served.serve.log.read_text())
 
     press(page, run, "Retry")

@@ -28,10 +28,10 @@ class Studio:
         self.server.__exit__(*exception)
 
     def configure(self, names=NAMES, *, providers=None, roles=None, advisor_roles=None, **pipeline):
-        """Writes pipeline.yaml and sets the keys. The calls that the spec does not count are off."""
+        """Writes pipeline.yaml and sets the keys. All else is as a user has it."""
         config = {
             "providers": self.server.providers(names, **(providers or {})),
-            "pipeline": {"head_to_head": False, "novelty": False} | pipeline,
+            "pipeline": pipeline,
             "roles": roles,
             "advisor_roles": advisor_roles,
         }

@@ -4,7 +4,7 @@ SECONDS = {"ideas": 3, "feedback": 1, "selection": 2, "plan": 5, "review": 2, "p
 
 
 def test_the_limit_is_the_longest_chain_or_the_shared_time(studio):
-    studio.configure()
+    studio.configure(novelty=False, head_to_head=False)
     studio.run()
     calls = studio.calls()
     for call in calls:
