@@ -30,6 +30,8 @@ class Deal(Record):
     """All that judges see of it. Each label is an address: a column, "slide 7" or "page 2"."""
     planted: list[Detail] = []
     """Passages that address the judge, taken out of `material`."""
+    hidden: list[Detail] = []
+    """Text in its deck that a person cannot see. It is for the report, and never for a prompt."""
     unread: str | None = None
     """Why no judge is asked about it."""
     notes: list[str] = []

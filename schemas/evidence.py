@@ -1,13 +1,15 @@
 """Searches of the web: the config's `search:` section, what is asked, and what was found."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 from typing import Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
 from incubator.schemas.base import Record
-from incubator.schemas.settings import Amount, Section, may_be_a_key
+from incubator.schemas.ideas import Detail
+from incubator.schemas.section import Amount, Section, may_be_a_key
 
 SearchType = Literal["tavily", "exa", "searxng", "simulated"]
 Topic = Literal["company", "rivals", "market"]
@@ -102,10 +104,27 @@ class Passage(Record):
 class Search(Record):
     """One search that was answered. A failed one raises, so no passages means that nothing was found."""
 
-    version: Literal[1] = 1
     service: SearchType
     query: Query
     passages: list[Passage]
     set_aside: list[Passage] = []
     """Nothing ties these to the company but its name, if that. They are for the user, never for a judge."""
     usd: float
+
+
+class Lookup(Record):
+    """A line of `evidence.jsonl`: one search about a deal or an idea, answered or not."""
+
+    version: Literal[1] = 1
+    subject_id: str
+    """A deal_id or an idea_id."""
+    query: Query
+    found: Search | None = None
+    failure: str | None = None
+    """Why there is no answer, which is not the same as an answer with no passages."""
+
+
+def passages_in(lookups: Iterable[Lookup]) -> list[Detail]:
+    """What a model is shown. A passage's label is its address, which a quote from it has as its `source`."""
+    found = (passage for lookup in lookups if lookup.found for passage in lookup.found.passages)
+    return list(dict.fromkeys(Detail(label=passage.url, value=passage.text) for passage in found))

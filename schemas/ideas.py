@@ -148,3 +148,5 @@ class NearCompany(Record):
 
     company: SourceRow
     similarity: float
+    status: str | None = None
+    """The fund's own, such as "Portfolio". It is for the user, and no model sees it."""

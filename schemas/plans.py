@@ -68,8 +68,19 @@ class RevisedPlanReply(PlanReply):
     changelog: list[Change] = Field(min_length=1)
 
 
+class Citation(Record):
+    """A figure or a rival in a plan that its founder says the evidence shows."""
+
+    claim: str
+    quote: str | None = None
+    """The page's own words. None unless code found them, and the claim is then an assumption."""
+    source: str | None = None
+    """The page's address."""
+
+
 class Plan(PlanReply):
     changelog: list[Change] = []
+    citations: list[Citation] = []
     idea_id: str
     founder_provider: str
     version: int

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from incubator.schemas.base import Record
+from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
 from incubator.schemas.pitches import Comparison, Decision, Pitch
 from incubator.schemas.plans import Deliberation, Plan, Review
@@ -118,13 +119,14 @@ class Round(Record):
     deliberation: Deliberation | None = None
 
 
-class Venture(Record):
+class VentureRecord(Record):
     """One venture's history, as far as it got."""
 
     name: str
     founder: str
     idea: Idea | None = None
     neighbours: list[NearCompany] = []
+    evidence: list[Lookup] = []
     plans: list[Plan] = []
     """Round r reviewed `plans[r - 1]`."""
     rounds: list[Round] = []
@@ -142,6 +144,6 @@ class RunRecord(Record):
     repeat_checks: list[RepeatCheck] = []
     feedback: list[Feedback] = []
     selections: list[Selection] = []
-    ventures: list[Venture] = []
+    ventures: list[VentureRecord] = []
     comparisons: list[Comparison] = []
     rankings: Rankings = Rankings()

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from incubator.schemas.base import Record
 from incubator.schemas.deals import Assessment, Criteria, DealDecision, DealOutcome, Diligence
+from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import NearCompany
 from incubator.schemas.pitches import Comparison
+from incubator.schemas.ranking import Ranking
 from incubator.schemas.run import Manifest
 
 
@@ -15,12 +17,15 @@ class ScreenRecord(Record):
     criteria: Criteria
     outcomes: list[DealOutcome] = []
     """One for each row or deck given, best first."""
+    ranking: Ranking = Ranking()
+    """Its notes, each judge's leniency, and which neighbours are too close to call."""
     assessments: list[Assessment] = []
     comparisons: list[Comparison] = []
     diligence: list[Diligence] = []
     decisions: list[DealDecision] = []
     neighbours: dict[str, list[NearCompany]] = {}
     """By deal_id."""
+    evidence: list[Lookup] = []
     previous_run_id: str | None = None
     """The last screen in this output folder, against which `change` and `previous_rank` are told."""
     reused: int = 0

@@ -1,13 +1,15 @@
 """What a run is asked to do. Nothing here is secret, so all of it goes into `run.json`."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from incubator.schemas.base import NotBoolean, Record
+from incubator.schemas.deals import Criteria
+from incubator.schemas.evidence import SearchConfig
 from incubator.schemas.ideas import USER
+from incubator.schemas.section import Amount, Count, Section, may_be_a_key
 
 MAX_PROVIDERS = 100
 MAX_OUTPUT_TOKENS = 128_000
@@ -17,38 +19,13 @@ DEFAULT_ADVISOR_ROLES = ["market_strategist", "technical_advisor", "financial_ad
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,38}[A-Za-z0-9])?")
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
-_KEY_LIKE = re.compile(r"\bsk-|AIza|[A-Za-z0-9]{24}|(?=[A-Za-z]{0,15}\d)[A-Za-z0-9]{16}")
 
 ProviderType = Literal[
     "openai_responses", "anthropic_messages", "openai_compatible_chat", "local", "simulated"
 ]
+Kind = Literal["run", "screen", "backtest", "check"]
+"""The command that a run's folder belongs to."""
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
-
-
-def may_be_a_key(text: str) -> bool:
-    """A vendor's prefix, or a longer run of letters and digits than a name would have."""
-    return bool(_KEY_LIKE.search(text))
-
-
-def _as_typed(value: object) -> object:
-    """Takes "$25" and "25 USD" for 25."""
-    return re.sub(r"(?i)^\$|(?:USD|\$)$", "", value.strip()).strip() if isinstance(value, str) else value
-
-
-Count = Annotated[int, NotBoolean]
-Amount = Annotated[float, Field(allow_inf_nan=False), NotBoolean, BeforeValidator(_as_typed)]
-
-
-class Section(Record):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _empty_means_default(cls, data: object) -> object:
-        """An unknown key stays even when it is empty: YAML reads `{budget:5}` as one."""
-        if not isinstance(data, dict):
-            return data
-        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
 
 
 class Price(Section):
@@ -193,6 +170,7 @@ class InputFile(Section):
 
 
 class Settings(Section):
+    kind: Kind = "run"
     providers: list[ProviderConfig]
     pipeline: PipelineConfig = PipelineConfig()
     roles: Roles
@@ -200,6 +178,9 @@ class Settings(Section):
     budget_is_explicit: bool = False
     mock_latency: Amount = Field(default=0, ge=0, le=3600)
     thesis: str = ""
+    criteria: Criteria | None = None
+    search: SearchConfig | None = None
+    """None unless the run was asked to search."""
     ideas_file: InputFile | None = None
     companies_file: InputFile | None = None
     config_path: str | None = None

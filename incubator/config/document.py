@@ -12,7 +12,7 @@ import yaml
 from incubator.config.typed import CURLY_QUOTED, retyped_lines
 from incubator.errors import ConfigError
 from incubator.intake.text import read_text
-from incubator.schemas.settings import may_be_a_key
+from incubator.schemas.section import may_be_a_key
 
 MAX_CONFIG_BYTES = 256_000
 MAX_DEPTH = 20

@@ -8,7 +8,7 @@ from pathlib import Path
 from incubator.config.typed import CURLY_QUOTED, find_file, retyped_lines
 from incubator.errors import ConfigError
 from incubator.intake.text import read_text
-from incubator.schemas.settings import may_be_a_key
+from incubator.schemas.section import may_be_a_key
 
 MAX_ENV_BYTES = 256_000
 

@@ -15,7 +15,8 @@ from incubator.config.options import Options, PathLike
 from incubator.config.problems import dotted, validated
 from incubator.config.typed import find_file
 from incubator.errors import ConfigError
-from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Section
+from incubator.schemas.section import Section
+from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig
 
 T = TypeVar("T", bound=Options)
 

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from incubator.config.checks import flag_of
 from incubator.config.document import Place, shown
 from incubator.errors import ConfigError
-from incubator.schemas.settings import may_be_a_key
+from incubator.schemas.section import may_be_a_key
 
 MAX_LISTED = 20
 

@@ -10,7 +10,7 @@ from incubator.report.rounds import round_by_round
 from incubator.report.text import counted, shorten
 from incubator.report.view import Entrant, RunView, origin_of, tenths
 from incubator.schemas.ideas import RepeatCheck
-from incubator.schemas.run import RunRecord, Venture
+from incubator.schemas.run import RunRecord, VentureRecord
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Memo:
     sections: list[Section]
 
 
-def memo_markdown(record: RunRecord, venture: Venture, *, links: bool = True) -> str:
+def memo_markdown(record: RunRecord, venture: VentureRecord, *, links: bool = True) -> str:
     """Links lead from `memos/` to the transcripts. Turn them off where the memo is shown elsewhere."""
     view = RunView(record)
     return as_markdown(view, build_memo(view, view.entrant(venture)), links=links)

@@ -14,7 +14,7 @@ from incubator.schemas.ideas import Feedback, Idea, SourceRow
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.plans import Plan
 from incubator.schemas.ranking import Ranking, Standing
-from incubator.schemas.run import RunRecord, StepName, Venture
+from incubator.schemas.run import RunRecord, StepName, VentureRecord
 from incubator.store import layout
 
 TITLE_LENGTH = 120
@@ -62,7 +62,7 @@ _NO_PLACE = Place(Standing(idea_id="", opinions=0))
 class Entrant:
     """A venture and its place in the portfolio."""
 
-    venture: Venture
+    venture: VentureRecord
     place: Place
 
     @property
@@ -71,7 +71,7 @@ class Entrant:
 
     @property
     def title(self) -> str:
-        return title_of(self.venture.idea) if self.venture.idea else f"Venture {self.venture.name}"
+        return title_of(self.venture.idea) if self.venture.idea else f"VentureRecord {self.venture.name}"
 
     @property
     def source(self) -> SourceRow | None:
@@ -167,7 +167,7 @@ class RunView:
         self.finalists = {entrant.idea_id: entrant for entrant in self.entrants if entrant.idea_id}
         self.cut_caveats = cut_caveats(record, self.finalists)
 
-    def entrant(self, venture: Venture) -> Entrant:
+    def entrant(self, venture: VentureRecord) -> Entrant:
         idea_id = venture.idea.idea_id if venture.idea else ""
         return Entrant(venture, self._places.get(idea_id, _NO_PLACE))
 

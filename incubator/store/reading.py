@@ -13,7 +13,7 @@ from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Se
 from incubator.schemas.pitches import Comparison, Decision, Pitch
 from incubator.schemas.plans import Deliberation, Plan, Review
 from incubator.schemas.ranking import Rankings
-from incubator.schemas.run import FORMAT_VERSION, Manifest, Round, RunRecord, Venture, VentureSeat
+from incubator.schemas.run import FORMAT_VERSION, Manifest, Round, RunRecord, VentureRecord, VentureSeat
 from incubator.store import layout
 
 R = TypeVar("R", bound=Record)
@@ -70,7 +70,7 @@ def read_run(folder: Path) -> RunRecord:
     pitches = {pitch.idea_id: pitch for pitch in read_records(folder / layout.PITCHES, Pitch)}
     decisions = read_records(folder / layout.DECISIONS, Decision)
     ventures = [
-        Venture(
+        VentureRecord(
             name=seat.name,
             founder=seat.founder,
             idea=ideas.get(seat.idea_id or ""),

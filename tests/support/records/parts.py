@@ -11,7 +11,7 @@ from incubator.schemas.ideas import (
 from incubator.schemas.pitches import Decision, Pitch, Terms
 from incubator.schemas.plans import Deliberation, Plan, Review
 from incubator.schemas.ranking import Leniency, Ranking, Standing
-from incubator.schemas.run import Round, Venture
+from incubator.schemas.run import Round, VentureRecord
 from incubator.schemas.settings import DEFAULT_ADVISOR_ROLES
 
 PRODUCTS = [
@@ -58,7 +58,7 @@ def build_idea(number, providers, own):
 def build_venture(number, idea, providers, total, thesis, chance):
     founder = providers[number % len(providers)]
     judges = [name for name in providers if name != founder]
-    return Venture(
+    return VentureRecord(
         name=founder if total <= len(providers) else f"{founder}-{number // len(providers) + 1}",
         founder=founder,
         idea=idea,

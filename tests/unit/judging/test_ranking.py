@@ -9,7 +9,7 @@ from incubator.judging.rank import Opinion, best, rank, rank_run
 from incubator.schemas.ideas import Feedback, Idea
 from incubator.schemas.pitches import Comparison, Decision
 from incubator.schemas.ranking import Ranking
-from incubator.schemas.run import Manifest, RunRecord, Venture
+from incubator.schemas.run import Manifest, RunRecord, VentureRecord
 from incubator.schemas.settings import Roles, Settings
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100)
@@ -241,7 +241,7 @@ def test_a_run_is_ranked_from_its_decisions_comparisons_and_feedback(tmp_path):
         for name, judge, score in LEVEL_PAIR
     ]
     ventures = [
-        Venture(
+        VentureRecord(
             name=name, founder="d", idea=idea[name], decisions=[d for d in decisions if d.idea_id == name]
         )
         for name in idea
@@ -259,7 +259,7 @@ def test_a_run_is_ranked_from_its_decisions_comparisons_and_feedback(tmp_path):
             Feedback(idea_id=name, reviewer_provider=judge, score=score, **remarks)
             for name, judge, score in table(v=(9, 8), w=(3, 4))
         ],
-        ventures=[*ventures, Venture(name="no-idea", founder="c")],
+        ventures=[*ventures, VentureRecord(name="no-idea", founder="c")],
         comparisons=beats("y", "x", "a"),
     )
     rankings = rank_run(record)

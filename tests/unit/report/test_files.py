@@ -18,7 +18,7 @@ from incubator.report.text import markdown
 from incubator.report.view import RunView
 from incubator.report.write import write_reports
 from incubator.schemas.ranking import Rankings
-from incubator.schemas.run import Gap, RunRecord, Venture
+from incubator.schemas.run import Gap, RunRecord, VentureRecord
 from incubator.store import layout
 from incubator.store.reading import read_run
 from tests.support.exports import messy_export
@@ -121,7 +121,7 @@ def test_every_state_of_a_run_is_reported(folder):
         RunRecord(folder=folder, manifest=whole.manifest),
         changed(whole, ventures=[], rankings=Rankings(), feedback=[]),
         changed(whole, rankings=Rankings()),
-        changed(whole, ventures=[Venture(name="openai", founder="openai")]),
+        changed(whole, ventures=[VentureRecord(name="openai", founder="openai")]),
         unjudged(whole, 0, pitch=None, rounds=[], plans=[]),
         unjudged(whole, 0, pitch=None, rounds=[]),
         unjudged(whole, 0, pitch=None, rounds=[changed(first.rounds[0], reviews=[], deliberation=None)]),
@@ -142,10 +142,10 @@ def test_every_state_of_a_run_is_reported(folder):
 
 def test_a_run_cut_short_in_the_screen_opens_with_the_screen(folder):
     record = build_run(folder, own_ideas=True, status="partial")
-    write_reports(changed(record, ventures=[Venture(name="openai", founder="openai")]))
+    write_reports(changed(record, ventures=[VentureRecord(name="openai", founder="openai")]))
     page = (folder / layout.REPORT).read_text(encoding="utf-8")
     assert 'id="screen"' in page
-    assert not [words for words in ("Venture openai", "went on as finalists") if words in page]
+    assert not [words for words in ("VentureRecord openai", "went on as finalists") if words in page]
 
 
 def test_a_large_screen_loses_no_row(folder):

@@ -17,7 +17,7 @@ from incubator.report.digest import run_digest
 from incubator.report.terminal import print_result
 from incubator.report.view import RunView
 from incubator.report.write import ranking_markdown, write_reports
-from incubator.schemas.run import Venture
+from incubator.schemas.run import VentureRecord
 from tests.support.ledgers import invoke, retitled
 from tests.support.records import build_run, changed, unjudged, with_text_everywhere, write_run
 
@@ -100,7 +100,7 @@ def test_neither_a_second_row_of_a_finalist_nor_a_founders_choice_is_a_lot(folde
 
 def test_a_screen_that_stopped_early_shows_its_best_rows_and_keeps_the_rest_off_the_page(folder):
     record = build_run(folder, ideas=150, own_ideas=True, status="partial", stop_reason="Interrupted.")
-    empty_seats = [Venture(name=venture.name, founder=venture.founder) for venture in record.ventures]
+    empty_seats = [VentureRecord(name=venture.name, founder=venture.founder) for venture in record.ventures]
     record = screened_as(changed(record, ventures=empty_seats, selections=[], comparisons=[]), [3, 9, 6])
     texts = shown(record)
     titles = [record.ideas[n].title for n in (1, 2, 0)]
