@@ -71,7 +71,7 @@ class Entrant:
 
     @property
     def title(self) -> str:
-        return title_of(self.venture.idea) if self.venture.idea else f"VentureRecord {self.venture.name}"
+        return title_of(self.venture.idea) if self.venture.idea else f"Venture {self.venture.name}"
 
     @property
     def source(self) -> SourceRow | None:

@@ -145,7 +145,7 @@ def test_a_run_cut_short_in_the_screen_opens_with_the_screen(folder):
     write_reports(changed(record, ventures=[VentureRecord(name="openai", founder="openai")]))
     page = (folder / layout.REPORT).read_text(encoding="utf-8")
     assert 'id="screen"' in page
-    assert not [words for words in ("VentureRecord openai", "went on as finalists") if words in page]
+    assert not [words for words in ("Venture openai", "went on as finalists") if words in page]
 
 
 def test_a_large_screen_loses_no_row(folder):
