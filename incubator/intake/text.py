@@ -1,6 +1,5 @@
 """The one place where a user's file becomes text."""
 
-import codecs
 import re
 from pathlib import Path
 
@@ -19,12 +18,6 @@ _NOT_TEXT = {
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
 }
-# What spreadsheets and editors save. Offered every page it knows, chardet reads a lone "£" as DOS text.
-_ENCODINGS = [
-    *["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"],
-    *[f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))],
-    *["mac-roman", "koi8-r", "koi8-u", "euc-jp", "gb18030", "big5"],
-]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
@@ -78,20 +71,16 @@ def read_bytes(path: Path, *, what: str, max_bytes: int) -> bytes:
 
 def as_text(data: bytes, subject: str) -> tuple[str, str]:
     """The text and its encoding. `subject` opens any error message."""
-    import chardet
+    from incubator.intake.encoding import decode
 
     fix = "Save it as plain text (UTF-8)."
     for signature, kind in _NOT_TEXT.items():
         if data.startswith(signature):
             raise ConfigError(f"{subject} is {kind}, not plain text. {fix}")
-    # Some programs pad a file with zeros or end it with Ctrl-Z.
-    unpadded = data.rstrip(b"\0") if data.endswith(bytes(4)) else data
-    found = chardet.detect(unpadded, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    encoding = codecs.lookup(found["encoding"] or "utf-8").name.replace("ascii", "utf-8")
-    text = data.decode(encoding, errors="replace")
+    text, encoding = decode(data)
     if text.endswith("\ufffd") and encoding.startswith(("utf-16", "utf-32")):
         raise ConfigError(f"{subject} is cut off or is not text. {fix}")
-    # Joined files repeat the byte-order mark.
+    # Some programs pad a file with zeros or end it with Ctrl-Z. Joined files repeat the byte-order mark.
     text = text.rstrip("\0\x1a").replace("\ufeff", "")
     head = text[:10_000]
     if len(_CONTROL.findall(head)) > len(head) // 20 + 1:

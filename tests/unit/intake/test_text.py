@@ -12,7 +12,8 @@ from incubator.errors import ConfigError
 from incubator.intake import read_thesis
 from incubator.intake.text import read_text
 
-WESTERN = "sector: Café chains in Zürich \u2013 it\u2019s “hot”, at €5\nname: Größe\n"
+WESTERN = "sector: Café chains in Zürich \u2013 it\u2019s “hot”, at €5\nname: Señor Größe\n"
+ENGLISH = "Acme,Repairs the ovens of restaurants and bakeries within the day\n" * 100
 
 
 def read(tmp_path, data, max_bytes=10_000):
@@ -45,6 +46,11 @@ def test_every_way_of_saving_reads_the_same(tmp_path, encoding, line_end):
     ("text", "encoding"),
     [
         ("a café", "cp1252"),
+        ("a café", "mac-roman"),
+        ("Müller GmbH", "mac-roman"),
+        ("Müller GmbH", "cp850"),
+        ("École à São Paulo, £5", "cp1252"),
+        ("SOCIÉTÉ GÉNÉRALE DES EAUX", "cp1252"),
         ("faster\u2014and fairer", "cp1252"),
         ("complex\u00a0queries", "cp1252"),
         ("Acción in Córdoba", "mac-roman"),
@@ -72,14 +78,29 @@ def test_a_first_accent_far_down_a_file_is_read(tmp_path, encoding):
     assert read(tmp_path, text.encode(encoding), max_bytes=1_000_000) == text
 
 
-def test_a_windows_line_in_a_utf8_file_spoils_no_other(tmp_path):
-    mixed = "Zürich, Málaga\n".encode() + "café\n".encode("cp1252")
-    assert read(tmp_path, mixed) == "Zürich, Málaga\ncaf\ufffd\n"
+@pytest.mark.parametrize(
+    ("row", "encoding"),
+    [
+        ("Platforma dla małych sklepów w Łodzi, która obniża koszty", "cp1250"),
+        ("Платформа для малого бизнеса, которая снижает расходы на доставку", "cp1251"),
+        ("中小企業向けの請求書管理サービスです。", "cp932"),
+    ],
+)
+def test_one_row_in_another_language_is_read_among_english_ones(tmp_path, row, encoding):
+    text = ENGLISH + row
+    assert read(tmp_path, text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("text", ["Zürich, Málaga\n", f"It\u2019s in Zürich\n{ENGLISH}", "\ufeffname\n"])
+def test_a_windows_line_in_a_utf8_file_spoils_nothing(tmp_path, text):
+    mixed = text.encode() + "it\u2019s a café\n".encode("cp1252")
+    assert read(tmp_path, mixed) == text.lstrip("\ufeff") + "it\u2019s a café\n"
 
 
 def test_padding_and_stray_marks_are_dropped(tmp_path):
     assert read(tmp_path, "\ufeffa: 1\n\ufeffb:\0 2\n\x1a".encode()) == "a: 1\nb: 2\n"
     assert read(tmp_path, WESTERN.encode() + bytes(600)) == WESTERN
+    assert read(tmp_path, "a café\0 b".encode("cp1252")) == "a café b"
 
 
 @pytest.mark.parametrize(
