@@ -7,6 +7,7 @@ from collections.abc import Callable
 from incubator.providers.base import Completion, Request
 from incubator.providers.simulated import founder, judge, screener
 from incubator.providers.simulated.call import Call, Json
+from incubator.providers.simulated.filler import fill
 from incubator.schemas.run import StepName, Tokens
 from incubator.schemas.settings import ProviderConfig
 
@@ -41,10 +42,14 @@ class SimulatedAdapter:
         if self._latency:
             self._closed.wait(self._latency)
         text = "ok"
-        if request.reply_type is not None and request.step in _WRITERS:
-            reply = _WRITERS[request.step](Call(self._seat, request, request.reply_type))
-            asked_for = request.reply_type.model_fields
-            text = json.dumps({name: reply[name] for name in asked_for if name in reply}, ensure_ascii=False)
+        if request.reply_type is not None:
+            call = Call(self._seat, request, request.reply_type)
+            if write := _WRITERS.get(request.step):
+                written = write(call)
+                reply = {name: written[name] for name in request.reply_type.model_fields if name in written}
+            else:
+                reply = fill(request.reply_type, call.dice)
+            text = json.dumps(reply, ensure_ascii=False)
         tokens = Tokens(
             input=_tokens(request.system + request.user),
             # A seat that was given a price must stay within what the budget reserved for it.

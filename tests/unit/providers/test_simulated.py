@@ -6,8 +6,10 @@ import sys
 from functools import cache
 from itertools import combinations
 from statistics import fmean
+from typing import Literal
 
 import pytest
+from pydantic import BaseModel, Field
 
 from incubator.prompts.loader import material
 from incubator.providers.base import Request
@@ -119,6 +121,26 @@ def test_every_step_is_answered_whatever_is_quoted(step, reply_type, junk):
     ]
     reply = ask(step, reply_type, **({} if junk is None else dict.fromkeys(names, junk)))
     assert reply.keys() == reply_type.model_fields.keys()
+
+
+class Risk(BaseModel):
+    kind: Literal["patent", "privacy"]
+    odds: float = Field(gt=0, lt=1)
+    years: int = Field(ge=2030, le=2032)
+    insured: bool
+    worst_case: str
+
+
+class RisksReply(BaseModel):
+    risks: list[Risk] = Field(min_length=3)
+    counsel: str | None
+
+
+@pytest.mark.parametrize("reply_type", [RisksReply, *(reply_type for _, reply_type in STEPS)])
+def test_a_step_with_no_writer_gets_a_valid_reply_from_its_schema(reply_type):
+    replies = [ask("new_step", reply_type, key=str(n)) for n in range(20)]
+    assert all("[Simulated]" in json.dumps(reply) for reply in replies)
+    assert replies[0] == ask("new_step", reply_type, key="0")
 
 
 def test_preflight_waits_out_the_latency_and_says_ok(monkeypatch):
