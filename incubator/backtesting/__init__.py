@@ -1,0 +1,1 @@
+"""Tests the judges on past deals whose outcomes are known."""

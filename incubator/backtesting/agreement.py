@@ -1,0 +1,87 @@
+"""Sets the judges' opinions beside the outcomes."""
+
+from collections.abc import Sequence
+
+from incubator.backtesting.baselines import neighbours_outcomes, text_of
+from incubator.backtesting.statistics import LEVEL, auc, auc_interval, least_lead, recall
+from incubator.memory.embedding import Matrix
+from incubator.schemas.backtest import Agreement, History, Judged
+from incubator.schemas.deals import Criteria
+from incubator.screening.funnel import Funnel
+from incubator.screening.heard import Heard
+from incubator.screening.outcomes import outcomes, rank_deals
+from incubator.screening.rules import is_excluded, rulings
+
+CHANCE = "chance"
+BASELINES = ("length", "neighbours")
+PER_CENTS = (10, 20, 30, 40, 50)
+FEWEST_TO_TELL = 10
+"""Rows of each kind."""
+
+
+def merit(score: float | None, excluded: bool) -> float:
+    """Excluded rows rank last, and just above them those in which no judge found anything to score."""
+    return -1 if excluded else score or 0
+
+
+def merits(judged: Sequence[Judged]) -> list[float]:
+    return [merit(row.score, row.excluded) for row in judged]
+
+
+def judged_cases(history: History, funnel: Funnel, heard: Heard, vectors: Matrix | None) -> list[Judged]:
+    """Scored as a screen scores them, best first. `vectors` has a row for each case."""
+    cases = history.cases
+    baselines: dict[str, Sequence[float]] = {"length": [len(text_of(case.deal)) for case in cases]}
+    if vectors is not None:
+        baselines["neighbours"] = neighbours_outcomes(vectors, [case.positive for case in cases])
+    place = {case.deal.deal_id: at for at, case in enumerate(cases)}
+    return [
+        Judged(
+            case=cases[at := place[outcome.deal.deal_id]],
+            score=outcome.score,
+            excluded=outcome.verdict == "excluded",
+            reason=outcome.reason,
+            assessments=heard.assessments[outcome.deal.deal_id],
+            baselines={name: scores[at] for name, scores in baselines.items()},
+        )
+        for outcome in outcomes(funnel, heard, rank_deals(funnel, heard))
+        if outcome.opinions
+    ]
+
+
+def agreement_of(history: History, judged: Sequence[Judged], funnel: Funnel, *, simulated: bool) -> Agreement:
+    positives, panel = [row.case.positive for row in judged], merits(judged)
+    counts = sum(positives), len(positives) - sum(positives)
+    rivals = {
+        name: [row.baselines[name] for row in judged] for name in (judged[0].baselines if judged else ())
+    }
+    area = auc(panel, positives)
+    low, high = (None, None) if area is None else auc_interval(area, *counts)
+    beats = []
+    if low is not None and low > 0.5 and min(counts) >= FEWEST_TO_TELL:
+        beats = [CHANCE, *(name for name in rivals if least_lead(panel, rivals[name], positives) > 0)]
+    return Agreement(
+        simulated=simulated,
+        rows=len(judged),
+        positives=counts[0],
+        auc=area,
+        auc_low=low,
+        auc_high=high,
+        interval_level=LEVEL,
+        recall={str(top): recall(panel, positives, top / 100) for top in PER_CENTS if area is not None},
+        judges={judge: _own_auc(judge, judged, funnel.criteria) for judge in funnel.advisors},
+        baselines={name: auc(rivals[name], positives) if name in rivals else None for name in BASELINES},
+        beats=beats,
+        left_out={
+            "without_outcome": history.without_outcome,
+            "unreadable": history.unreadable,
+            "not_reached": len(history.cases) - len(judged),
+        },
+    )
+
+
+def _own_auc(judge: str, judged: Sequence[Judged], criteria: Criteria) -> float | None:
+    """As if it had been the only judge, so its word alone excludes a row."""
+    read = [(one, row.case) for row in judged for one in row.assessments if one.reviewer_provider == judge]
+    scores = [merit(one.score, is_excluded(rulings([one], criteria))) for one, _ in read]
+    return auc(scores, [case.positive for _, case in read])

@@ -1,0 +1,204 @@
+"""What a back-test writes: its page, its figures, and its rows for a spreadsheet."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from incubator.backtesting.agreement import CHANCE, FEWEST_TO_TELL, merits
+from incubator.backtesting.statistics import recall_curve
+from incubator.intake.grid import listed
+from incubator.report import run_facts
+from incubator.report.advice import advice
+from incubator.report.notices import notices
+from incubator.report.outline import Figure, Point, Table, labelled
+from incubator.report.pages import render
+from incubator.report.tables import Row, _csv
+from incubator.report.text import cell, counted, money, shorten
+from incubator.schemas.backtest import Agreement, BacktestRecord, Judged
+from incubator.schemas.run import RunRecord
+from incubator.store import layout
+from incubator.store.files import write_whole
+
+FIGURES, ROWS_CSV = "backtest.json", "backtest.csv"
+MOST_MISSES = 5
+
+_BASELINES = {"length": "the text's length", "neighbours": "the nearest neighbours"}
+_LEFT_OUT = {
+    "without_outcome": "with no outcome",
+    "unreadable": "skipped or listed twice",
+    "not_reached": "not reached",
+}
+
+
+class Miss(NamedTuple):
+    row: Judged
+    place: str
+    reasons: list[Point]
+
+
+def write_backtest(record: BacktestRecord) -> None:
+    """Reports whatever exists, however far the run got."""
+    write_whole(record.folder / FIGURES, record.agreement.model_dump_json(indent=2) + "\n")
+    write_whole(record.folder / ROWS_CSV, _rows_csv(record))
+    write_whole(record.folder / layout.REPORT, _page(record))
+
+
+def doubt(found: Agreement) -> str:
+    """Why the figures are no reason to trust the panel. Empty if it beats chance and the baselines."""
+    if not found.rows:
+        return "No row was read, so there is nothing to measure."
+    for kind, count in (("positives", found.positives), ("other rows", found.rows - found.positives)):
+        if count < FEWEST_TO_TELL:
+            return f"There are too few {kind} to tell: {count}, where it takes at least {FEWEST_TO_TELL}."
+    measured = {name: area for name, area in found.baselines.items() if area is not None}
+    unbeaten = {name: area for name, area in measured.items() if name not in found.beats}
+    if not unbeaten:
+        return ""
+    rivals = listed([f"{area:.2f} for {_BASELINES[name]}" for name, area in unbeaten.items()])
+    is_ahead = (found.auc or 0) > max(0.5, *unbeaten.values())
+    return (
+        f"The panel does not beat {'' if CHANCE in found.beats else 'chance or '}the free baselines"
+        f"{' by more than luck explains' if is_ahead else ''}: its AUC is {found.auc:.2f}, against {rivals}."
+    )
+
+
+def finding(found: Agreement) -> str:
+    if not found.recall:
+        return ""
+    hits, by_chance = (f"{round(share * found.positives, 1):,g}" for share in (found.recall["20"], 0.2))
+    deals, verb = counted(found.positives, "deal"), "is" if hits == "1" else "are"
+    return f"{hits} of your {deals} {verb} in the top fifth; chance gives {by_chance}."
+
+
+def _page(record: BacktestRecord) -> str:
+    judged, found = record.judged, record.agreement
+    orders = {
+        name: [row.baselines[name] for row in judged]
+        for name in _BASELINES
+        if found.baselines[name] is not None
+    }
+    return render(
+        "backtest.html",
+        manifest=record.manifest,
+        history=record.history,
+        found=found,
+        doubt=doubt(found),
+        finding=finding(found),
+        notices=notices(RunRecord(folder=record.folder, manifest=record.manifest)),
+        advice=advice(record.manifest, record.folder),
+        overview=_overview(record),
+        curves={
+            name: _curve(scores, judged)
+            for name, scores in (orders | {"panel": merits(judged)}).items()
+            if found.recall
+        },
+        orders=_orders(record),
+        missed=_misses(judged, positive=True),
+        overrated=_misses(judged, positive=False),
+        withheld=_withheld(record),
+        facts=run_facts,
+    )
+
+
+def _area(auc: float | None) -> str:
+    return "none" if auc is None else f"{auc:.2f}"
+
+
+def _overview(record: BacktestRecord) -> list[Figure]:
+    found, manifest = record.agreement, record.manifest
+    interval = f"{found.interval_level:.0%} interval {_area(found.auc_low)} to {_area(found.auc_high)}"
+    left_out = [f"{count:,} {_LEFT_OUT[why]}" for why, count in found.left_out.items() if count]
+    return [
+        Figure("AUC", _area(found.auc), "" if found.auc is None else interval),
+        Figure("Rows", f"{found.rows:,}", f"Left out: {listed(left_out)}" if left_out else ""),
+        Figure("Positives", f"{found.positives:,}", shorten(", ".join(record.history.positive), 80)),
+        Figure(
+            "Simulated spend" if manifest.simulated else "Spend",
+            money(manifest.cost_usd),
+            f"of a {money(manifest.settings.pipeline.budget)} budget",
+        ),
+    ]
+
+
+def _curve(scores: Sequence[float], judged: Sequence[Judged]) -> str:
+    """The points of a line in a square of 100, whose y runs downwards."""
+    along = np.arange(201) / 2
+    found = np.interp(along / 100, *recall_curve(scores, [row.case.positive for row in judged]))
+    return " ".join(f"{x:g},{100 - 100 * y:.1f}" for x, y in zip(along, found, strict=True))
+
+
+def _orders(record: BacktestRecord) -> Table:
+    found, manifest = record.agreement, record.manifest
+    rows = [["The panel", _area(found.auc), f"{found.rows:,}", money(manifest.cost_usd)]]
+    for judge, area in found.judges.items():
+        read = sum(one.reviewer_provider == judge for row in record.judged for one in row.assessments)
+        spend = manifest.providers.get(judge)
+        cost = money(spend.cost_usd, spend.unconfirmed_usd) if spend else money(0)
+        rows.append([f"{judge} ({manifest.settings.provider(judge).model})", _area(area), f"{read:,}", cost])
+    for name, area in found.baselines.items():
+        rows.append([f"Baseline: {_BASELINES[name]}", _area(area), f"{found.rows:,}", "free"])
+    return Table(["Ranked by", "AUC", "Rows", "Cost"], rows)
+
+
+def _places(judged: Sequence[Judged]) -> list[tuple[int, int]]:
+    """The first and the last place that each row shares."""
+    order = -np.array(merits(judged), float)
+    first, last = (np.sort(order).searchsorted(order, side) for side in ("left", "right"))
+    return list(zip((first + 1).tolist(), last.tolist(), strict=True))
+
+
+def _misses(judged: Sequence[Judged], *, positive: bool) -> list[Miss]:
+    """Positives in the lower half, or other rows in the top fifth. The worst come first."""
+    misses = []
+    for row, (first, last) in zip(judged, _places(judged), strict=True):
+        depth = (first + last - 1) / 2 / len(judged)
+        if row.case.positive == positive and (depth > 0.5 if positive else depth < 0.2):
+            place = f"Place {first:,}" if first == last else f"Tied for places {first:,} to {last:,}"
+            misses.append((row, f"{place} of {len(judged):,}"))
+    worst = (misses[::-1] if positive else misses)[:MOST_MISSES]
+    return [Miss(row, place, _reasons(row)) for row, place in worst]
+
+
+def _reasons(row: Judged) -> list[Point]:
+    reasons = [Point(row.reason, "Excluded", tone="bad")] if row.excluded else []
+    for one in row.assessments:
+        label = f"{one.reviewer_provider}: {'no score' if one.score is None else f'{one.score:.1f}'}"
+        reasons.append(Point(one.top_weakness if row.case.positive else one.top_strength, label))
+    return reasons
+
+
+def _withheld(record: BacktestRecord) -> list[Point]:
+    history = record.history
+    seen = dict.fromkeys(part.label for case in history.cases for part in case.deal.material)
+    giveaways = [f"“{shorten(label, 60)}”, by {how}" for label, how in history.giveaways.items()]
+    return labelled(
+        {
+            "Shown": listed([shorten(label, 60) for label in seen], 40),
+            "The outcome": f"“{history.outcome_column}” was withheld.",
+            "Gave it away": f"{'; '.join(giveaways)}. Withheld too; --keep-column shows one."
+            if giveaways
+            else "",
+        }
+    )
+
+
+def _rows_csv(record: BacktestRecord) -> str:
+    judges = [f"score_{judge}" for judge in record.agreement.judges]
+    rows: list[Row] = [
+        {
+            "id": cell(row.case.deal.source_id or ""),
+            "name": cell(row.case.deal.name),
+            "outcome": cell(row.case.outcome),
+            "positive": int(row.case.positive),
+            "rank": first,
+            "score": row.score,
+            "excluded": int(row.excluded),
+            "simulated": int(record.manifest.simulated),
+            **row.baselines,
+            **{f"score_{one.reviewer_provider}": one.score for one in row.assessments},
+        }
+        for row, (first, _) in zip(record.judged, _places(record.judged), strict=True)
+    ]
+    first_columns = ["id", "name", "outcome", "positive", "rank", "score", "excluded"]
+    return _csv([*first_columns, *judges, *_BASELINES, "simulated"], rows)

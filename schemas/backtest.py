@@ -1,0 +1,77 @@
+"""A back-test: past deals with their outcomes, and how well the judges' order agrees with them."""
+
+from pathlib import Path
+from typing import Literal
+
+from incubator.schemas.base import Record
+from incubator.schemas.deals import Assessment, Deal
+from incubator.schemas.run import Manifest
+
+
+class Case(Record):
+    deal: Deal
+    """Its material is masked. Its name is for the user, and no model sees it."""
+    outcome: str
+    """As the file has it."""
+    positive: bool
+
+
+class History(Record):
+    """The user's file as a back-test reads it. A resume goes on from this, and not from the file."""
+
+    format_version: Literal[1] = 1
+    outcome_column: str
+    positive: list[str]
+    keep_names: bool
+    cases: list[Case]
+    without_outcome: int = 0
+    unreadable: int = 0
+    """Rows with an outcome that no judge is asked about: those skipped, and second listings."""
+    giveaways: dict[str, str] = {}
+    """The columns that are withheld for giving the outcome away, and how each does."""
+    warnings: list[str] = []
+    """What may still give it away."""
+
+
+class Agreement(Record):
+    """`backtest.json`. No figure can be given until a positive row and another have been read."""
+
+    format_version: Literal[1] = 1
+    simulated: bool
+    rows: int
+    """Those that a judge read. The panel and the baselines are measured on the same ones."""
+    positives: int
+    auc: float | None = None
+    auc_low: float | None = None
+    auc_high: float | None = None
+    interval_level: float
+    recall: dict[str, float] = {}
+    """The share of the positives in the top so many per cent."""
+    judges: dict[str, float | None] = {}
+    """Each one's AUC, on the rows that it read."""
+    baselines: dict[str, float | None] = {}
+    beats: list[str] = []
+    """The baselines, and "chance", that the panel leads by more than luck explains."""
+    left_out: dict[str, int] = {}
+
+
+class Judged(Record):
+    """A case that a judge read."""
+
+    case: Case
+    score: float | None
+    """The panel's, with each judge's leniency fitted out."""
+    excluded: bool
+    reason: str
+    """The screen's, which for an excluded row quotes the words that rule it out."""
+    assessments: list[Assessment]
+    baselines: dict[str, float]
+
+
+class BacktestRecord(Record):
+    folder: Path
+    manifest: Manifest
+    history: History
+    judged: list[Judged]
+    """Best first."""
+    agreement: Agreement
