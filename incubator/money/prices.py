@@ -24,9 +24,9 @@ _LONGEST_CALL = timedelta(days=1)
 # Keeps the bound above the cost when the two sums round differently.
 _ROUNDING_MARGIN = 1 + 1e-12
 
-_DEFAULT_ADDRESS = {
-    "openai_responses": "https://api.openai.com/v1",
-    "anthropic_messages": "https://api.anthropic.com",
+_DEFAULT_VENDOR = {
+    "openai_responses": ("OPENAI", "https://api.openai.com/v1"),
+    "anthropic_messages": ("ANTHROPIC", "https://api.anthropic.com"),
 }
 _SNAPSHOT = re.compile(
     r"(?:-preview)?(?:[-@](?:latest|\d{4}-\d\d-\d\d|\d\d-\d\d|\d\d-\d{4}|\d{3,8}))?(?:-v\d+(?::\d+)?)?$"
@@ -134,8 +134,13 @@ def is_own_server(config: ProviderConfig) -> bool:
 
 
 def _address(config: ProviderConfig) -> str:
-    from_environment = os.environ.get(config.base_url_env or "", "").strip()
-    return (from_environment or config.base_url or _DEFAULT_ADDRESS.get(config.type, "")).lower()
+    """Where the seat's calls go. The vendor's own key follows the vendor's own address variable."""
+    address = os.environ.get(config.base_url_env or "", "").strip() or config.base_url or ""
+    if not address and config.type in _DEFAULT_VENDOR:
+        vendor, address = _DEFAULT_VENDOR[config.type]
+        if config.api_key_env in (None, f"{vendor}_API_KEY"):
+            address = os.environ.get(f"{vendor}_BASE_URL", "").strip() or address
+    return address.lower()
 
 
 def _vendor_at(address: str) -> Provider | None:

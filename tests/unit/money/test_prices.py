@@ -8,7 +8,8 @@ from genai_prices.data import providers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from incubator.money.prices import rates_for
+from incubator.money.prices import is_own_server, rates_for
+from incubator.providers.endpoint import resolve
 from incubator.schemas.run import Tokens
 from incubator.schemas.settings import ProviderConfig
 
@@ -151,6 +152,17 @@ def test_the_address_in_the_environment_wins(monkeypatch):
     monkeypatch.setenv("SEAT_URL", " ")
     assert rates(model, SELF_HOSTED, base_url_env="SEAT_URL") == rates("deepseek-v4-pro", DEEPSEEK)
     assert rates(model, OPENROUTER) != rates("deepseek-v4-pro", DEEPSEEK)
+
+
+@pytest.mark.parametrize(
+    ("kind", "vendor"), [("openai_responses", "OPENAI"), ("anthropic_messages", "ANTHROPIC")]
+)
+@pytest.mark.parametrize("key", [None, "OTHER_KEY"])
+def test_a_seat_is_priced_where_its_calls_go(monkeypatch, kind, vendor, key):
+    monkeypatch.setenv(key or f"{vendor}_API_KEY", "secret")
+    monkeypatch.setenv(f"{vendor}_BASE_URL", SELF_HOSTED)
+    seat = ProviderConfig(name="seat", type=kind, model="m", api_key_env=key)
+    assert is_own_server(seat) == (resolve(seat).host == "localhost") == (key is None)
 
 
 @pytest.mark.parametrize(

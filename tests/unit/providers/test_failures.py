@@ -218,6 +218,18 @@ def test_a_small_window_is_learnt_once_and_then_kept_to(server, seat, window, ca
     assert min(call.max_output_tokens for call in server.calls) > (window - 1700) / 2
 
 
+def test_a_newer_vllm_names_its_window_in_other_words(server, seat):
+    message = "max_tokens=8000 cannot be greater than max_model_len=4096."
+    refuse(server, message, lambda call: call.max_output_tokens > 4096)
+    adapter = seat("gemini")
+    send_until_accepted(adapter, ask())
+    adapter.send(ask(key="next"))
+    assert [3500 < call.max_output_tokens < 4096 for call in server.calls] == [False, True, True]
+
+    refuse(server, "The prompt is too long even without any output tokens.", lambda call: True)
+    assert_fails(server, adapter, Rejected)
+
+
 def test_a_prompt_that_fills_the_window_is_given_up_and_costs_the_seat_nothing(server, seat):
     older_vllm(server, 4096, prompt=5000)
     adapter = seat("gemini")
@@ -228,9 +240,10 @@ def test_a_prompt_that_fills_the_window_is_given_up_and_costs_the_seat_nothing(s
     assert server.calls[-1].max_output_tokens > 3500
 
 
-def test_a_grammar_rate_limit_leaves_the_schema_in_place(server, seat):
+@pytest.mark.parametrize("status", [400, 422, 429, 500, 529])
+def test_a_grammar_rate_limit_leaves_the_schema_in_place(server, seat, status):
     adapter = seat("anthropic")
-    refuse(server, "Grammar compilation rate limit exceeded.", lambda call: not call.attempt)
+    refuse(server, "Grammar compilation rate limit exceeded.", lambda call: not call.attempt, status)
     assert_fails(server, adapter, limited(None))
     adapter.send(ask())
     assert server.calls[1].body == server.calls[0].body

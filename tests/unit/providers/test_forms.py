@@ -64,6 +64,12 @@ def test_a_server_that_refuses_the_effort_keeps_its_seat_and_its_schema(server, 
     assert server.calls[2].body == server.calls[3].body
 
 
+def test_openrouter_with_no_route_for_the_effort_keeps_its_seat_and_its_schema(server, seat):
+    refuse(server, "No endpoints found that can handle the requested parameters.", effort, 404)
+    assert send_until_accepted(seat("gemini"), ask(bulk=True)).ending == "complete"
+    assert server.calls[-1].body["response_format"]["type"] == "json_schema"
+
+
 def test_a_refused_effort_gives_way_to_the_nearest_and_the_user_is_told(server, seat):
     refuse(server, "Unsupported value for 'reasoning.effort'.", lambda call: effort(call) == "minimal")
     (warning,) = send_until_accepted(seat("openai", effort="minimal"), ask()).warnings
@@ -107,7 +113,7 @@ def test_a_model_with_no_system_role_reads_it_all_as_the_users(server, seat, sta
 
 
 @pytest.mark.parametrize(("name", "standard"), [("openai", "default"), ("gemini", None)])
-@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("status", [408, 429, 503])
 def test_flex_is_opt_in_and_a_call_that_finds_no_capacity_goes_standard(server, seat, name, standard, status):
     seat(name).send(ask())
     adapter = seat(name, flex=True)

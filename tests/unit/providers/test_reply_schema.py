@@ -1,6 +1,7 @@
 """What a model is asked for, and what counts as its answer."""
 
 import json
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -13,15 +14,18 @@ from incubator.providers.reply_schema import anthropic_schema, format_note, stri
 from incubator.schemas.base import Record, Score
 from incubator.schemas.ideas import repeat_reply, selection_reply
 from incubator.schemas.pitches import INVEST_FROM, Decision, DecisionReply, ThesisDecisionReply
-from incubator.schemas.plans import Market, PlanReply
+from incubator.schemas.plans import Market
 from tests.unit.providers.test_reader import IDEA, INVEST
 
 MARKET = {"tam": "1", "sam": "2", "som": "3", "growth_rate": "4"}
 
 
-@pytest.mark.parametrize("reply_type", [PlanReply, selection_reply(("a", "b"))])
-def test_no_model_is_asked_for_its_reasoning(reply_type):
-    assert "reasoning" not in format_note(reply_type) + json.dumps(anthropic_schema(reply_type))
+@pytest.mark.parametrize("module", ["ideas", "plans", "pitches", "deals"])
+def test_no_model_is_asked_for_its_reasoning(module):
+    defined = vars(import_module(f"incubator.schemas.{module}"))
+    replies = [kind for name, kind in defined.items() if name.endswith("Reply")]
+    assert replies
+    assert [kind for kind in replies if "reasoning" in format_note(kind)] == []
 
 
 @pytest.mark.parametrize(
