@@ -1,16 +1,19 @@
 """`--ideas`: from a user's export to a report."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from incubator.config.options import Options
+from incubator.errors import ConfigError
 from incubator.judging.cast import deal_ventures
 from incubator.run.opening import resolve
 from tests.support.exports import CONTACT_TRACES, messy_export
 from tests.support.loopback import NAMES
-from tests.support.process import one, pairs, table
+from tests.support.night import PAIR, TINY
+from tests.support.process import need_embedding_model, one, pairs, table
 from tests.support.studio import manifest, records
 
 THESIS = "We back software for people who work with their hands."
@@ -35,7 +38,8 @@ def test_a_messy_export_and_a_thesis_go_from_one_command_to_a_report(studio):
     folder = Path(done.stdout.splitlines()[-1])
 
     steps = Counter(call.step for call in studio.calls())
-    assert steps == {"feedback": 400, "plan": 5, "review": 5, "pitch": 5, "decision": 5}
+    assert steps.pop("repeat_check", 0) < len(rows)
+    assert steps == {"feedback": 400, "plan": 5, "review": 5, "pitch": 5, "decision": 5, "comparison": 8}
     ideas = records(folder, "stage1_ideas.jsonl")
     assert [idea["source"] for idea in ideas] == [row.model_dump() for row in rows]
     assert {idea["proposer_provider"] for idea in ideas} == {"user"}
@@ -54,8 +58,8 @@ def test_a_messy_export_and_a_thesis_go_from_one_command_to_a_report(studio):
 
     for call in studio.calls():
         assert one(call, "thesis") == THESIS
-        assert one(call, "idea")["context"][0].startswith("Sector: ")
-        assert ("real company" in call.user) == (call.step != "feedback")
+        assert "Sector: " in call.user
+        assert ("real compan" in call.user) == (call.step not in ("feedback", "repeat_check"))
     written = [path.read_text(encoding="utf-8") for path in folder.rglob("*") if path.is_file()]
     everything = "".join([*written, *(call.user for call in studio.calls())])
     assert [trace for trace in CONTACT_TRACES if trace in everything] == []
@@ -107,3 +111,57 @@ def test_venture_names_never_collide(studio, finalists, names):
     studio.configure(["a", "a-2"])
     settings = resolve(Options(ideas="deals.csv", finalists=finalists)).settings
     assert [seat.name for seat in deal_ventures(settings, 5, settings.roles.founders)] == names
+
+
+def test_a_second_file_of_ideas_is_refused(studio):
+    studio.configure()
+    for name in ("a.txt", "b.txt"):
+        (studio.folder / name).write_text("Rents ladders to roofers.\n")
+    done = studio.command("run", "--ideas", "a.txt", "--ideas", "b.txt")
+    assert (done.returncode, studio.server.calls, studio.out.exists()) == (2, [], False)
+    assert "--ideas takes one file, and was given 2" in done.stderr
+
+
+def test_the_configs_thesis_is_read_afresh_from_beside_the_config(studio):
+    studio.configure(PAIR, thesis="thesis.md")
+    (fund := studio.folder / "fund").mkdir()
+    (studio.folder / "pipeline.yaml").rename(config := fund / "pipeline.yaml")
+    (studio.folder / "thesis.md").write_text("Another fund's.")
+
+    def thesis(**flags):
+        return resolve(Options(config="fund/pipeline.yaml", **flags)).settings.thesis
+
+    for words in (THESIS, "We now back farms."):
+        (fund / "thesis.md").write_text(words)
+        assert thesis() == words
+    assert thesis(thesis="thesis.md") == "Another fund's."
+    config.with_name("thesis.md").unlink()
+    with pytest.raises(ConfigError, match=r"fund.thesis\.md does not exist"):
+        thesis()
+
+
+def test_own_rows_that_the_release_shortlisted_for_a_later_run_are_withheld_on_its_resume(studio):
+    need_embedding_model()
+    studio.configure(PAIR, **TINY)
+    (studio.folder / "deals.csv").write_text("Name,Description\nRungwise,Rents ladders to roofers.\n")
+    own = studio.run(ideas="deals.csv", novelty=False)
+    [row] = records(own, "stage1_ideas.jsonl")
+    studio.server.calls.clear()
+    studio.server.fault = lambda call: "refusal" if call.step == "feedback" else None
+    later = studio.run()
+
+    # As the release saved them, with the check still to be asked.
+    past = {"run_id": manifest(own)["run_id"]} | {key: row[key] for key in ("idea_id", "title", "summary")}
+    choices = json.loads((later / "choices.json").read_bytes())
+    for idea_id in choices["shortlists"]:
+        choices["shortlists"][idea_id] = {"checker": "openai", "earlier": [past]}
+    (later / "choices.json").write_text(json.dumps(choices))
+    for answer in later.glob("*/repeat_check*"):
+        answer.unlink()
+    studio.server.fault = None
+    studio.run(resume_dir=later)
+
+    shown = [one(call, "earlier_ideas") for call in studio.calls("repeat_check")[-2:]]
+    assert [[idea["idea_id"] for idea in earlier] for earlier in shown] == [[row["idea_id"]]] * 2
+    prompts = "".join(call.system + call.user for call in studio.calls())
+    assert [words for words in ("Rungwise", "ladders") if words in prompts] == []

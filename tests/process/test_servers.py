@@ -64,4 +64,4 @@ def test_a_cut_prompt_is_named_and_a_raised_cap_is_kept_across_a_resume(studio):
     assert {call.max_output_tokens for call in attempts(studio, "gemini", "decision")} == {8000}
     assert [w.partition(":")[0] for w in run["warnings"] if "OLLAMA_CONTEXT_LENGTH" in w] == ["gemini"]
     efforts = {call.step for call in studio.calls() if "reasoning_effort" in call.body}
-    assert efforts == {"feedback"}
+    assert efforts - {"repeat_check"} == {"feedback"}
