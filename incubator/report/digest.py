@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from incubator.report.advice import advice
@@ -26,17 +27,21 @@ class Digest(NamedTuple):
 
 
 def run_digest(record: RunRecord) -> Digest:
-    """Plain text, short enough for one chat message."""
     manifest = record.manifest
     sector = manifest.settings.pipeline.sector_focus
     title = f"Incubator run {manifest.status}, {manifest.started_at:%Y-%m-%d}"
     title += f": {inert(sector, 60)}" if sector else ""
+    return digest_of(manifest, record.folder, title, [top_ventures(record)])
+
+
+def digest_of(manifest: Manifest, folder: Path, title: str, results: list[list[str]]) -> Digest:
+    """Plain text, short enough for one chat message. Each of `results` is the lines of a paragraph."""
     paragraphs = [
         [SIMULATED] if manifest.simulated else [],
-        top_ventures(record),
+        *results,
         [cost_line([manifest])],
-        _problems(record),
-        _whereabouts(record),
+        _problems(manifest),
+        _whereabouts(manifest, folder.absolute()),
     ]
     body = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
     return Digest(f"[Simulated] {title}" if manifest.simulated else title, body)
@@ -99,8 +104,7 @@ def cost_line(manifests: Sequence[Manifest]) -> str:
     return f"{label}: unknown{floor}" + (f" (no price for {shorten(unpriced, 80)})" if unpriced else "")
 
 
-def _problems(record: RunRecord) -> list[str]:
-    manifest = record.manifest
+def _problems(manifest: Manifest) -> list[str]:
     # One outage leaves dozens of gaps, and the reader needs its cause once.
     causes: dict[str, list[str]] = {}
     for gap in manifest.missing:
@@ -118,10 +122,9 @@ def _problems(record: RunRecord) -> list[str]:
     return [heading, *lines] if lines else []
 
 
-def _whereabouts(record: RunRecord) -> list[str]:
-    folder = record.folder.absolute()
+def _whereabouts(manifest: Manifest, folder: Path) -> list[str]:
     report = folder / layout.REPORT
     lines = [f"Report: {report}" if report.is_file() else f"No report was written. The run is in {folder}"]
-    if to_finish := advice(record.manifest, folder):
+    if to_finish := advice(manifest, folder):
         lines.append(str(to_finish))
     return lines

@@ -1,26 +1,14 @@
 """One venture's memo. The page and the Markdown file show the same outline."""
 
-from dataclasses import dataclass
-
 from incubator.report import verdicts, workings
 from incubator.report.notices import DISCLAIMER, notices, sentence
-from incubator.report.outline import Figure, Point, Section
+from incubator.report.outline import Figure, Memo, Point
 from incubator.report.pages import render
 from incubator.report.rounds import round_by_round
 from incubator.report.text import counted, shorten
 from incubator.report.view import Entrant, RunView, origin_of, tenths
 from incubator.schemas.ideas import RepeatCheck
 from incubator.schemas.run import RunRecord, VentureRecord
-
-
-@dataclass(frozen=True)
-class Memo:
-    entrant: Entrant
-    byline: str
-    figures: list[Figure]
-    flags: list[Point]
-    cases: list[Section]
-    sections: list[Section]
 
 
 def memo_markdown(record: RunRecord, venture: VentureRecord, *, links: bool = True) -> str:
@@ -49,14 +37,16 @@ def build_memo(view: RunView, entrant: Entrant) -> Memo:
         verdicts.change_of_mind(entrant),
         verdicts.terms(entrant),
         workings.risks(entrant),
+        workings.sources(entrant),
         verdicts.head_to_head(view, entrant),
         workings.neighbours(view, entrant),
         round_by_round(view, entrant),
         workings.background(view, entrant),
     ]
     return Memo(
-        entrant,
+        entrant.title,
         byline=_byline(view, entrant),
+        summary=entrant.summary,
         figures=_figures(view, entrant),
         flags=_flags(view, entrant),
         cases=list(filter(None, verdicts.cases(view, entrant))),

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -20,7 +21,7 @@ SIMULATED = "It shows how the incubator works. Simulated scores and text are no 
 MOST_LINES = 8
 EXAMPLES = 3
 _REQUEST_ID = re.compile(r"\b(?=[\w-]{0,60}\d)[\w-]{8,}")
-_IDEA_ID = re.compile(r"idea-[0-9a-f]{12}")
+_SUBJECT_ID = re.compile(r"(?:idea|deal)-[0-9a-f]{12}")
 # These notes on a user's file tell of nothing lost or guessed. The page lists them further down.
 _ROUTINE_NOTE = re.compile(
     r"Withheld as |Contact details inside|Kept, with the same|"
@@ -29,7 +30,7 @@ _ROUTINE_NOTE = re.compile(
 _UNFINISHED = {
     "running": ("Unfinished run.", "It is still going, or it was killed."),
     "partial": ("Partial run.", "Some work is missing, and finishing it may change the ranking."),
-    "failed": ("Failed run.", "No venture reached a decision."),
+    "failed": ("Failed run.", "No {subject} reached a decision."),
 }
 
 
@@ -42,27 +43,45 @@ class Notice:
 
 
 def notices(record: RunRecord) -> list[Notice]:
-    """The gravest first. Only the notice about missing work is severe."""
-    manifest = record.manifest
+    titles = {idea.idea_id: title_of(idea) for idea in record.ideas} if record.manifest.missing else {}
+    return notices_of(record.manifest, titles, record.rankings.portfolio.notes)
+
+
+def notices_for_outsiders(manifest: Manifest) -> list[Notice]:
+    """For a file that is sent on. Causes and warnings would name the fund's files and other companies."""
+    found = []
+    if manifest.status in _UNFINISHED:
+        text = "Some work is missing, and finishing it may change this memo."
+        found.append(Notice(_UNFINISHED[manifest.status][0], text, level="severe"))
+    return found + _about_the_judges(manifest)
+
+
+def notices_of(manifest: Manifest, titles: Mapping[str, str], notes: list[str]) -> list[Notice]:
+    """The gravest first. `titles` are by idea or deal id, and `notes` are the ranking's."""
     found = []
     if manifest.status in _UNFINISHED:
         title, text = _UNFINISHED[manifest.status]
+        text = text.format(subject="venture" if manifest.settings.kind == "run" else "deal")
         reason = f"{sentence(shorten(manifest.stop_reason, 500))} " if manifest.stop_reason else ""
-        found.append(Notice(title, reason + text, _causes(record), "severe"))
-    if manifest.simulated:
-        found.append(Notice("Simulated run.", SIMULATED))
-    if shared := _shared_models(manifest.settings):
-        text = "Their opinions are not independent, and one may favour another's work."
-        found.append(Notice("Seats share a model.", text, shared))
+        found.append(Notice(title, reason + text, _causes(manifest, titles), "severe"))
+    found += _about_the_judges(manifest)
     if warnings := _warnings(manifest):
         found.append(_listed("Warning." if len(warnings) == 1 else "Warnings.", warnings, layout.MANIFEST))
-    if notes := record.rankings.portfolio.notes:
+    if notes:
         found.append(replace(_listed("About the ranking.", notes, layout.RANKINGS), level="quiet"))
     return found
 
 
 def sentence(text: str) -> str:
     return text if text.endswith((".", "!", "?", "…")) else f"{text}."
+
+
+def _about_the_judges(manifest: Manifest) -> list[Notice]:
+    found = [Notice("Simulated run.", SIMULATED)] if manifest.simulated else []
+    if shared := _shared_models(manifest.settings):
+        text = "Their opinions are not independent, and one may favour another's work."
+        found.append(Notice("Seats share a model.", text, shared))
+    return found
 
 
 def _warnings(manifest: Manifest) -> list[str]:
@@ -78,28 +97,27 @@ def _listed(title: str, lines: list[str], whole_list: str) -> Notice:
     return Notice(title, shown[0]) if len(shown) == 1 else Notice(title, lines=shown)
 
 
-def _causes(record: RunRecord) -> list[str]:
+def _causes(manifest: Manifest, titles: Mapping[str, str]) -> list[str]:
     """One line per cause, the commonest first. Vendors' request ids do not make causes differ."""
     by_cause: dict[str, list[Gap]] = defaultdict(list)
-    for gap in record.manifest.missing:
+    for gap in manifest.missing:
         by_cause[_REQUEST_ID.sub("", shorten(gap.why, 400))].append(gap)
     groups = sorted(by_cause.values(), key=len, reverse=True)
-    lines = [_cause(record, gaps) for gaps in groups[:MOST_LINES]]
+    lines = [_cause(manifest, titles, gaps) for gaps in groups[:MOST_LINES]]
     if rest := groups[MOST_LINES:]:
         lines.append(f"And {sum(map(len, rest)):,} more from other causes, listed in {layout.MANIFEST}.")
     return lines
 
 
-def _cause(record: RunRecord, gaps: list[Gap]) -> str:
+def _cause(manifest: Manifest, titles: Mapping[str, str], gaps: list[Gap]) -> str:
     def title(found: re.Match[str]) -> str:
-        titles = (f"“{shorten(title_of(i), 40)}”" for i in record.ideas if i.idea_id == found[0])
-        return next(titles, found[0])
+        return f"“{shorten(titles[found[0]], 40)}”" if found[0] in titles else found[0]
 
-    examples = "; ".join(_IDEA_ID.sub(title, shorten(gap.what, 120)) for gap in gaps[:EXAMPLES])
+    examples = "; ".join(_SUBJECT_ID.sub(title, shorten(gap.what, 120)) for gap in gaps[:EXAMPLES])
     if len(gaps) > EXAMPLES:
         examples += f"; and {len(gaps) - EXAMPLES:,} more"
     # The reason for stopping already heads the notice.
-    why = "" if gaps[0].why == record.manifest.stop_reason else f"{sentence(shorten(gaps[0].why, 400))} "
+    why = "" if gaps[0].why == manifest.stop_reason else f"{sentence(shorten(gaps[0].why, 400))} "
     return f"{why}Missing: {sentence(examples)}"
 
 

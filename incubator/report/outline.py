@@ -7,6 +7,17 @@ Tone = Literal["", "good", "warn", "bad"]
 
 
 @dataclass(frozen=True)
+class Quote:
+    """Words that code found in their source. Nothing else is set in quotation marks beside an address."""
+
+    words: str
+    source: str
+    url: str = ""
+    """Makes `source` a link. Only `evidence.web_address` gives one."""
+    details: str = ""
+
+
+@dataclass(frozen=True)
 class Point:
     text: str
     label: str = ""
@@ -14,6 +25,16 @@ class Point:
     transcript: str = ""
     tone: Tone = ""
     bullets: list[str] = field(default_factory=list)
+    quotes: list[Quote] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ScoreLine:
+    criterion: str
+    weight: str
+    score: float | None
+    """None where the material does not say."""
+    quote: Quote | None = None
 
 
 @dataclass(frozen=True)
@@ -31,9 +52,10 @@ class Section:
     parts: list["Section"] = field(default_factory=list)
     """Detail, which the page shows collapsed."""
     transcript: str = ""
+    scores: list[ScoreLine] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.note or self.table or self.points or any(self.parts))
+        return bool(self.note or self.table or self.points or self.scores or any(self.parts))
 
 
 @dataclass(frozen=True)
@@ -41,6 +63,20 @@ class Figure:
     label: str
     value: str
     note: str = ""
+
+
+@dataclass(frozen=True)
+class Memo:
+    title: str
+    byline: str
+    summary: str
+    figures: list[Figure]
+    flags: list[Point]
+    sections: list[Section]
+    cases: list[Section] = field(default_factory=list)
+    """For and against, side by side."""
+    own_words: Quote | None = None
+    """What a real company says that it does."""
 
 
 def labelled(texts: dict[str, str]) -> list[Point]:

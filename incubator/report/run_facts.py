@@ -4,10 +4,10 @@ from datetime import UTC
 
 from incubator.report.memo import repeated
 from incubator.report.outline import Figure, Point, Section, Table, labelled
-from incubator.report.text import counted, money
+from incubator.report.text import counted, day, money
 from incubator.report.view import RunView, signed, title_of
 from incubator.report.workings import file_name
-from incubator.schemas.ranking import Rankings
+from incubator.schemas.ranking import Ranking
 from incubator.schemas.run import Manifest, Tokens
 from incubator.schemas.settings import Settings
 
@@ -16,7 +16,17 @@ OPEN_POINTS = 10
 
 def started(manifest: Manifest) -> str:
     moment = manifest.started_at.astimezone(UTC)
-    return f"{moment.day} {moment:%B %Y, %H:%M} UTC"
+    return f"{day(moment)}, {moment:%H:%M} UTC"
+
+
+def cost(manifest: Manifest) -> Figure:
+    note = f"of a {money(manifest.settings.pipeline.budget)} budget"
+    if manifest.cost_usd is None:
+        unpriced = [name for name, spend in manifest.providers.items() if spend.cost_usd is None]
+        note = f"no price for {', '.join(unpriced) or 'a provider'}"
+    elif manifest.unconfirmed_usd:
+        note += f", plus up to {money(manifest.unconfirmed_usd)} unconfirmed"
+    return Figure("Simulated spend" if manifest.simulated else "Spend", money(manifest.cost_usd), note)
 
 
 def overview(view: RunView) -> list[Figure]:
@@ -24,12 +34,6 @@ def overview(view: RunView) -> list[Figure]:
     set_aside = sum(check.set_aside for check in record.repeat_checks)
     scored = len({given.idea_id for given in record.feedback})
     decisions = sum(len(venture.decisions) for venture in record.ventures)
-    cost_note = f"of a {money(manifest.settings.pipeline.budget)} budget"
-    if manifest.cost_usd is None:
-        unpriced = [name for name, spend in manifest.providers.items() if spend.cost_usd is None]
-        cost_note = f"no price for {', '.join(unpriced) or 'a provider'}"
-    elif manifest.unconfirmed_usd:
-        cost_note += f", plus up to {money(manifest.unconfirmed_usd)} unconfirmed"
     return [
         Figure("Ventures ranked", _share(len(view.ranked), len(view.entrants))),
         Figure(
@@ -42,7 +46,7 @@ def overview(view: RunView) -> list[Figure]:
             f"{decisions:,}",
             f"and {counted(len(record.comparisons), 'comparison')}" if record.comparisons else "",
         ),
-        Figure("Simulated spend" if manifest.simulated else "Spend", money(manifest.cost_usd), cost_note),
+        cost(manifest),
     ]
 
 
@@ -67,16 +71,15 @@ def _folded(title: str, points: list[Point]) -> Section:
     return Section(title, points=points[:OPEN_POINTS], parts=[Section(f"{len(rest):,} more", points=rest)])
 
 
-def leniency(rankings: Rankings) -> Table | None:
+def leniency(rankings: dict[str, Ranking]) -> Table | None:
+    """`rankings` are by their column's heading."""
     columns = {
         name: {
-            judge.judge: f"{signed(judge.points)} over {counted(judge.opinions, 'score')}" for judge in fitted
+            judge.judge: f"{signed(judge.points)} over {counted(judge.opinions, 'score')}"
+            for judge in ranking.leniency
         }
-        for name, fitted in (
-            ("As investor", rankings.portfolio.leniency),
-            ("In the screen", rankings.screen.leniency),
-        )
-        if fitted
+        for name, ranking in rankings.items()
+        if ranking.leniency
     }
     judges = sorted({judge for column in columns.values() for judge in column})
     rows = [[judge, *(column.get(judge, "") for column in columns.values())] for judge in judges]
@@ -114,6 +117,7 @@ def seats(settings: Settings) -> list[Point]:
     points = []
     for provider in settings.providers:
         roles = [role.removesuffix("s") for role, names in settings.roles if provider.name in names]
+        roles = [role for role in roles if role != "founder" or settings.kind == "run"]
         text = f"{provider.model} ({', '.join(roles) or 'no role'})"
         points.append(Point(text, provider.name, by=provider.persona))
     return points

@@ -29,17 +29,17 @@ SCREEN_COLUMNS = [
 def portfolio_rows(record: RunRecord, escape: Callable[[str], str] = cell) -> list[Row]:
     """Best first. Text is escaped for a spreadsheet; pass `text.markdown` where cells are Markdown."""
     view = RunView(record)
-    return [_escaped(_portfolio_row(view, entrant), PORTFOLIO_COLUMNS, escape) for entrant in view.entrants]
+    return [escaped(_portfolio_row(view, entrant), PORTFOLIO_COLUMNS, escape) for entrant in view.entrants]
 
 
 def portfolio_csv(record: RunRecord) -> str:
-    return _csv(PORTFOLIO_COLUMNS, portfolio_rows(record))
+    return csv_text(PORTFOLIO_COLUMNS, portfolio_rows(record))
 
 
 def screen_csv(view: RunView) -> str:
     every_idea = chain(view.screen, view.listed_unscored())
-    rows = (_escaped(_screen_row(view, screened), SCREEN_COLUMNS, cell) for screened in every_idea)
-    return _csv(SCREEN_COLUMNS, rows)
+    rows = (escaped(_screen_row(view, screened), SCREEN_COLUMNS, cell) for screened in every_idea)
+    return csv_text(SCREEN_COLUMNS, rows)
 
 
 def _portfolio_row(view: RunView, entrant: Entrant) -> Row:
@@ -97,7 +97,7 @@ def _yes_or_no(truth: bool) -> str:
     return "yes" if truth else "no"
 
 
-def _escaped(row: Row, columns: list[str], escape: Callable[[str], str]) -> Row:
+def escaped(row: Row, columns: list[str], escape: Callable[[str], str]) -> Row:
     def shown(value: str | float | None) -> str | float | None:
         if isinstance(value, str):
             return escape(value) or None
@@ -106,7 +106,7 @@ def _escaped(row: Row, columns: list[str], escape: Callable[[str], str]) -> Row:
     return {column: shown(row[column]) for column in columns}
 
 
-def _csv(columns: list[str], rows: Iterable[Row]) -> str:
+def csv_text(columns: list[str], rows: Iterable[Row]) -> str:
     file = io.StringIO()
     file.write("\ufeff")  # Without a byte order mark, Excel reads UTF-8 as the local code page.
     writer = csv.DictWriter(file, columns)

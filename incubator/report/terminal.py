@@ -1,35 +1,21 @@
 """A run's result, for the terminal or a log."""
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
-from incubator.report.advice import advice
-from incubator.report.notices import DISCLAIMER, notices
-from incubator.report.text import counted, money, plain, shorten, visible
+from incubator.report.notices import notices
+from incubator.report.printer import Printer
+from incubator.report.text import counted, shorten
 from incubator.report.view import Entrant, RunView, tenths
 from incubator.schemas.run import RunRecord
 from incubator.store import layout
 
 MOST_VENTURES = 20
-_STYLES = {"severe": "bold red", "warning": "yellow", "quiet": ""}
 
 
 def print_result(record: RunRecord, console: Console) -> None:
-    view, manifest = RunView(record), record.manifest
-
-    def say(line: str = "", style: str = "", *, whole: bool = False) -> None:
-        console.print(_text(console, line, style), soft_wrap=whole or not console.is_terminal)
-
-    for notice in notices(record):
-        say(plain(f"{notice.title} {notice.text}"), _STYLES[notice.level])
-        for line in notice.lines:
-            if console.is_terminal:
-                console.print(_bullet(_text(console, line)))
-            else:
-                say(f"  - {line}")
-        say()
+    view, printer = RunView(record), Printer(console)
+    say = printer.say
+    printer.notices(notices(record))
 
     # Before any finalist is chosen, a line for each empty seat would only bury the screen.
     entrants = view.entrants if view.finalists or not view.best_screened else []
@@ -38,7 +24,8 @@ def print_result(record: RunRecord, console: Console) -> None:
     for row in view.best_screened:
         say(f"{row.place.rank}. {shorten(row.title, 60)}: advisors' score {row.place.score_and_interval}")
     if view.ranked and console.is_terminal:
-        console.print(_table(console, view, [entrant for entrant in shown if entrant.place.ranked]))
+        rows = [_row(entrant) for entrant in shown if entrant.place.ranked]
+        printer.table(["Venture", "Founder"], ["Score", view.interval_name, "Invest", "Mean"], rows)
     for entrant in shown:
         if not entrant.place.ranked:
             say(f"Unranked: {shorten(entrant.title, 60)} ({entrant.venture.founder}): {entrant.why_unranked}")
@@ -52,45 +39,13 @@ def print_result(record: RunRecord, console: Console) -> None:
     for entrant in shown:
         if caveat := view.cut_caveats.get(entrant.idea_id):
             say(f"{shorten(entrant.title, 60)}: {caveat}", "yellow")
-
-    say()
-    cost = money(manifest.cost_usd, manifest.unconfirmed_usd)
-    calls = counted(sum(used.calls for used in manifest.providers.values()), "call")
-    tokens = f"{manifest.tokens.input:,} tokens in and {manifest.tokens.output:,} out"
-    say(f"{'Simulated spend' if manifest.simulated else 'Spend'}: {cost}; {calls}, {tokens}.")
-    if view.ranked or view.best_screened:
-        say(DISCLAIMER, "dim")
-    # Paths and commands stay on one line, so that they can be copied.
-    say(f"Report: {record.folder / layout.REPORT}", whole=True)
-    if to_finish := advice(manifest, record.folder):
-        say(str(to_finish), "bold", whole=True)
+    printer.ending(record.manifest, record.folder, has_opinions=bool(view.ranked or view.best_screened))
 
 
-def _text(console: Console, line: str, style: str = "") -> Text:
-    """Never read as markup, and printable in whatever encoding the output has."""
-    return Text(visible(line).encode(console.encoding, "replace").decode(console.encoding), style)
-
-
-def _bullet(line: Text) -> Table:
-    grid = Table.grid()
-    grid.add_column(width=4)
-    grid.add_column(overflow="fold")
-    grid.add_row("  - ", line)
-    return grid
-
-
-def _table(console: Console, view: RunView, ranked: list[Entrant]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("#", justify="right", no_wrap=True)
-    table.add_column("Venture", overflow="fold")
-    table.add_column("Founder", overflow="fold", max_width=12)
-    for heading in ("Score", view.interval_name, "Invest", "Mean"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for entrant in ranked:
-        place = entrant.place
-        cells = [place.rank, shorten(entrant.title, 60), entrant.venture.founder, place.score, place.interval]
-        table.add_row(*(_text(console, value) for value in [*cells, entrant.votes, tenths(entrant.mean)]))
-    return table
+def _row(entrant: Entrant) -> list[str]:
+    place = entrant.place
+    cells = [place.rank, shorten(entrant.title, 60), entrant.venture.founder, place.score, place.interval]
+    return [*cells, entrant.votes, tenths(entrant.mean)]
 
 
 def close_ranks(neighbours: list[tuple[int, int]]) -> str:

@@ -1,6 +1,7 @@
 """Text from users and models, made safe for each place where it is shown."""
 
 import re
+from datetime import date
 from functools import lru_cache
 
 EXCEL_CELL_LIMIT = 32_767
@@ -91,3 +92,7 @@ def _dollars(amount: float) -> str:
 def counted(number: int, noun: str) -> str:
     """Such as "1 venture" or "5,000 ideas"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"

@@ -13,7 +13,7 @@ from incubator.report.text import counted, shorten
 from incubator.schemas.ideas import Feedback, Idea, SourceRow
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.plans import Plan
-from incubator.schemas.ranking import Ranking, Standing
+from incubator.schemas.ranking import Standing
 from incubator.schemas.run import RunRecord, StepName, VentureRecord
 from incubator.store import layout
 
@@ -55,7 +55,7 @@ class Place:
         return f"{self.score} ({self.interval})" if self.interval else self.score
 
 
-_NO_PLACE = Place(Standing(idea_id="", opinions=0))
+NO_PLACE = Place(Standing(idea_id="", opinions=0))
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ class RunView:
             self.comparisons[comparison.idea_a].append(comparison)
             self.comparisons[comparison.idea_b].append(comparison)
 
-        self._places = _places(record.rankings.portfolio)
+        self._places = places_in(record.rankings.portfolio.standings)
         order = {idea_id: position for position, idea_id in enumerate(self._places)}
         self.entrants = sorted(
             map(self.entrant, record.ventures), key=lambda entrant: order.get(entrant.idea_id, len(order))
@@ -169,12 +169,12 @@ class RunView:
 
     def entrant(self, venture: VentureRecord) -> Entrant:
         idea_id = venture.idea.idea_id if venture.idea else ""
-        return Entrant(venture, self._places.get(idea_id, _NO_PLACE))
+        return Entrant(venture, self._places.get(idea_id, NO_PLACE))
 
     @cached_property
     def screen(self) -> list[Screened]:
         """The ideas that an advisor scored, best first."""
-        places = _places(self.record.rankings.screen)
+        places = places_in(self.record.rankings.screen.standings)
         order = {idea_id: position for position, idea_id in enumerate(places)}
         scored = [idea for idea in self.record.ideas if self.feedback.get(idea.idea_id)]
         return [
@@ -193,7 +193,7 @@ class RunView:
 
     def screened(self, idea: Idea, place: Place | None = None) -> Screened:
         feedback = self.feedback.get(idea.idea_id, [])
-        return Screened(idea, place or _NO_PLACE, feedback, self.finalists.get(idea.idea_id))
+        return Screened(idea, place or NO_PLACE, feedback, self.finalists.get(idea.idea_id))
 
     def listed_unscored(self) -> Iterator[Screened]:
         return map(self.screened, self.unscored)
@@ -267,8 +267,8 @@ def signed(points: float | None) -> str:
     return "" if points is None else f"{points:+z.1f}"
 
 
-def _places(ranking: Ranking) -> dict[str, Place]:
-    ranked = [standing for standing in ranking.standings if standing.rank is not None]
+def places_in(standings: list[Standing]) -> dict[str, Place]:
+    ranked = [standing for standing in standings if standing.rank is not None]
     places = {}
     for before, standing, after in zip([None, *ranked], ranked, [*ranked[1:], None], strict=False):
         places[standing.idea_id] = Place(

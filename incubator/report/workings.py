@@ -1,7 +1,9 @@
 """The sections of a memo that show a venture's own documents."""
 
+from dataclasses import replace
 from itertools import count, takewhile
 
+from incubator.report.evidence import Sources
 from incubator.report.outline import Point, Section, Tone, labelled
 from incubator.report.text import shorten
 from incubator.report.view import Entrant, RunView
@@ -55,6 +57,26 @@ def risks(entrant: Entrant) -> Section:
     return Section(
         "Risks in the model's plan" if entrant.source else "Risks the founder names", points=points
     )
+
+
+def sources(entrant: Entrant) -> Section:
+    cited = citations(entrant)
+    return replace(cited, points=cited.points + Sources(entrant.venture.evidence).gaps())
+
+
+def citations(entrant: Entrant) -> Section:
+    """Tells the plan's sourced figures from its assumptions."""
+    web = Sources(entrant.venture.evidence)
+    points = [
+        Point(cited.claim, "Sourced", tone="good", quotes=[web.quote(cited.quote, cited.source)])
+        if cited.quote and cited.source
+        else Point(cited.claim, "Assumption", tone="warn", by="no quote for it was found in the evidence")
+        for cited in (entrant.plan.citations if entrant.plan else [])
+    ]
+    if not points and not web.lookups:
+        return Section("")
+    note = f"Whatever is not sourced here is the model's assumption. {web.caution}".strip()
+    return Section("Sources and assumptions", note, points=points)
 
 
 def neighbours(view: RunView, entrant: Entrant) -> Section:

@@ -2,11 +2,15 @@
 
 from incubator.report import run_facts
 from incubator.report.advice import advice
-from incubator.report.memo import Memo, as_markdown, build_memo
+from incubator.report.cards import Card, memo_card, memo_key, top_card
+from incubator.report.memo import as_markdown, build_memo
 from incubator.report.notices import DISCLAIMER, notices
+from incubator.report.outline import Memo
 from incubator.report.pages import render
+from incubator.report.sheet import as_sheet
+from incubator.report.short_memo import sheet_path, short_memo
 from incubator.report.tables import portfolio_csv, screen_csv
-from incubator.report.view import RunView, origin_of, tenths
+from incubator.report.view import Entrant, RunView, origin_of, tenths
 from incubator.schemas.run import RunRecord
 from incubator.store import layout
 from incubator.store.files import write_whole
@@ -15,12 +19,25 @@ from incubator.store.files import write_whole
 def write_reports(record: RunRecord) -> None:
     """Reports whatever exists, however far the run got."""
     view = RunView(record)
-    memos = [build_memo(view, entrant) for entrant in view.entrants]
+    memos = [(entrant, build_memo(view, entrant)) for entrant in view.entrants]
     write_whole(record.folder / layout.PORTFOLIO_CSV, portfolio_csv(record))
     write_whole(record.folder / layout.REPORT, _page(view, memos))
     write_whole(record.folder / layout.SCREEN_CSV, screen_csv(view))
-    for memo in memos:
-        write_whole(record.folder / layout.memo(memo.entrant.venture.name), as_markdown(view, memo))
+    for entrant, memo in memos:
+        name = entrant.venture.name
+        write_whole(record.folder / layout.memo(name), as_markdown(view, memo))
+        write_whole(record.folder / sheet_path(name), as_sheet(short_memo(entrant, memo), record.manifest))
+
+
+def cards(record: RunRecord, report_link: str) -> list[Card]:
+    """The ranking, then a memo for each venture that has an idea."""
+    view, manifest = RunView(record), record.manifest
+    found = [top_card("portfolio", manifest, report_link, ranking_markdown(record))]
+    for place, entrant in enumerate((entrant for entrant in view.entrants if entrant.idea_id), 1):
+        key = memo_key(place, len(str(len(view.entrants))), entrant.venture.name)
+        text = as_markdown(view, build_memo(view, entrant), links=False)
+        found.append(memo_card(key, manifest, entrant.title, text))
+    return found
 
 
 def ranking_markdown(record: RunRecord) -> str:
@@ -36,7 +53,7 @@ def ranking_markdown(record: RunRecord) -> str:
     )
 
 
-def _page(view: RunView, memos: list[Memo]) -> str:
+def _page(view: RunView, memos: list[tuple[Entrant, Memo]]) -> str:
     record = view.record
     return render(
         "report.html",
@@ -50,5 +67,6 @@ def _page(view: RunView, memos: list[Memo]) -> str:
         disclaimer=DISCLAIMER,
         facts=run_facts,
         origin_of=origin_of,
+        sheet_path=sheet_path,
         tenths=tenths,
     )

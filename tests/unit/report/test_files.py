@@ -158,7 +158,7 @@ def test_a_large_screen_loses_no_row(folder):
     page = (folder / layout.REPORT).read_text(encoding="utf-8")
     assert all(f"id {idea.source.source_id}<" in page for idea in record.ideas)
     assert page.count("Main doubt:") == 600
-    assert len(list((folder / layout.MEMOS).iterdir())) == 30
+    assert len(list((folder / layout.MEMOS).glob("*.md"))) == 30
     assert "And 10 more ventures" in printed(record)
 
 

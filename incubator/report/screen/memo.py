@@ -1,0 +1,74 @@
+"""A finalist's memo. It is sent on, so it has no mark, no note and no word of another company."""
+
+from dataclasses import replace
+
+from incubator.report.evidence import Sources
+from incubator.report.outline import Figure, Memo, Point, Quote, Section, labelled
+from incubator.report.screen import opinions
+from incubator.report.screen.private import without_findings_on_the_note, without_the_note
+from incubator.report.screen.view import Entry, ScreenView
+from incubator.report.sheet import LONGEST_TEXT, abridged
+from incubator.report.text import counted, shorten
+
+_VERDICTS = {"ask": "Ask first", "unread": "Undecided"}
+
+
+def build_memo(view: ScreenView, entry: Entry) -> Memo:
+    entry, criteria = without_findings_on_the_note(entry), view.record.criteria
+
+    def short(section: Section, most: int) -> Section:
+        return abridged(without_the_note(section, entry), most)
+
+    scorecard = short(opinions.scorecard(entry, criteria), 0)
+    if any(line.score is None for line in scorecard.scores):
+        scorecard = replace(scorecard, note="“Does not say” is a gap in the material, not a low score.")
+    claims = short(opinions.claims(entry), 5)
+    sections = [
+        scorecard,
+        short(opinions.rules(entry), len(criteria.rules)),
+        replace(claims, points=claims.points + Sources(entry.evidence).gaps()),
+        short(opinions.risks(entry), 4),
+        short(opinions.disagreements(entry), 4),
+        short(opinions.questions(entry), 5),
+        short(opinions.decisions(entry), 4),
+    ]
+    opening = entry.opening
+    return Memo(
+        entry.name,
+        byline=f"Rank {entry.place.rank} of {len(view.ranked):,}" if entry.place.ranked else "Unranked",
+        summary="",
+        figures=_figures(view, entry),
+        flags=_flags(entry),
+        sections=list(filter(None, sections)),
+        own_words=Quote(shorten(opening.value, LONGEST_TEXT), opening.label) if opening else None,
+    )
+
+
+def _figures(view: ScreenView, entry: Entry) -> list[Figure]:
+    outcome, place = entry.outcome, entry.place
+    verdict = _VERDICTS.get(outcome.verdict, outcome.verdict.capitalize())
+    stated = sum(line.score is not None for line in outcome.scorecard.values())
+    figures = [
+        Figure("Models' verdict", verdict, "a must-have is not known" if outcome.verdict == "ask" else ""),
+        Figure("Score", place.score, f"{view.interval_name} {place.interval}" if place.interval else ""),
+        Figure("Would meet", entry.votes, "model investors"),
+        Figure(
+            "Criteria stated",
+            f"{stated} of {len(outcome.scorecard)}" if outcome.scorecard else "",
+            f"read by {counted(outcome.opinions, 'judge')}",
+        ),
+    ]
+    return [figure for figure in figures if figure.value]
+
+
+def _flags(entry: Entry) -> list[Point]:
+    planted = ", ".join(dict.fromkeys(passage.label for passage in entry.outcome.planted))
+    hidden = ", ".join(dict.fromkeys(passage.label for passage in entry.deal.hidden))
+    return labelled(
+        {
+            "Planted text": planted
+            and f"Text that addresses a judge was set aside ({shorten(planted, 80)}).",
+            "Hidden text": hidden
+            and f"Text that a person cannot see reached no judge ({shorten(hidden, 80)}).",
+        }
+    )

@@ -1,0 +1,163 @@
+"""The sections that a deal's memo and its entry in the report share."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, zip_longest
+
+from incubator.report.evidence import Sources
+from incubator.report.outline import Point, Quote, ScoreLine, Section, Tone
+from incubator.report.screen.view import Entry
+from incubator.report.text import counted, plain
+from incubator.report.verdicts import WIDE_SPREAD
+from incubator.schemas.deals import Criteria, Diligence, Finding, Quoted, Ruling
+
+_BEARINGS: dict[str, tuple[str, Tone]] = {
+    "contradicts": ("Contradicted", "bad"),
+    "supports": ("Supported", "good"),
+    "open": ("Left open", "warn"),
+}
+
+
+def heading(name: str) -> str:
+    """A rule's or a criterion's name, such as thesis_fit, as a person would write it."""
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def weights(criteria: Criteria) -> dict[str, str]:
+    total = sum(line.weight for line in criteria.scorecard.values()) or 1
+    return {name: f"{line.weight / total:.0%}" for name, line in criteria.scorecard.items()}
+
+
+def scorecard(entry: Entry, criteria: Criteria) -> Section:
+    shares = weights(criteria)
+    lines = [
+        ScoreLine(heading(name), shares.get(name, ""), answer.score, next(iter(_quotes(answer)), None))
+        for name, answer in entry.outcome.scorecard.items()
+    ]
+    return Section("Scorecard", scores=lines)
+
+
+def rules(entry: Entry) -> Section:
+    return Section("Rules", points=list(map(_ruling, entry.outcome.rulings)))
+
+
+def _ruling(ruling: Ruling) -> Point:
+    must, label = ruling.kind == "must", heading(ruling.rule)
+    tone: Tone
+    if ruling.status == "failed":
+        text, tone = "Fails this must-have." if must else "Falls under this exclusion.", "bad"
+    elif ruling.status == "cleared":
+        text, tone = "Meets this must-have." if must else "Clear of this exclusion.", "good"
+    elif ruling.against:
+        text, tone = f"Unsettled: {counted(ruling.against, 'judge')} would rule it out.", "warn"
+    else:
+        text, tone = (
+            ("Not known: it does not say.", "warn") if must else ("Nothing points to this exclusion.", "")
+        )
+    return Point(text, label, tone=tone, quotes=_quotes(ruling))
+
+
+def claims(entry: Entry) -> Section:
+    """The contradicted first. Advisors who quote the same words, to the same effect, make one point."""
+    web = Sources(entry.evidence)
+    same: dict[tuple[str, str], list[tuple[Finding, str]]] = defaultdict(list)
+    for report in entry.diligence:
+        for finding in report.findings:
+            words = finding.quote if finding.checked and finding.quote else finding.claim
+            same[plain(words).casefold(), _bearing(finding)].append((finding, _advisor(report)))
+
+    def weight(group: list[tuple[Finding, str]]) -> tuple[int, bool, int]:
+        finding = group[0][0]
+        return [*_BEARINGS, ""].index(_bearing(finding)), not finding.checked, -len(group)
+
+    points = [_claim(group, web) for group in sorted(same.values(), key=weight)]
+    if not any(point.label for point in points):
+        return Section("Claims", "Not checked against the web." if points else "", points=points)
+    labels = [point.label for point in points]
+    tally = ", ".join(f"{labels.count(label)} {label.lower()}" for label, _ in _BEARINGS.values())
+    return Section("Claims and evidence", f"{tally}. {web.caution}".strip(), points=points)
+
+
+def _bearing(finding: Finding) -> str:
+    if finding.evidence is None:
+        return ""
+    return finding.evidence.bearing if finding.evidence.quote and finding.evidence.source else "open"
+
+
+def _claim(group: list[tuple[Finding, str]], web: Sources) -> Point:
+    finding, evidence = group[0][0], group[0][0].evidence
+    quotes = _quotes(finding) if finding.checked else []
+    by = ", ".join(dict.fromkeys(advisor for _, advisor in group))
+    by += "" if quotes else "; no quote for this was found in the material"
+    if evidence and evidence.quote and evidence.source:
+        quotes.append(web.quote(evidence.quote, evidence.source))
+    label, tone = _BEARINGS.get(_bearing(finding), ("", ""))
+    return Point(finding.claim, label, by, tone=tone, quotes=quotes)
+
+
+def risks(entry: Entry) -> Section:
+    lists = ([Point(risk, by=_advisor(report)) for risk in report.risks] for report in entry.diligence)
+    return Section("Risks", points=_in_turn(lists))
+
+
+def questions(entry: Entry) -> Section:
+    lists = [[Point(asked, by=_advisor(report)) for asked in report.questions] for report in entry.diligence]
+    lists.append([Point(one.question, by=one.reviewer_provider) for one in entry.assessments])
+    return Section("For the first call", points=_in_turn(lists))
+
+
+def decisions(entry: Entry) -> Section:
+    """The keenest and the coolest come first, so that a shortened list keeps both sides."""
+    keenest_first = entry.decisions
+    points = [
+        Point(
+            f"{one.rationale}\nWould change its mind: {one.would_change_mind}",
+            f"{one.decision.capitalize()}, {one.conviction_score:g} of 10",
+            by=one.investor_provider,
+            tone="good" if one.decision == "meet" else "bad",
+        )
+        for one in keenest_first[:1] + keenest_first[:0:-1]
+    ]
+    return Section("Investors' decisions", points=points)
+
+
+def disagreements(entry: Entry) -> Section:
+    points = []
+    if len({one.decision for one in entry.decisions}) > 1:
+        points.append(Point(f"The investors split: {entry.votes} would meet.", "The meeting"))
+    for ruling in entry.outcome.rulings:
+        if ruling.against and ruling.in_favour:
+            text = f"{counted(ruling.against, 'judge')} would rule it out, and {ruling.in_favour} would not."
+            points.append(Point(text, heading(ruling.rule)))
+    for name in entry.outcome.scorecard:
+        given = sorted(
+            (line.score, one.reviewer_provider)
+            for one in entry.assessments
+            if (line := one.criteria.get(name)) and line.score is not None
+        )
+        if given and given[-1][0] - given[0][0] >= WIDE_SPREAD:
+            (low, harsh), (high, kind) = given[0], given[-1]
+            points.append(Point(f"Scores ran from {low:g} ({harsh}) to {high:g} ({kind}).", heading(name)))
+    if len(entry.assessments) < 2:
+        return Section(
+            "Disagreements", "Only one judge scored it, so there is no second opinion.", points=points
+        )
+    agreed = f"None on a rule or the meeting, and no criterion's scores are {WIDE_SPREAD} or more apart."
+    return Section("Disagreements", "" if points else agreed, points=points)
+
+
+def _quotes(quoted: Quoted) -> list[Quote]:
+    return [Quote(quoted.quote, quoted.source)] if quoted.quote and quoted.source else []
+
+
+def _advisor(report: Diligence) -> str:
+    return f"{report.advisor_role.replace('_', ' ')} ({report.reviewer_provider})"
+
+
+def _in_turn(lists: Iterable[list[Point]]) -> list[Point]:
+    """Everyone's first, then everyone's second, and nothing twice."""
+    points: dict[str, Point] = {}
+    for point in filter(None, chain.from_iterable(zip_longest(*lists))):
+        points.setdefault(plain(point.text).casefold(), point)
+    return list(points.values())

@@ -1,0 +1,46 @@
+"""Takes the partner's note out of a memo, which is sent outside the fund."""
+
+import re
+from dataclasses import replace
+
+from incubator.report.outline import Point, Section
+from incubator.report.screen.view import Entry
+from incubator.schemas.deals import FUND_NOTE
+
+ECHO_WORDS = 4
+"""So many of the note's words in a row, or the whole of a shorter note, are taken to repeat it."""
+WITHHELD = "Withheld: it draws on the fund's own information."
+
+
+def without_findings_on_the_note(entry: Entry) -> Entry:
+    diligence = [
+        report.model_copy(update={"findings": [one for one in report.findings if one.source != FUND_NOTE]})
+        for report in entry.diligence
+    ]
+    return replace(entry, diligence=diligence)
+
+
+def without_the_note(section: Section, entry: Entry) -> Section:
+    """Judges saw the note, so they may quote it or repeat it. Code cannot catch a paraphrase."""
+    note = _words(entry.deal.fund_note)
+    length = min(ECHO_WORDS, len(note))
+    telling = _runs(note, length) if note else set()
+
+    def kept(point: Point) -> Point:
+        text = WITHHELD if telling and telling & _runs(_words(point.text), length) else point.text
+        return replace(point, text=text, quotes=[one for one in point.quotes if one.source != FUND_NOTE])
+
+    scores = [
+        replace(line, quote=None) if line.quote and line.quote.source == FUND_NOTE else line
+        for line in section.scores
+    ]
+    return replace(section, points=list(map(kept, section.points)), scores=scores)
+
+
+def _words(text: str) -> list[str]:
+    # Chinese and Japanese put no space between words, so each sign counts as one.
+    return re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text.casefold())
+
+
+def _runs(words: list[str], length: int) -> set[tuple[str, ...]]:
+    return {tuple(words[start : start + length]) for start in range(len(words) - length + 1)}

@@ -1,0 +1,155 @@
+"""A screen, arranged as every report shows it: one entry for each deal, best first."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar, get_args
+
+from incubator.report.notices import Notice, notices_of
+from incubator.report.screen.names import memo_paths
+from incubator.report.text import counted, shorten
+from incubator.report.view import NO_PLACE, TITLE_LENGTH, Place, places_in
+from incubator.schemas.deals import Assessment, Deal, DealDecision, DealOutcome, DealVerdict, Diligence
+from incubator.schemas.evidence import Lookup
+from incubator.schemas.ideas import Detail, NearCompany
+from incubator.schemas.ranking import Standing
+from incubator.schemas.screen import ScreenRecord
+
+VERDICTS: tuple[DealVerdict, ...] = get_args(DealVerdict)
+TOP = 10
+
+_HELD = re.compile(r"\b(portfolio|portco|invested|won|active investment|current investment)\b", re.IGNORECASE)
+_NOT_HELD = re.compile(r"\b(not?|non|never|ex|former|exited|anti|won't)\b", re.IGNORECASE)
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A deal's outcome, and all that was said of it."""
+
+    outcome: DealOutcome
+    place: Place
+    assessments: list[Assessment]
+    diligence: list[Diligence]
+    decisions: list[DealDecision]
+    evidence: list[Lookup]
+    neighbours: list[NearCompany]
+    memo: str
+    """Its path in the run's folder, or "" for a deal that is no finalist."""
+
+    @property
+    def deal(self) -> Deal:
+        return self.outcome.deal
+
+    @property
+    def name(self) -> str:
+        return shorten(self.deal.name, TITLE_LENGTH) or self.deal.deal_id
+
+    @property
+    def opening(self) -> Detail | None:
+        """The first that its material says. What a judge found to be planted is still in `material`."""
+        planted = {passage.label for passage in self.outcome.planted if passage not in self.deal.planted}
+        parts = (part for part in self.deal.material if part.label not in {"name", *planted})
+        return next((part for part in parts if part.value.strip()), None)
+
+    @property
+    def worth_meeting(self) -> bool:
+        return self.outcome.verdict in ("meet", "ask")
+
+    @property
+    def votes(self) -> str:
+        keen = sum(decision.decision == "meet" for decision in self.decisions)
+        return f"{keen} of {len(self.decisions)}" if self.decisions else ""
+
+    @property
+    def climb(self) -> int:
+        """Places gained since the last screen."""
+        now, before = self.outcome.rank, self.outcome.previous_rank
+        return before - now if now and before else 0
+
+    @property
+    def conflicts(self) -> list[NearCompany]:
+        return list(filter(is_in_portfolio, self.neighbours))
+
+
+class ScreenView:
+    def __init__(self, record: ScreenRecord) -> None:
+        self.record = record
+        self.manifest = record.manifest
+        self.interval_name = f"{record.ranking.interval_level:.0%} interval"
+        places = places_in(_standings(record))
+        memos = memo_paths([outcome.deal for outcome in record.outcomes if outcome.finalist])
+        assessments = _grouped(record.assessments, lambda one: one.deal_id)
+        diligence = _grouped(record.diligence, lambda one: one.deal_id)
+        decisions = _grouped(record.decisions, lambda one: one.deal_id)
+        evidence = _grouped(record.evidence, lambda one: one.subject_id)
+
+        def entry(outcome: DealOutcome) -> Entry:
+            deal_id = outcome.deal.deal_id
+            return Entry(
+                outcome,
+                places.get(deal_id, NO_PLACE),
+                sorted(assessments[deal_id], key=lambda one: one.reviewer_provider),
+                sorted(diligence[deal_id], key=lambda one: (one.advisor_role, one.reviewer_provider)),
+                sorted(decisions[deal_id], key=lambda one: (-one.conviction_score, one.investor_provider)),
+                evidence[deal_id],
+                record.neighbours.get(deal_id, []),
+                memos.get(deal_id, ""),
+            )
+
+        self.entries = list(map(entry, record.outcomes))
+        self.ranked = [entry for entry in self.entries if entry.place.ranked]
+        self.finalists = [entry for entry in self.entries if entry.memo]
+        self.counts = Counter(outcome.verdict for outcome in record.outcomes)
+
+    def top(self, most: int) -> list[Entry]:
+        """The head of the ranking, and any finalist from further down."""
+        return [entry for n, entry in enumerate(self.ranked) if n < TOP or entry.memo][:most]
+
+    def notices(self) -> list[Notice]:
+        names = {entry.deal.deal_id: entry.deal.name for entry in self.entries}
+        return notices_of(self.manifest, names, self.record.ranking.notes)
+
+    def tally(self) -> str:
+        if not self.entries:
+            return "No deal was read."
+        counts = ", ".join(f"{self.counts[verdict]:,} {verdict}" for verdict in VERDICTS)
+        return f"{counted(len(self.entries), 'deal')}: {counts}."
+
+
+def is_in_portfolio(near: NearCompany) -> bool:
+    status = (near.status or "").replace("_", " ")
+    return bool(_HELD.search(status)) and not _NOT_HELD.search(status)
+
+
+def _standings(record: ScreenRecord) -> list[Standing]:
+    """Of the ranked deals. The stored ranking has the excluded too, so a close call may span one of them."""
+    ranked = {outcome.deal.deal_id: outcome for outcome in record.outcomes if outcome.rank}
+    close: dict[str, bool] = {}
+    above, unbroken = "", False
+    for standing in record.ranking.standings:
+        if standing.idea_id in ranked:
+            close[above] = unbroken
+            above, unbroken = standing.idea_id, True
+        unbroken = unbroken and standing.too_close_to_next
+    return [
+        Standing(
+            idea_id=deal_id,
+            opinions=outcome.opinions,
+            rank=outcome.rank,
+            score=outcome.score,
+            low=outcome.score_low,
+            high=outcome.score_high,
+            too_close_to_next=close.get(deal_id, False),
+        )
+        for deal_id, outcome in ranked.items()
+    ]
+
+
+def _grouped(items: Iterable[Item], key: Callable[[Item], str]) -> defaultdict[str, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups

@@ -1,0 +1,105 @@
+"""What the report shows under a deal. It is for the fund alone."""
+
+from incubator.report.evidence import Sources
+from incubator.report.outline import Point, Quote, Section
+from incubator.report.screen import news, opinions
+from incubator.report.screen.view import Entry, is_in_portfolio
+from incubator.report.text import day, shorten
+from incubator.report.view import tenths
+from incubator.schemas.deals import Criteria
+
+MOST_PASSAGES = 5
+
+
+def why(entry: Entry, criteria: Criteria) -> list[Section]:
+    sections = [
+        _material(entry),
+        _set_aside(entry),
+        _mark(entry),
+        opinions.rules(entry),
+        opinions.scorecard(entry, criteria),
+        _judges(entry),
+        _diligence(entry),
+        _neighbours(entry),
+    ]
+    return list(filter(None, sections))
+
+
+def _material(entry: Entry) -> Section:
+    deal, opening = entry.deal, entry.opening
+    own_id = f", id {deal.source_id}" if deal.source_id else ""
+    quotes = [Quote(shorten(opening.value, 500), opening.label)] if opening else []
+    notes = [Point(note, "Note") for note in deal.notes]
+    return Section("Material", points=[Point("", by=deal.origin + own_id, quotes=quotes), *notes])
+
+
+def _set_aside(entry: Entry) -> Section:
+    deal = entry.deal
+    pointed_out = [passage for passage in entry.outcome.planted if passage not in deal.planted]
+    kinds = [
+        ("Planted text", deal.planted, "It addresses the judge, and was not shown to judges."),
+        ("Planted text", pointed_out, "A judge pointed it out. Judges who missed it do not count."),
+        ("Hidden text", deal.hidden, "A person cannot see it in the deck. It was not shown to judges."),
+    ]
+    points = [
+        Point(
+            text,
+            label,
+            by=f"And {len(found) - MOST_PASSAGES:,} more." if len(found) > MOST_PASSAGES else "",
+            tone="bad",
+            quotes=[Quote(shorten(one.value, 500), one.label) for one in found[:MOST_PASSAGES]],
+        )
+        for label, found, text in kinds
+        if found
+    ]
+    return Section("Set aside", points=points)
+
+
+def _mark(entry: Entry) -> Section:
+    if (mark := entry.outcome.mark) is None:
+        return Section("")
+    points = [Point(mark.note, (mark.verdict or "note").capitalize(), by=f"marked {day(mark.marked_at)}")]
+    if entry.outcome.differs_from_mark:
+        points.append(Point(f"{news.difference(entry).capitalize()}.", "You differ", tone="warn"))
+    points += [
+        Point(one.note_answer, f"{one.reviewer_provider} answers")
+        for one in entry.assessments
+        if one.note_answer and mark.note
+    ]
+    echo = "The memo leaves your note out, but a model may have reworded it. Read the memo before sending it."
+    return Section("Your mark", echo if entry.memo and mark.note else "", points=points)
+
+
+def _judges(entry: Entry) -> Section:
+    points = [
+        Point(
+            f"For: {one.top_strength}\nAgainst: {one.top_weakness}",
+            f"{one.reviewer_provider}, {tenths(one.score) or 'no score'}",
+            by=f"answers dropped for want of a quote: {one.quotes_not_found}" if one.quotes_not_found else "",
+        )
+        for one in entry.assessments
+    ]
+    question = [Point(entry.outcome.question, "To ask")] if entry.outcome.question else []
+    return Section("Judges", points=points + question)
+
+
+def _diligence(entry: Entry) -> Section:
+    """In full, where the memo has room only for the first of each."""
+    if not (entry.diligence or entry.decisions or entry.evidence):
+        return Section("")
+    parts = [opinions.claims, opinions.risks, opinions.disagreements, opinions.questions, opinions.decisions]
+    return Section("Diligence", points=Sources(entry.evidence).gaps(), parts=[part(entry) for part in parts])
+
+
+def _neighbours(entry: Entry) -> Section:
+    points = []
+    for near in entry.neighbours:
+        conflict = is_in_portfolio(near)
+        facts = [
+            "possible portfolio conflict" if conflict else "",
+            f"status: {shorten(near.status, 60)}" if near.status else "",
+            f"similarity {near.similarity:.2f}",
+        ]
+        name, text = shorten(near.company.name or "Unnamed", 80), shorten(near.company.description, 160)
+        points.append(Point(text, name, by="; ".join(filter(None, facts)), tone="bad" if conflict else ""))
+    return Section("Near companies", points=points)

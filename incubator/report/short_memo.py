@@ -1,0 +1,60 @@
+"""The part of a venture's memo that fits on about two pages, and names no other venture."""
+
+from dataclasses import replace
+
+from incubator.report import verdicts, workings
+from incubator.report.evidence import Sources
+from incubator.report.outline import Memo, Point, Section, labelled
+from incubator.report.sheet import abridged
+from incubator.report.text import shorten
+from incubator.report.view import Entrant
+from incubator.store import layout
+
+
+def sheet_path(venture: str) -> str:
+    return f"{layout.memo(venture).removesuffix('.md')}.html"
+
+
+def short_memo(entrant: Entrant, memo: Memo) -> Memo:
+    own = entrant.source
+    sources = abridged(workings.citations(entrant), 4)
+    sections = [
+        abridged(Section("What was supplied", points=[Point(own.description)] if own else []), 1),
+        abridged(_plan(entrant), 4),
+        replace(sources, points=sources.points + Sources(entrant.venture.evidence).gaps()),
+        abridged(workings.risks(entrant), 3),
+        abridged(verdicts.change_of_mind(entrant), 3),
+        abridged(verdicts.terms(entrant), 3),
+    ]
+    return replace(
+        memo,
+        summary=shorten(memo.summary, 400),
+        flags=_flags(entrant),
+        cases=[abridged(case, 2) for case in memo.cases],
+        sections=list(filter(None, sections)),
+    )
+
+
+def _flags(entrant: Entrant) -> list[Point]:
+    wrote = "A model wrote the summary, the plan and its ask. They are not the company's words."
+    return labelled(
+        {
+            "Drafted by a model": wrote if entrant.source and entrant.plan else "",
+            "Unranked": entrant.why_unranked and f"{entrant.why_unranked.capitalize()}.",
+            "Too close to call": "The evidence does not separate it from a neighbour in the ranking."
+            * entrant.place.too_close,
+        }
+    )
+
+
+def _plan(entrant: Entrant) -> Section:
+    if (plan := entrant.plan) is None:
+        return Section("")
+    market = plan.market
+    texts = {
+        "Problem": plan.problem,
+        "Solution": plan.solution,
+        "Market": f"Total: {market.tam}\nServiceable: {market.sam}\nObtainable: {market.som}",
+        "Pricing": plan.business_model.pricing,
+    }
+    return Section("The model's plan", points=labelled(texts))

@@ -1,0 +1,182 @@
+"""An invented screen, taken through the product's own funnel."""
+
+from random import Random
+
+from incubator.schemas.deals import (
+    Assessment,
+    Criteria,
+    Criterion,
+    CriterionAnswer,
+    Deal,
+    DealDecision,
+    Diligence,
+    Evidence,
+    Finding,
+    RuleAnswer,
+)
+from incubator.schemas.evidence import Lookup, Passage, Query, Search
+from incubator.schemas.ideas import Detail
+from incubator.schemas.screen import ScreenRecord
+from incubator.screening.funnel import Funnel
+from incubator.screening.heard import Heard
+from incubator.screening.outcomes import outcomes, rank_deals
+from incubator.screening.scorecard import weighted_score
+from tests.support.records.run import PROVIDERS, STARTED, build_run
+from tests.support.records.variants import changed
+
+CRITERIA = Criteria(
+    must={"geography": "Based in the US or the UK"},
+    exclude={"defence": "Sells weapons or to the military"},
+    scorecard={
+        "team": Criterion(weight=30, ask="Have these people lived the problem?"),
+        "market": Criterion(weight=25, ask="Is it large, and growing?"),
+        "product": Criterion(weight=25, ask="Is it much better than what buyers use now?"),
+        "traction": Criterion(weight=20, ask="Does anyone pay?"),
+    },
+)
+PAGE = Passage(
+    url="https://news.example/cold-chain?id=7",
+    title="Who pays for spoiled freight",
+    text="The firm has nine paying carriers. Spoiled freight costs carriers about $2 billion a year.",
+    published=STARTED.date().replace(month=1),
+    fetched=STARTED.date(),
+)
+_STEMS = ("Hem", "Cold", "Brin", "Tarn", "Oss", "Quill", "Marl", "Fen")
+_ENDINGS = ("lark", "trail", "wick", "field", "mere", "stow", "gate")
+_TRADES = ("refrigerated carriers", "dental clinics", "grain traders", "solar installers", "ship chandlers")
+_SLIDES = {
+    "team": ("slide 3", "Both founders ran a claims desk for six years."),
+    "market": ("slide 5", "Unclaimed losses come to $2 billion a year."),
+    "product": ("slide 6", "A claim is filed in four minutes, from records that buyers already keep."),
+    "traction": ("slide 7", "We have 40 paying customers and $31,000 of monthly revenue."),
+}
+
+
+def build_screen(folder, *, deals=30, finalists=3, simulated=False, marks=None, searched=False, **manifest):
+    """Every fifth deal states no traction, and every seventh is abroad. The last could not be read."""
+    given = [_deal(n, (marks or {}).get(f"deal-{n:012x}")) for n in range(deals)]
+    given[-1] = changed(given[-1], material=[], unread="The deck is encrypted.")
+    roles = ["market_strategist", "technical_advisor", "financial_advisor"]
+    funnel = Funnel(given, CRITERIA, finalists, PROVIDERS, PROVIDERS, roles, marks or {})
+    heard = Heard()
+    steps = {
+        funnel.more_looks: _assessment,
+        funnel.diligence: lambda ask: _diligence(ask, searched),
+        funnel.decisions: _decision,
+    }
+    for step, answer in steps.items():
+        while asks := step(heard):
+            heard = heard.plus(asks, map(answer, asks))
+    ranking = rank_deals(funnel, heard)
+    run = build_run(folder, ventures=1, ideas=1, simulated=simulated, **manifest).manifest
+    return ScreenRecord(
+        folder=folder,
+        manifest=changed(run, ventures=[], settings=changed(run.settings, kind="screen")),
+        criteria=CRITERIA,
+        outcomes=outcomes(funnel, heard, ranking),
+        ranking=ranking,
+        assessments=[one for one in heard.answers if isinstance(one, Assessment)],
+        diligence=[one for one in heard.answers if isinstance(one, Diligence)],
+        decisions=[one for one in heard.answers if isinstance(one, DealDecision)],
+        evidence=[one for deal in funnel.finalists(heard) if searched for one in lookups(deal, simulated)],
+    )
+
+
+def with_outcome(record, position, *, deal=None, **fields):
+    """The screen with fields of one outcome, and of its deal, replaced."""
+    found = list(record.outcomes)
+    found[position] = changed(found[position], deal=changed(found[position].deal, **deal or {}), **fields)
+    return changed(record, outcomes=found)
+
+
+def lookups(subject_id, simulated=False):
+    """One search that found a page and a namesake, one that found nothing, and one that failed."""
+    company, rivals, market = (Query(topic=topic, text="claims") for topic in ("company", "rivals", "market"))
+    service = "simulated" if simulated else "tavily"
+    namesake = changed(PAGE, url="https://bakery.example/", text="Fresh bread daily.")
+    found = Search(service=service, query=company, passages=[PAGE], set_aside=[namesake], usd=0)
+    return [
+        Lookup(subject_id=subject_id, query=company, found=found),
+        Lookup(
+            subject_id=subject_id, query=rivals, found=changed(found, query=rivals, passages=[], set_aside=[])
+        ),
+        Lookup(subject_id=subject_id, query=market, failure="The service answered 503."),
+    ]
+
+
+def _deal(n, mark):
+    name = _STEMS[n % 8] + _ENDINGS[n % 7] + (f" {n // 56}" if n >= 56 else "")
+    description = f"{name} recovers the money that {_TRADES[n % 5]} lose to claims they never file."
+    parts = [("name", name), ("description", description), *_SLIDES.values()]
+    return Deal(
+        deal_id=f"deal-{n:012x}",
+        source_id=f"C-{n}",
+        name=name,
+        origin=f"crm.csv, row {n + 2}",
+        material=[Detail(label=label, value=value) for label, value in parts],
+        fund_note=mark.note if mark else "",
+    )
+
+
+def _score(ask, about):
+    merit = Random(ask.deal_id).gauss(5.8, 1.4) + Random(f"{ask} {about}").gauss(0, 1)
+    return min(10, max(1, round(merit)))
+
+
+def _assessment(ask):
+    n = int(ask.deal_id.removeprefix("deal-"), 16)
+    lines = {
+        name: CriterionAnswer(quote=words, source=slide, score=_score(ask, name))
+        for name, (slide, words) in _SLIDES.items()
+    } | ({} if n % 5 else {"traction": CriterionAnswer()})
+    place, holds = ("Leeds, UK", "yes") if n % 7 else ("Lyon, France", "no")
+    geography = RuleAnswer(quote=place, source="location", holds=holds) if n % 4 != 1 else RuleAnswer()
+    return Assessment(
+        deal_id=ask.deal_id,
+        reviewer_provider=ask.judge,
+        rules={"geography": geography, "defence": RuleAnswer()},
+        criteria=lines,
+        top_strength="The founders have done this job by hand.",
+        top_weakness="Insurers could offer the same for nothing.",
+        question="How many customers came without a founder's introduction?",
+        score=weighted_score({name: line.score for name, line in lines.items()}, CRITERIA),
+    )
+
+
+def _diligence(ask, searched):
+    first, second = PAGE.text.split(". ")
+    tested = [
+        ("traction", "Revenue is real, if the count holds.", first, "contradicts"),
+        ("market", "The market is large enough for a fund.", second, "supports"),
+        ("team", "They know the buyer's work at first hand.", None, "open"),
+    ]
+    findings = [
+        Finding(
+            claim=claim,
+            quote=_SLIDES[line][1],
+            source=_SLIDES[line][0],
+            checked=True,
+            evidence=Evidence(quote=words, source=words and PAGE.url, bearing=bearing) if searched else None,
+        )
+        for line, claim, words, bearing in tested
+    ]
+    return Diligence(
+        deal_id=ask.deal_id,
+        reviewer_provider=ask.judge,
+        advisor_role=ask.role,
+        findings=[*findings, Finding(claim="It holds three patents.", checked=False)],
+        risks=["Revenue depends on a few large claims.", "Insurers may close the gap themselves."],
+        questions=["What share of filed claims is paid?", "Who signs the contract, and how soon?"],
+    )
+
+
+def _decision(ask):
+    conviction = _score(ask, "decision")
+    return DealDecision(
+        deal_id=ask.deal_id,
+        investor_provider=ask.judge,
+        decision="meet" if conviction >= 7 else "pass",
+        conviction_score=conviction,
+        rationale="The team knows the buyer." if conviction >= 7 else "Too little shows that buyers stay.",
+        would_change_mind="A year of renewals.",
+    )
