@@ -70,8 +70,7 @@ def repeated(view: RunView, check: RepeatCheck, label: str) -> Point:
 
 def _byline(view: RunView, entrant: Entrant) -> str:
     place, idea = entrant.place, entrant.venture.idea
-    parts = [f"Rank {place.rank} of {len(view.ranked)}" if place.ranked else "Unranked"]
-    parts.append(entrant.author)
+    parts = [place.among(len(view.ranked)), entrant.author]
     if idea:
         parts.append(origin_of(idea) if idea.source else idea.idea_id)
     return " · ".join(parts)

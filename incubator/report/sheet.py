@@ -29,8 +29,8 @@ def abridged(section: Section, most: int) -> Section:
     points = [
         replace(
             point,
-            text=shorten(point.text.replace("\n", " · "), LONGEST_TEXT),
-            quotes=list(map(_short, point.quotes)),
+            text=_few_lines(point.text),
+            quotes=list(map(short_quote, point.quotes)),
             transcript="",
             bullets=[],
         )
@@ -38,9 +38,18 @@ def abridged(section: Section, most: int) -> Section:
     ]
     if left_out := len(section.points[most:]):
         points.append(Point("", by=f"And {left_out:,} more in the full report."))
-    scores = [replace(line, quote=line.quote and _short(line.quote)) for line in section.scores]
+    scores = [replace(line, quote=line.quote and short_quote(line.quote)) for line in section.scores]
     return replace(section, points=points, scores=scores, parts=[], transcript="")
 
 
-def _short(quote: Quote) -> Quote:
-    return replace(quote, words=shorten(quote.words, LONGEST_QUOTE))
+def _few_lines(text: str) -> str:
+    """Lines are cut apart, so that a long rationale does not push out the line that follows it."""
+    first, *others = [line for line in text.splitlines() if line.strip()] or [""]
+    if not others:
+        return shorten(first, LONGEST_TEXT)
+    return f"{shorten(first, LONGEST_TEXT)}\n{shorten(' · '.join(others), LONGEST_TEXT // 2)}"
+
+
+def short_quote(quote: Quote) -> Quote:
+    # A form's column may be headed by a whole question.
+    return replace(quote, words=shorten(quote.words, LONGEST_QUOTE), source=shorten(quote.source, 50))

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from incubator.report import verdicts, workings
 from incubator.report.evidence import Sources
-from incubator.report.outline import Memo, Point, Section, labelled
-from incubator.report.sheet import abridged
+from incubator.report.outline import Memo, Point, Quote, Section, labelled
+from incubator.report.sheet import LONGEST_TEXT, abridged
 from incubator.report.text import shorten
-from incubator.report.view import Entrant
+from incubator.report.view import Entrant, RunView
 from incubator.store import layout
 
 
@@ -15,20 +15,23 @@ def sheet_path(venture: str) -> str:
     return f"{layout.memo(venture).removesuffix('.md')}.html"
 
 
-def short_memo(entrant: Entrant, memo: Memo) -> Memo:
+def short_memo(view: RunView, entrant: Entrant, memo: Memo) -> Memo:
     own = entrant.source
     sources = abridged(workings.citations(entrant), 4)
     sections = [
-        abridged(Section("What was supplied", points=[Point(own.description)] if own else []), 1),
         abridged(_plan(entrant), 4),
         replace(sources, points=sources.points + Sources(entrant.venture.evidence).gaps()),
         abridged(workings.risks(entrant), 3),
+        replace(verdicts.disagreement(view, entrant), table=None),
         abridged(verdicts.change_of_mind(entrant), 3),
         abridged(verdicts.terms(entrant), 3),
     ]
     return replace(
         memo,
-        summary=shorten(memo.summary, 400),
+        byline=f"{entrant.place.among(len(view.ranked))} · {entrant.author}",
+        # Under a real company's name stand its own words, and not a model's pitch.
+        summary="" if own else shorten(memo.summary, LONGEST_TEXT),
+        own_words=Quote(shorten(own.description, LONGEST_TEXT), "description") if own else None,
         flags=_flags(entrant),
         cases=[abridged(case, 2) for case in memo.cases],
         sections=list(filter(None, sections)),
@@ -36,10 +39,10 @@ def short_memo(entrant: Entrant, memo: Memo) -> Memo:
 
 
 def _flags(entrant: Entrant) -> list[Point]:
-    wrote = "A model wrote the summary, the plan and its ask. They are not the company's words."
+    wrote = "A model wrote the plan and its ask. They are not the company's."
     return labelled(
         {
-            "Drafted by a model": wrote if entrant.source and entrant.plan else "",
+            "A model's draft": wrote if entrant.source and entrant.plan else "",
             "Unranked": entrant.why_unranked and f"{entrant.why_unranked.capitalize()}.",
             "Too close to call": "The evidence does not separate it from a neighbour in the ranking."
             * entrant.place.too_close,
@@ -54,7 +57,7 @@ def _plan(entrant: Entrant) -> Section:
     texts = {
         "Problem": plan.problem,
         "Solution": plan.solution,
-        "Market": f"Total: {market.tam}\nServiceable: {market.sam}\nObtainable: {market.som}",
+        "Market": f"Total: {market.tam} · Serviceable: {market.sam} · Obtainable: {market.som}",
         "Pricing": plan.business_model.pricing,
     }
     return Section("The model's plan", points=labelled(texts))

@@ -41,6 +41,9 @@ class Place:
     def rank(self) -> str:
         return f"{'=' if self.tied else ''}{self.standing.rank}" if self.ranked else "unranked"
 
+    def among(self, ranked: int) -> str:
+        return f"Rank {self.rank} of {ranked:,}" if self.ranked else "Unranked"
+
     @property
     def score(self) -> str:
         return tenths(self.standing.score)

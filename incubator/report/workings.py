@@ -84,7 +84,8 @@ def neighbours(view: RunView, entrant: Entrant) -> Section:
         Point(
             shorten(near.company.description, 600),
             shorten(near.company.name or "Unnamed", 120),
-            by=f"{_source(near.company)}; similarity {near.similarity:.2f}",
+            by=f"{_source(near.company)}; similarity {near.similarity:.2f}"
+            + (f"; status: {shorten(near.status, 60)}" if near.status else ""),
         )
         for near in entrant.venture.neighbours
     ]

@@ -26,7 +26,9 @@ def write_reports(record: RunRecord) -> None:
     for entrant, memo in memos:
         name = entrant.venture.name
         write_whole(record.folder / layout.memo(name), as_markdown(view, memo))
-        write_whole(record.folder / sheet_path(name), as_sheet(short_memo(entrant, memo), record.manifest))
+        write_whole(
+            record.folder / sheet_path(name), as_sheet(short_memo(view, entrant, memo), record.manifest)
+        )
 
 
 def cards(record: RunRecord, report_link: str) -> list[Card]:

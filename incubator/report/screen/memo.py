@@ -7,7 +7,7 @@ from incubator.report.outline import Figure, Memo, Point, Quote, Section, labell
 from incubator.report.screen import opinions
 from incubator.report.screen.private import without_findings_on_the_note, without_the_note
 from incubator.report.screen.view import Entry, ScreenView
-from incubator.report.sheet import LONGEST_TEXT, abridged
+from incubator.report.sheet import abridged, short_quote
 from incubator.report.text import counted, shorten
 
 _VERDICTS = {"ask": "Ask first", "unread": "Undecided"}
@@ -25,22 +25,22 @@ def build_memo(view: ScreenView, entry: Entry) -> Memo:
     claims = short(opinions.claims(entry), 5)
     sections = [
         scorecard,
-        short(opinions.rules(entry), len(criteria.rules)),
+        short(opinions.rules(entry, criteria.rules), len(criteria.rules)),
         replace(claims, points=claims.points + Sources(entry.evidence).gaps()),
         short(opinions.risks(entry), 4),
-        short(opinions.disagreements(entry), 4),
+        abridged(opinions.disagreements(entry), 4),
         short(opinions.questions(entry), 5),
         short(opinions.decisions(entry), 4),
     ]
     opening = entry.opening
     return Memo(
         entry.name,
-        byline=f"Rank {entry.place.rank} of {len(view.ranked):,}" if entry.place.ranked else "Unranked",
+        byline=entry.place.among(len(view.ranked)),
         summary="",
         figures=_figures(view, entry),
         flags=_flags(entry),
         sections=list(filter(None, sections)),
-        own_words=Quote(shorten(opening.value, LONGEST_TEXT), opening.label) if opening else None,
+        own_words=short_quote(Quote(opening.value, opening.label)) if opening else None,
     )
 
 

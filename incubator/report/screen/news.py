@@ -56,9 +56,9 @@ def for_a_person(view: ScreenView) -> list[Listing]:
             differing.append((entry, difference(entry)))
         if near := entry.conflicts:
             conflicts.append((entry, f"near {shorten(near[0].company.name or 'a company of yours', 60)}"))
-        kinds = {"addresses the judge": outcome.planted, "hidden in its deck": entry.deal.hidden}
+        kinds = {"words for the judge": outcome.planted, "hidden text in its deck": entry.deal.hidden}
         if any(kinds.values()):
-            planted.append((entry, " and ".join(kind for kind, found in kinds.items() if found)))
+            planted.append((entry, ", ".join(kind for kind, found in kinds.items() if found)))
     listings = [
         Listing("differs", "You and the models differ", differing),
         Listing("conflict", "Possible portfolio conflict", conflicts),

@@ -1,7 +1,7 @@
 """The sections that a deal's memo and its entry in the report share."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, zip_longest
 
 from incubator.report.evidence import Sources
@@ -38,11 +38,13 @@ def scorecard(entry: Entry, criteria: Criteria) -> Section:
     return Section("Scorecard", scores=lines)
 
 
-def rules(entry: Entry) -> Section:
-    return Section("Rules", points=list(map(_ruling, entry.outcome.rulings)))
+def rules(entry: Entry, sentences: Mapping[str, str]) -> Section:
+    """`sentences` are for a reader who does not have the rules at hand."""
+    points = [_ruling(ruling, sentences.get(ruling.rule, "")) for ruling in entry.outcome.rulings]
+    return Section("Rules", points=points)
 
 
-def _ruling(ruling: Ruling) -> Point:
+def _ruling(ruling: Ruling, sentence: str) -> Point:
     must, label = ruling.kind == "must", heading(ruling.rule)
     tone: Tone
     if ruling.status == "failed":
@@ -50,11 +52,14 @@ def _ruling(ruling: Ruling) -> Point:
     elif ruling.status == "cleared":
         text, tone = "Meets this must-have." if must else "Clear of this exclusion.", "good"
     elif ruling.against:
-        text, tone = f"Unsettled: {counted(ruling.against, 'judge')} would rule it out.", "warn"
+        text, tone = f"Unsettled, as {counted(ruling.against, 'judge')} would rule it out.", "warn"
     else:
         text, tone = (
-            ("Not known: it does not say.", "warn") if must else ("Nothing points to this exclusion.", "")
+            ("Does not say if it meets this must-have.", "warn")
+            if must
+            else ("Nothing points to this exclusion.", "")
         )
+    text = f"{text.removesuffix('.')}: {sentence}" if sentence else text
     return Point(text, label, tone=tone, quotes=_quotes(ruling))
 
 
@@ -72,7 +77,7 @@ def claims(entry: Entry) -> Section:
         return [*_BEARINGS, ""].index(_bearing(finding)), not finding.checked, -len(group)
 
     points = [_claim(group, web) for group in sorted(same.values(), key=weight)]
-    if not any(point.label for point in points):
+    if not any(bearing for _, bearing in same):
         return Section("Claims", "Not checked against the web." if points else "", points=points)
     labels = [point.label for point in points]
     tally = ", ".join(f"{labels.count(label)} {label.lower()}" for label, _ in _BEARINGS.values())
@@ -88,11 +93,12 @@ def _bearing(finding: Finding) -> str:
 def _claim(group: list[tuple[Finding, str]], web: Sources) -> Point:
     finding, evidence = group[0][0], group[0][0].evidence
     quotes = _quotes(finding) if finding.checked else []
-    by = ", ".join(dict.fromkeys(advisor for _, advisor in group))
-    by += "" if quotes else "; no quote for this was found in the material"
+    advisors = {advisor for _, advisor in group}
+    by = counted(len(advisors), "advisor") if len(advisors) > 1 else group[0][1]
+    label, tone = _BEARINGS.get(_bearing(finding), ("Quoted" if quotes else "No quote", ""))
+    by += "" if quotes else "; not found in the company's material"
     if evidence and evidence.quote and evidence.source:
         quotes.append(web.quote(evidence.quote, evidence.source))
-    label, tone = _BEARINGS.get(_bearing(finding), ("", ""))
     return Point(finding.claim, label, by, tone=tone, quotes=quotes)
 
 
@@ -108,8 +114,8 @@ def questions(entry: Entry) -> Section:
 
 
 def decisions(entry: Entry) -> Section:
-    """The keenest and the coolest come first, so that a shortened list keeps both sides."""
-    keenest_first = entry.decisions
+    """The two keenest and the two coolest come first, so that a shortened list keeps both sides."""
+    keenest, rest = entry.decisions[:2], entry.decisions[2:]
     points = [
         Point(
             f"{one.rationale}\nWould change its mind: {one.would_change_mind}",
@@ -117,7 +123,7 @@ def decisions(entry: Entry) -> Section:
             by=one.investor_provider,
             tone="good" if one.decision == "meet" else "bad",
         )
-        for one in keenest_first[:1] + keenest_first[:0:-1]
+        for one in keenest + rest[-2:] + rest[:-2]
     ]
     return Section("Investors' decisions", points=points)
 

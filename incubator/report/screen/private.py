@@ -7,8 +7,9 @@ from incubator.report.outline import Point, Section
 from incubator.report.screen.view import Entry
 from incubator.schemas.deals import FUND_NOTE
 
-ECHO_WORDS = 4
-"""So many of the note's words in a row, or the whole of a shorter note, are taken to repeat it."""
+ECHO_WORDS = 5
+"""So many of the note's words in a row repeat it. So does the whole of a note of two words or more."""
+_CITES_THE_NOTE = re.compile(r"\b(fund|partner)(['\u2019]s)?[ _](own )?note\b", re.IGNORECASE)
 WITHHELD = "Withheld: it draws on the fund's own information."
 
 
@@ -21,13 +22,14 @@ def without_findings_on_the_note(entry: Entry) -> Entry:
 
 
 def without_the_note(section: Section, entry: Entry) -> Section:
-    """Judges saw the note, so they may quote it or repeat it. Code cannot catch a paraphrase."""
+    """Judges saw the note, so they may quote, cite or repeat it. Code cannot catch a paraphrase."""
     note = _words(entry.deal.fund_note)
-    length = min(ECHO_WORDS, len(note))
-    telling = _runs(note, length) if note else set()
+    length = max(2, min(ECHO_WORDS, len(note)))
+    telling = _runs(note, length)
 
     def kept(point: Point) -> Point:
-        text = WITHHELD if telling and telling & _runs(_words(point.text), length) else point.text
+        echoes = _CITES_THE_NOTE.search(point.text) or telling & _runs(_words(point.text), length)
+        text = WITHHELD if note and echoes else point.text
         return replace(point, text=text, quotes=[one for one in point.quotes if one.source != FUND_NOTE])
 
     scores = [

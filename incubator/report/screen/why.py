@@ -16,7 +16,7 @@ def why(entry: Entry, criteria: Criteria) -> list[Section]:
         _material(entry),
         _set_aside(entry),
         _mark(entry),
-        opinions.rules(entry),
+        opinions.rules(entry, {}),
         opinions.scorecard(entry, criteria),
         _judges(entry),
         _diligence(entry),

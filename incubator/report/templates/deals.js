@@ -67,7 +67,10 @@ function showList(list, found) {
 function reveal(id) {
   const deal = deals.find(({ rank }) => rows[rank].startsWith(` id="${id}"`));
   if (!deal) return;
-  if (!rowOf(deal).isConnected) showList("", [deal]);
+  if (!rowOf(deal).isConnected) {
+    showList("", [deal]);
+    part("search").value = deal.name;
+  }
   deal.row.querySelector("details").open = true;
   deal.row.scrollIntoView();
 }

@@ -2,6 +2,8 @@
 
 from random import Random
 
+from pydantic import BaseModel
+
 from incubator.schemas.deals import (
     Assessment,
     Criteria,
@@ -12,10 +14,11 @@ from incubator.schemas.deals import (
     Diligence,
     Evidence,
     Finding,
+    Mark,
     RuleAnswer,
 )
 from incubator.schemas.evidence import Lookup, Passage, Query, Search
-from incubator.schemas.ideas import Detail
+from incubator.schemas.ideas import Detail, NearCompany, SourceRow
 from incubator.schemas.screen import ScreenRecord
 from incubator.screening.funnel import Funnel
 from incubator.screening.heard import Heard
@@ -41,6 +44,11 @@ PAGE = Passage(
     published=STARTED.date().replace(month=1),
     fetched=STARTED.date(),
 )
+_WRITTEN = {
+    *("name", "source_id", "origin", "label", "value", "notes", "note", "unread", "reason", "description"),
+    *("quote", "source", "claim", "risks", "question", "questions", "top_strength", "top_weakness", "ask"),
+    *("rationale", "would_change_mind", "title", "failure", "must", "exclude"),
+}
 _STEMS = ("Hem", "Cold", "Brin", "Tarn", "Oss", "Quill", "Marl", "Fen")
 _ENDINGS = ("lark", "trail", "wick", "field", "mere", "stow", "gate")
 _TRADES = ("refrigerated carriers", "dental clinics", "grain traders", "solar installers", "ship chandlers")
@@ -146,8 +154,8 @@ def _assessment(ask):
 def _diligence(ask, searched):
     first, second = PAGE.text.split(". ")
     tested = [
-        ("traction", "Revenue is real, if the count holds.", first, "contradicts"),
-        ("market", "The market is large enough for a fund.", second, "supports"),
+        ("traction", "It has 40 customers, which is its main proof of demand.", first, "contradicts"),
+        ("market", "Buyers lose $2 billion a year, enough for a large company.", second, "supports"),
         ("team", "They know the buyer's work at first hand.", None, "open"),
     ]
     findings = [
@@ -180,3 +188,25 @@ def _decision(ask):
         rationale="The team knows the buyer." if conviction >= 7 else "Too little shows that buyers stay.",
         would_change_mind="A year of renewals.",
     )
+
+
+def with_hostile_text(record, text):
+    """The first deal gains every kind of flag. Then all that a user, a model or a page wrote is `text`."""
+    first = record.outcomes[0].deal.deal_id
+    passages = [Detail(label="-", value="-")]
+    mark = Mark(subject_id=first, verdict="meet", note="-", marked_at=STARTED)
+    own = {"planted": passages, "hidden": passages, "notes": ["-"]}
+    record = with_outcome(record, 0, deal=own, planted=passages, mark=mark)
+    near = NearCompany(company=SourceRow(row=2, name="-", description="-"), similarity=0.7, status=text)
+
+    def replaced(value, field=""):
+        if isinstance(value, BaseModel):
+            return changed(value, **{name: replaced(inner, name) for name, inner in value})
+        if isinstance(value, list):
+            return [replaced(item, field) for item in value]
+        if isinstance(value, dict):
+            return {name: replaced(item, field) for name, item in value.items()}
+        return text if field in _WRITTEN and isinstance(value, str) and value != PAGE.url else value
+
+    manifest = changed(record.manifest, warnings=[text])
+    return changed(replaced(changed(record, neighbours={first: [near]})), manifest=manifest)

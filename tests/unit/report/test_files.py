@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shlex
 from urllib.parse import unquote
 
@@ -16,13 +17,15 @@ from incubator.report.tables import portfolio_rows
 from incubator.report.terminal import close_ranks, print_result
 from incubator.report.text import markdown
 from incubator.report.view import RunView
-from incubator.report.write import write_reports
+from incubator.report.write import cards, write_reports
+from incubator.schemas.plans import Citation
 from incubator.schemas.ranking import Rankings
 from incubator.schemas.run import Gap, RunRecord, VentureRecord
 from incubator.store import layout
 from incubator.store.reading import read_run
 from tests.support.exports import messy_export
 from tests.support.records import build_run, changed, unjudged, with_memory, with_text_everywhere, write_run
+from tests.support.records.screen import PAGE, lookups
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 HOSTILE = '=cmd|"x"!A1 <i> [bold]![a](http://x.test) *b*\x1b[2J\u202e\n\n# h\n| a |\n|---|\n```\n==='
@@ -196,6 +199,44 @@ def test_a_real_company_s_memo_keeps_its_facts_apart_from_the_model_s(folder):
     assert "**Stage:** Pre-seed" in memo["What you supplied"]
     assert "The model's plan asks" in memo["Terms"]
     assert not [words for words in ("founder openai", "founder asks", "founder names") if words in text]
+
+
+def test_both_memos_tell_a_sourced_figure_from_an_assumption(folder):
+    record = build_run(folder, ventures=2)
+    assert "Sources and assumptions" not in memo_markdown(record, record.ventures[0])
+
+    first, second = record.ventures
+    cited = [
+        Citation(claim="Losses are $2B", quote="about $2 billion a year", source=PAGE.url),
+        Citation(claim="A third lapse", source="https://unfound.example/"),
+    ]
+    first = changed(
+        first, evidence=lookups("i0000"), plans=[changed(p, citations=cited) for p in first.plans]
+    )
+    write_reports(changed(record, ventures=[first, second]))
+    text, sheet = ((folder / f"memos/memo_openai.{kind}").read_text("utf-8") for kind in ("md", "html"))
+
+    assert [t.attrs["href"] for t in inline_tokens(text) if t.type == "link_open"] == [PAGE.url]
+    assert re.findall('<a [^>]*href="([^"]*)"', sheet) == [PAGE.url]
+    for memo in (text, sheet):
+        said = " ".join(re.sub("<[^>]*>|[*:]", " ", memo).split())
+        assert re.search(r"Sourced Losses are \$2B\W+about \$2 billion a year.*fetched 14 March 2026", said)
+        assert "Assumption A third lapse" in said
+        assert "Search failed What the web says of the market is not known." in said
+        assert "not that it is true" in said
+    assert "Permitwise" in text
+    assert "Permitwise" not in sheet
+    assert 'href="memos/memo_openai.html"' in (folder / layout.REPORT).read_text(encoding="utf-8")
+
+
+def test_a_run_has_a_card_for_its_ranking_and_one_for_each_memo(folder):
+    record = build_run(folder, ventures=2, simulated=True)
+    top, *memos = cards(record, "file:///report.html")
+    assert top[:2] == ("portfolio", "Simulated. The ranking. [Open the report](file:///report.html)")
+    assert memos == [
+        (f"memo-{n}-{e.venture.name}", f"Simulated. {e.title}", memo_markdown(record, e.venture, links=False))
+        for n, e in enumerate(RunView(record).entrants, 1)
+    ]
 
 
 def test_head_to_head_follows_the_venture_through_both_orders(folder):

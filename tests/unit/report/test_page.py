@@ -1,12 +1,16 @@
 """report.html in a real browser."""
 
+import re
+
 import pytest
 
+from incubator.report import screen
 from incubator.report.write import write_reports
 from incubator.schemas.run import Gap
 from incubator.store import layout
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
-from tests.support.records import build_run, unjudged, with_memory, with_text_everywhere
+from tests.support.records import build_run, changed, unjudged, with_memory, with_text_everywhere
+from tests.support.records.screen import build_screen, with_hostile_text
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report_page")]
 
@@ -85,3 +89,69 @@ def test_collapsed_parts_print_and_paper_stays_light(browser, record):
         page.emulate_media(media="print")
         assert folded.evaluate(is_shown)
         assert page.evaluate(ink) == "rgb(27, 31, 36)"
+
+
+def test_a_screen_s_table_is_searched_sorted_and_filtered_on_a_phone(browser, tmp_path):
+    record = build_screen(tmp_path, deals=130)
+    screen.write_reports(record)
+    names = [one.deal.name for one in record.outcomes]
+    excluded = [one.deal.name for one in record.outcomes if one.verdict == "excluded"]
+
+    with opened(browser, tmp_path / layout.REPORT, PHONE) as page:
+        shown = page.locator("#table .name b").all_inner_texts
+        assert shown() == names[:100]
+        page.click(f"#criteria a:text-is('{excluded[0]}')")
+        assert shown() == excluded[:1]
+        assert page.locator("#table .quote", has_text="Lyon, France").is_visible()
+        page.fill("#search", "")
+        page.click("#more")
+        assert shown() == names
+        assert sideways_scroll(page) == 0
+
+        page.click(".chips button:has-text('excluded')")
+        assert shown() == excluded
+        page.click("#table th.name button")
+        assert shown() == sorted(excluded)
+        page.click("#table th.name button")
+        assert shown() == sorted(excluded, reverse=True)
+        page.click(".chips button:has-text('all')")
+        page.fill("#search", "DÉNTAL coldtrail")
+        assert shown() == ["Coldtrail"]
+        page.fill("#search", "no such company")
+        assert (shown(), page.inner_text("#shown")) == ([], "No deal matches.")
+        page.fill("#search", "")
+        page.select_option("#list", label="Finalists")
+        page.click("#table th.score button")
+        assert shown() == names[:3]
+
+    # A phone's preview of an attachment runs no script.
+    with opened(browser, tmp_path / layout.REPORT, PHONE, java_script_enabled=False) as page:
+        assert page.locator(".deals .name b:visible").count() == len(names)
+
+
+def test_wordy_and_hostile_memos_stay_text_and_print_on_three_pages_at_most(browser, record, tmp_path):
+    text = f"{HOSTILE}</noscript> {'W' * 30} {'and so on, at some length ' * 40}".strip()
+    screened = with_hostile_text(build_screen(tmp_path, deals=6, searched=True, simulated=True), text)
+    # No two alike, so that none is dropped as a repeat.
+    wordy = [
+        changed(
+            one,
+            findings=[changed(one.findings[0], quote=f"{n} {text}") for n in range(6)],
+            risks=[f"{n} {text}" for n in range(5)],
+            questions=[f"{n} {text}" for n in range(5)],
+        )
+        for one in screened.diligence
+    ]
+    screen.write_reports(changed(screened, diligence=wordy))
+    write_reports(with_text_everywhere(record, text))
+
+    with opened(browser, tmp_path / layout.REPORT, PHONE) as page:
+        assert page.locator("#table > tbody").count() == 6
+        assert page.locator("main img, #table script").count() == 0
+        assert sideways_scroll(page) == 0
+        memo = tmp_path / page.get_attribute("#table a.tag", "href")
+    for path in (memo, record.folder / "memos/memo_openai.html"):
+        with opened(browser, path, PHONE) as page:
+            assert page.locator("script, img").count() == 0
+            assert sideways_scroll(page) == 0
+            assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) in (2, 3)
