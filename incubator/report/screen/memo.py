@@ -22,7 +22,8 @@ def build_memo(view: ScreenView, entry: Entry) -> Memo:
     scorecard = short(opinions.scorecard(entry, criteria), 0)
     if any(line.score is None for line in scorecard.scores):
         scorecard = replace(scorecard, note="“Does not say” is a gap in the material, not a low score.")
-    claims = short(opinions.claims(entry), 5)
+    # A claim that was tested has two quotes.
+    claims = short(opinions.claims(entry), 4 if entry.evidence else 5)
     sections = [
         scorecard,
         short(opinions.rules(entry, criteria.rules), len(criteria.rules)),
