@@ -66,7 +66,7 @@ class Sources:
         return points
 
 
-def _topics(topics: list[str]) -> str:
+def _topics(topics: Sequence[str]) -> str:
     return " or ".join(f"the {topic}" for topic in dict.fromkeys(topics))
 
 
