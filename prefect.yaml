@@ -33,6 +33,24 @@ deployments:
     # Nights never overlap, and of several missed nights one runs.
     concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
 
+  - name: on-demand
+    entrypoint: incubator.flows.screen.screen_flow
+    work_pool: *pool
+
+  # Reads `pipeline.deals` in pipeline.yaml afresh. Set that, then make the schedule active.
+  - name: nightly
+    entrypoint: incubator.flows.screen.screen_flow
+    work_pool: *pool
+    schedules:
+      - {cron: "0 22 * * *", timezone: UTC, active: false}
+    parameters:
+      unattended: true
+    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
+
+  - name: on-demand
+    entrypoint: incubator.flows.develop.develop_flow
+    work_pool: *pool
+
   - name: cohorts
     entrypoint: incubator.flows.cohorts.cohorts_flow
     work_pool: *pool
@@ -45,13 +63,15 @@ deployments:
       - <<: *rescue_trigger
         name: "incubator: a run crashed"
         match_related:
-          - {prefect.resource.role: flow, prefect.resource.name: [incubator, incubator-cohorts]}
+          - prefect.resource.role: flow
+            prefect.resource.name: [incubator, incubator-screen, incubator-develop, incubator-cohorts]
           - {prefect.resource.role: deployment}
         expect: [prefect.flow-run.Crashed]
       - <<: *rescue_trigger
         name: "incubator: a run fell silent"
         match_related:
-          - {prefect.resource.role: flow, prefect.resource.name: [incubator, incubator-cohorts, incubator-rescue]}
+          - prefect.resource.role: flow
+            prefect.resource.name: [incubator, incubator-screen, incubator-develop, incubator-cohorts, incubator-rescue]
           - {prefect.resource.role: deployment}
         posture: Proactive
         within: 70

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import pypdfium2 as pdfium
 
-from incubator.intake.decks import decks_in, read_deck
+from incubator.intake.decks import decks_in, files_in, read_deck
 from incubator.intake.decks.child import read_pages
 from incubator.intake.decks.ocr import recognise
 from incubator.intake.decks.page import Run, words_in
@@ -72,7 +72,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cache", type=Path, help="keep what is read here; cached decks are not timed")
     arguments = parser.parse_args()
-    files = decks_in(arguments.folder)
+    files = decks_in(files_in(arguments.folder))
     planted()
     with TemporaryDirectory() as scratch:
         reading(files, arguments.cache or Path(scratch))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from incubator.hosting.stages import stage
 from incubator.run.rounds import is_final, needs_revision
 from incubator.run.run import current_run
+from incubator.schemas.origin import Origin
 from incubator.schemas.plans import Plan
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Build, Venture
@@ -14,11 +15,16 @@ from incubator.tasks.call import answered, ask
 
 
 @stage("{venture.name}: build", tag="founder:{venture.founder}")
-def build(venture: Venture) -> Build:
+def build(venture: Venture, origin: Origin | None = None) -> Build:
     """The founder writes a plan and revises it until the advisors are satisfied or the rounds run out."""
     run = current_run.get()
     rounds: list[Round] = []
-    plan = ask(founder.write_plan(venture))
+    first = (
+        founder.answer_the_studio(venture, origin.plan, origin.points)
+        if origin
+        else founder.write_plan(venture)
+    )
+    plan = ask(first)
     while plan:
         run.save(layout.plan(venture.name, plan.version), [plan])
         rounds.append(heard := _hold_round(venture, plan, rounds))

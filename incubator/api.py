@@ -1,13 +1,14 @@
-"""`run_pipeline`, and the path from options to a finished run that the command line shares."""
+"""The Python functions, and the path from options to a finished run that the command line shares."""
 
 import inspect
 import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from incubator.config.options import Options
+from incubator.config.options import BacktestOptions, Common, DevelopOptions, Options, ScreenOptions
 from incubator.config.signatures import signed
 
 if TYPE_CHECKING:
@@ -19,8 +20,28 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Arguments(Options):
+class _Listened(Common):
     emit: "Listener | None" = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Run(_Listened, Options):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Screen(_Listened, ScreenOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Backtest(_Listened, BacktestOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Develop(_Listened, DevelopOptions):
+    pass
 
 
 def _with_keywords_of(kind: Callable[P, T]) -> Callable[[Callable[[T], Path]], Callable[P, Path]]:
@@ -34,13 +55,35 @@ def _with_keywords_of(kind: Callable[P, T]) -> Callable[[Callable[[T], Path]], C
     return decorate
 
 
-@_with_keywords_of(_Arguments)
-def run_pipeline(arguments: _Arguments) -> Path:
+@_with_keywords_of(_Run)
+def run_pipeline(arguments: _Run) -> Path:
     """Runs the incubator and returns the run's folder, whose `run.json` says how the run ended.
 
     An argument left at None is taken from the config file. `emit` gets each progress event, one at a
     time, from the run's threads. Bad settings raise a ValueError before any pipeline call.
     """
+    return _folder_of(arguments)
+
+
+@_with_keywords_of(_Screen)
+def screen_deals(arguments: _Screen) -> Path:
+    """Screens real companies and returns the run's folder. In all else it is like `run_pipeline`."""
+    return _folder_of(arguments)
+
+
+@_with_keywords_of(_Backtest)
+def backtest(arguments: _Backtest) -> Path:
+    """Tests the judges on past deals and returns the run's folder. In all else it is like `run_pipeline`."""
+    return _folder_of(arguments)
+
+
+@_with_keywords_of(_Develop)
+def develop(arguments: _Develop) -> Path:
+    """Takes a venture on by your feedback and returns the new run's folder, as `run_pipeline` does."""
+    return _folder_of(arguments)
+
+
+def _folder_of(arguments: _Listened) -> Path:
     run = execute(arguments, arguments.emit)
     if run.signalled:
         # The run is saved, and the caller's own program is still owed its Ctrl-C.
@@ -48,11 +91,12 @@ def run_pipeline(arguments: _Arguments) -> Path:
     return run.folder.path
 
 
-def execute(options: Options, emit: "Listener | None", *, verbose: bool = False) -> "Run":
+def execute(options: Common, emit: "Listener | None", *, verbose: bool = False) -> "Run":
     """The run is opened, and Prefect imported, while a private server may still be starting."""
     from incubator.calls.events import Events
     from incubator.hosting.importing import import_prefect
     from incubator.hosting.locate import find_server, wait_for
+    from incubator.run.jobs import KINDS
     from incubator.run.opening import open_run, resolve
 
     setup, events = resolve(options), Events(emit)
@@ -61,11 +105,11 @@ def execute(options: Options, emit: "Listener | None", *, verbose: bool = False)
         if run.signalled:
             return run
         import_prefect()
-        from incubator.flows.pipeline import incubator_flow
         from incubator.hosting.launch import launch
 
+        flow = resolve_name(KINDS[run.settings.kind].flow)
         if not run.signalled and (problem := wait_for(server)):
             run.gate.stop(problem)
         elif not run.signalled:
-            launch(incubator_flow, run, options, server, verbose=verbose)
+            launch(flow, run, options, server, verbose=verbose)
     return run

@@ -34,6 +34,8 @@ class Mandate:
     persona: str = ""
     today: date | None = None
     """The day the run began, so that a resume sends the same prompts."""
+    brief: str = ""
+    """Set for a founder alone."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,12 @@ def prompts_version() -> str:
     """Changes with the wording of any prompt."""
     texts = {path.name: path.read_text(encoding="utf-8") for path in FOLDER.glob("*.md")}
     return hashlib.sha256(json.dumps(texts, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def angle(turn: int) -> str:
+    """Where a founder starts looking. Turns that follow each other get different ones."""
+    angles = _environment.get_template("angles.md").render().splitlines()
+    return angles[turn % len(angles)]
 
 
 def correction(problem: str) -> str:

@@ -1,5 +1,6 @@
 """A screen of real companies: the deals, the fund's criteria, the judges' opinions and the outcomes."""
 
+import hashlib
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
@@ -13,6 +14,7 @@ FUND_NOTE = "the fund's note"
 """The `source` of a quote from the note on a deal."""
 
 Holds = Literal["yes", "no", "unknown"]
+Change = Literal["new", "changed", "same"]
 DealVerdict = Literal["meet", "ask", "pass", "excluded", "unread"]
 
 
@@ -39,15 +41,56 @@ class Deal(Record):
     fund_note: str = ""
     """From the deal's mark. Judges answer it."""
 
+    @property
+    def summary(self) -> str:
+        """Its description, or else how its deck opens."""
+        described = [part.value for part in self.material if part.label == "description"]
+        return " ".join(described or [part.value for part in self.material if part.label != "name"])[:1500]
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the company's material does."""
+        parts = [(part.label, part.value) for part in (*self.material, *self.planted)]
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
 
 class Mark(Record):
     """A person's own word on a deal or a generated idea."""
 
+    version: Literal[1] = 1
     subject_id: str
     """A deal_id or an idea_id."""
+    name: str = ""
+    idea: str = ""
+    """The summary of a generated idea, which later founders are shown. Empty for a deal."""
+    simulated: bool = False
+    """Its subject was found in a simulated run. No real founder hears of such an idea."""
     verdict: Literal["meet", "pass"] | None = None
     note: str = ""
     marked_at: datetime
+
+
+class Listing(Record):
+    """A deal as a screen found it. A resume goes by this, whatever has changed since."""
+
+    deal: Deal
+    change: Change = "new"
+    previous_rank: int | None = None
+    mark: Mark | None = None
+
+
+class Paid(Record):
+    """A judge's answer or a search's, as it came, for a later screen to reuse."""
+
+    version: Literal[1] = 1
+    basis: str
+    """A hash of all that the answer rests on."""
+    step: str
+    deal_id: str
+    judge: str = ""
+    rival: str = ""
+    role: str = ""
+    answer: dict[str, Any]
 
 
 class Criterion(Record):
@@ -234,7 +277,7 @@ class DealOutcome(Record):
     score_low: float | None = None
     score_high: float | None = None
     opinions: int = 0
-    change: Literal["new", "changed", "same"] = "new"
+    change: Change = "new"
     previous_rank: int | None = None
     rulings: list[Ruling] = []
     failed_rules: list[str] = []

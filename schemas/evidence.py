@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 
 from pydantic import Field, field_validator
@@ -12,6 +12,8 @@ from incubator.schemas.ideas import Detail
 from incubator.schemas.section import Amount, Section, may_be_a_key
 
 SearchType = Literal["tavily", "exa", "searxng", "simulated"]
+WEB_SEARCH = "web search"
+"""Stands for the service where providers are named. No provider's name has a space."""
 Topic = Literal["company", "rivals", "market"]
 
 
@@ -106,6 +108,7 @@ class Search(Record):
 
     service: SearchType
     query: Query
+    fetched: date = Field(default_factory=lambda: datetime.now(UTC).date())
     passages: list[Passage]
     set_aside: list[Passage] = []
     """Nothing ties these to the company but its name, if that. They are for the user, never for a judge."""

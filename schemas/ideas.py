@@ -1,6 +1,7 @@
 """Stage 1: ideas, feedback, selections and repeat checks."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any, Literal
 
@@ -22,6 +23,13 @@ class Detail(Record):
 
     label: str
     value: str
+
+
+def by_address(parts: Sequence[Detail]) -> dict[str, str]:
+    shown: dict[str, str] = {}
+    for part in parts:
+        shown[part.label] = f"{shown[part.label]}\n{part.value}" if part.label in shown else part.value
+    return shown
 
 
 class SourceRow(Record):
@@ -150,3 +158,7 @@ class NearCompany(Record):
     similarity: float
     status: str | None = None
     """The fund's own, such as "Portfolio". It is for the user, and no model sees it."""
+
+    def quoted(self) -> dict[str, str]:
+        name = self.company.name or f"row {self.company.row}"
+        return {"name": name, "description": self.company.description[:600]}

@@ -1,9 +1,10 @@
 """Stage 2: plans, reviews and deliberations."""
 
 from collections.abc import Sequence
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, BaseModel, Field, create_model
 
 from incubator.schemas.base import Record, Score, Text
 
@@ -66,6 +67,23 @@ class PlanReply(Record):
 
 class RevisedPlanReply(PlanReply):
     changelog: list[Change] = Field(min_length=1)
+
+
+class CitationReply(Record):
+    quote: Text = Field(description="The evidence's exact words.")
+    claim: Text = Field(description="The figure or the rival in your plan that rests on them.")
+
+
+@lru_cache(maxsize=64)
+def plan_reply(base: type[BaseModel], *, cited: bool, points: int = 0) -> type[BaseModel]:
+    """`cited` is for a founder who was shown evidence. `points` is how many the user has made."""
+    fields: dict[str, Any] = {}
+    if cited:
+        fields["citations"] = (list[CitationReply], Field(max_length=8))
+    if points:
+        each: dict[str, Any] = {f"point_{n}": (Change, ...) for n in range(1, points + 1)}
+        fields["answers"] = (create_model("Answers", __base__=Record, **each), ...)
+    return create_model(base.__name__, __base__=base, **fields) if fields else base
 
 
 class Citation(Record):

@@ -15,7 +15,7 @@ from incubator.schemas.settings import Settings
 FORMAT_VERSION = 1
 
 Status = Literal["running", "complete", "partial", "failed"]
-Stage = Literal["setup", "ideate", "build", "pitch", "report"]
+Stage = Literal["setup", "ideate", "build", "pitch", "screen", "report"]
 StepName = str
 """A name in the table of steps, or "preflight"."""
 
@@ -84,6 +84,8 @@ class Manifest(Record):
     cost_usd: float | None = 0
     """None when any provider's price is unknown."""
     unconfirmed_usd: float = 0
+    estimate_usd: float = 0
+    """The high end of the estimate, when the run last began or was resumed."""
     spend_by_month: dict[str, float] = {}
     """Known and unconfirmed cost per UTC month, such as "2026-12"."""
     tokens: Tokens = Tokens()
@@ -134,11 +136,21 @@ class VentureRecord(Record):
     decisions: list[Decision] = []
 
 
-class RunRecord(Record):
-    """Everything in a run's folder that reports and the ledger are made from."""
+class FolderRecord(Record):
+    """What a run of any kind leaves."""
 
     folder: Path
     manifest: Manifest
+
+    @property
+    def has_results(self) -> bool:
+        """Without any, a run that was not stopped has failed."""
+        return False
+
+
+class RunRecord(FolderRecord):
+    """Everything in a run's folder that reports and the ledger are made from."""
+
     ideas: list[Idea] = []
     """The ideas that went to feedback. Those set aside are in `repeat_checks`."""
     repeat_checks: list[RepeatCheck] = []
@@ -147,3 +159,7 @@ class RunRecord(Record):
     ventures: list[VentureRecord] = []
     comparisons: list[Comparison] = []
     rankings: Rankings = Rankings()
+
+    @property
+    def has_results(self) -> bool:
+        return any(venture.decisions for venture in self.ventures)

@@ -1,19 +1,14 @@
 """Everything in a screen's folder that its reports and the ledger are made from."""
 
-from pathlib import Path
-
-from incubator.schemas.base import Record
 from incubator.schemas.deals import Assessment, Criteria, DealDecision, DealOutcome, Diligence
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import NearCompany
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.ranking import Ranking
-from incubator.schemas.run import Manifest
+from incubator.schemas.run import FolderRecord
 
 
-class ScreenRecord(Record):
-    folder: Path
-    manifest: Manifest
+class ScreenRecord(FolderRecord):
     criteria: Criteria
     outcomes: list[DealOutcome] = []
     """One for each row or deck given, best first."""
@@ -30,3 +25,7 @@ class ScreenRecord(Record):
     """The last screen in this output folder, against which `change` and `previous_rank` are told."""
     reused: int = 0
     """How many of the opinions were paid for by earlier screens."""
+
+    @property
+    def has_results(self) -> bool:
+        return bool(self.assessments)

@@ -9,6 +9,8 @@ from pydantic import Field, field_validator, model_validator
 from incubator.schemas.deals import Criteria
 from incubator.schemas.evidence import SearchConfig
 from incubator.schemas.ideas import USER
+from incubator.schemas.kinds import Kind
+from incubator.schemas.origin import Origin
 from incubator.schemas.section import Amount, Count, Section, may_be_a_key
 
 MAX_PROVIDERS = 100
@@ -23,8 +25,6 @@ _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
 ProviderType = Literal[
     "openai_responses", "anthropic_messages", "openai_compatible_chat", "local", "simulated"
 ]
-Kind = Literal["run", "screen", "backtest", "check"]
-"""The command that a run's folder belongs to."""
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
@@ -141,7 +141,7 @@ class PipelineConfig(Section):
     sector_focus: str = Field(default="", max_length=2000)
     budget: Amount = Field(default=DEFAULT_BUDGET, gt=0)
     monthly_budget: Amount | None = Field(default=None, gt=0)
-    finalists: Count | None = Field(default=None, ge=1, le=200)
+    finalists: Count | None = Field(default=None, ge=0, le=200)
     notify_block: str | None = Field(default=None, max_length=200)
     shared_limits: bool = False
 
@@ -178,6 +178,8 @@ class Settings(Section):
     budget_is_explicit: bool = False
     mock_latency: Amount = Field(default=0, ge=0, le=3600)
     thesis: str = ""
+    brief: str = ""
+    origin: Origin | None = None
     criteria: Criteria | None = None
     search: SearchConfig | None = None
     """None unless the run was asked to search."""

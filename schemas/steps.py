@@ -3,19 +3,21 @@
 The tasks, the estimate, the progress bars and the gate's priorities all read this table.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
 from pydantic import BaseModel
 
+from incubator.schemas.deals import AssessmentReply, DealDecisionReply, DiligenceReply
+from incubator.schemas.evidence import Search
 from incubator.schemas.ideas import FeedbackReply, IdeasReply, RepeatReply, SelectionReply
 from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply
 from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, RevisedPlanReply
 from incubator.schemas.run import Stage
 from incubator.schemas.settings import PipelineConfig
 
-Role = Literal["founder", "advisors", "one advisor", "investors", "pairs"]
+Role = Literal["founder", "advisors", "one advisor", "investors", "pairs", "search"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,16 @@ DECISION = Step(
 COMPARISON = Step(
     "comparison", "pitch", "pairs", ComparisonReply, 80, reads=("plan", "pitch"), switch="head_to_head"
 )
+DEVELOPMENT = replace(REVISION, reply=PlanReply, prompt="development", doing="answering your feedback")
+
+# A screen's steps, whose prompts quote deals.
+ASSESSMENT = Step("assessment", "screen", "advisors", AssessmentReply, 450, bulk=True)
+DEAL_COMPARISON = Step("deal_comparison", "screen", "pairs", ComparisonReply, 80, bulk=True)
+DILIGENCE = Step("diligence", "screen", "advisors", DiligenceReply, 600)
+DEAL_DECISION = Step("deal_decision", "screen", "investors", DealDecisionReply, 200, reads=("diligence",))
+SCREEN = {step.name: step for step in (ASSESSMENT, DEAL_COMPARISON, DILIGENCE, DEAL_DECISION)}
+
+SEARCH = Step("search", "build", "search", Search, 0, "searching the web", output_cap=0)
 
 EARLIEST_STOP_ROUND = 2
 BEFORE_THE_ROUNDS = (IDEAS, REPEAT_CHECK, FEEDBACK, SELECTION, PLAN)
@@ -114,5 +126,5 @@ def chain(pipeline: PipelineConfig, rounds: int | None = None) -> list[tuple[Ste
 def steps_after(pipeline: PipelineConfig, step: Step, round_number: int) -> int:
     """How many steps wait for this one."""
     steps = chain(pipeline)
-    place = (step, round_number if step in EACH_ROUND else 0)
+    place = (PLAN if step in (SEARCH, DEVELOPMENT) else step, round_number if step in EACH_ROUND else 0)
     return len(steps) - 1 - steps.index(place) if place in steps else 0

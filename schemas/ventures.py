@@ -1,6 +1,7 @@
 """What the stages of a run hand to each other."""
 
 from incubator.schemas.base import Record
+from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Idea, NearCompany, RepeatCheck
 from incubator.schemas.pitches import Comparison, Decision, Pitch
 from incubator.schemas.plans import Plan
@@ -28,6 +29,7 @@ class Venture(Team):
 
     idea: Idea
     neighbours: list[NearCompany] = []
+    evidence: list[Lookup] = []
 
 
 class Build(Record):

@@ -17,7 +17,7 @@ from incubator.schemas.plans import (
 )
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Venture
-from incubator.tasks.briefing import new_call, quote, quote_companies, quote_idea, quote_venture, stamped
+from incubator.tasks.briefing import new_call, quote, quote_idea, quote_surroundings, quote_venture, stamped
 
 _EARLIER_SUMMARY_CHARACTERS = 1200
 
@@ -47,10 +47,10 @@ def give_feedback(advisor: str, idea: Idea) -> Call[Feedback]:
 def review(advisor: str, venture: Venture, plan: Plan, earlier: Sequence[Round]) -> Call[Review]:
     number = len(earlier) + 1
     role = venture.role(advisor, number)
-    material = quote_venture(venture) | {
+    material = quote_venture(venture) | quote_surroundings(venture)
+    material |= {
         "role": role,
         "round_number": number,
-        "companies": quote_companies(venture),
         "plan": quote(plan, RevisedPlanReply if plan.changelog else PlanReply),
         "earlier_reviews": [
             {"round": own.round, "seat": own.advisor_role} | quote(own, ReviewReply)

@@ -9,15 +9,14 @@ from incubator.calls.call import Call
 from incubator.prompts.loader import Mandate, render
 from incubator.run.run import current_run
 from incubator.schemas.base import Record
-from incubator.schemas.ideas import USER, Idea, IdeaDraft
+from incubator.schemas.evidence import passages_in
+from incubator.schemas.ideas import USER, Idea, IdeaDraft, by_address
 from incubator.schemas.steps import EACH_ROUND, Step, steps_after
 from incubator.schemas.ventures import Venture
 from incubator.store.layout import call_key
 
 R = TypeVar("R")
 M = TypeVar("M", bound=Record)
-
-_COMPANY_CHARACTERS = 600
 
 
 def new_call(
@@ -40,7 +39,10 @@ def new_call(
     settings, pipeline = run.settings, run.settings.pipeline
     idea_id, founder, venture = _subject(about, provider)
     today = run.manifest.started_at.date()
-    mandate = Mandate(pipeline.sector_focus, settings.thesis, settings.provider(provider).persona, today)
+    brief = settings.brief if step.role == "founder" else ""
+    mandate = Mandate(
+        pipeline.sector_focus, settings.thesis, settings.provider(provider).persona, today, brief
+    )
     in_round = f"round {number}: " if step in EACH_ROUND else ""
     return Call(
         key=call_key(step.name, idea_id or "all", provider, number),
@@ -80,12 +82,10 @@ def quote_venture(venture: Venture) -> dict[str, Any]:
     return {"idea": quote_idea(venture.idea), "real_company": venture.idea.source is not None}
 
 
-def quote_companies(venture: Venture) -> list[dict[str, Any]]:
-    return [
-        {"name": near.company.name or f"row {near.company.row}"}
-        | {"description": near.company.description[:_COMPANY_CHARACTERS]}
-        for near in venture.neighbours
-    ]
+def quote_surroundings(venture: Venture) -> dict[str, Any]:
+    """Founder, advisors and investors all see the same."""
+    companies = [near.quoted() for near in venture.neighbours]
+    return {"companies": companies, "evidence": by_address(passages_in(venture.evidence))}
 
 
 def _subject(about: Venture | Idea | str | None, provider: str) -> tuple[str | None, str | None, str | None]:

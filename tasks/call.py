@@ -1,4 +1,4 @@
-"""Every model call is a Prefect task. Prefect retries it and keeps its answer in the run's folder."""
+"""Every model call and every search is a Prefect task. Prefect retries it and keeps its answer in the run's folder."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -15,9 +15,11 @@ from prefect.transactions import CommitMode, transaction
 
 from incubator.calls.attempt import Attempts
 from incubator.calls.call import Call
+from incubator.calls.searching import SearchAttempts
 from incubator.errors import CallError, RunStopped
 from incubator.run import progress
 from incubator.run.run import Run, current_run
+from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Gap
 from incubator.store import layout
 
@@ -76,7 +78,8 @@ def _start(run: Run, calls: Sequence[Call[R]]) -> Started[R]:
             # Once committed, it cannot pass a failed call's rollback on to a host program's transaction.
             at_once.commit()
             task = _task(wanted[0].step, run.folder.path / layout.CALLS)
-            futures = task.map([Attempts(run, call) for call in wanted])
+            attempts = SearchAttempts if wanted[0].provider == WEB_SEARCH else Attempts
+            futures = task.map([attempts(run, call) for call in wanted])
     for call in wanted:
         progress.of_call(run, call)
     by_key = {call.key: future for call, future in zip(wanted, futures, strict=True)}
@@ -93,6 +96,8 @@ def _collect(
             return call.record(future.result())
         except AttemptFailed as error:
             why = str(error)
+    if call.failed and not run.gate.stop_reason:
+        return call.failed(why)
     if not optional or run.gate.stop_reason:
         what = f"{call.label} ({call.idea_id})" if call.idea_id else call.label
         run.lacks(Gap(what=what, why=why, step=call.step, provider=call.provider, idea_id=call.idea_id))
@@ -120,6 +125,8 @@ def _attempt(attempts: Attempts[Any]) -> dict[str, Any]:
     except Exception as bug:
         attempts.run.cut_short(bug)
         raise
+    if attempts.call.keep:
+        attempts.call.keep(answer)
     attempts.emit("call_finished")
     return answer
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from incubator.calls.call import Call
+from incubator.prompts.loader import angle
 from incubator.run.run import current_run
 from incubator.schemas import steps
+from incubator.schemas.evidence import passages_in
 from incubator.schemas.ideas import (
     Feedback,
     FeedbackReply,
@@ -17,12 +19,14 @@ from incubator.schemas.ideas import (
     selection_reply,
 )
 from incubator.schemas.pitches import Pitch
-from incubator.schemas.plans import DeliberationReply, Plan, PlanReply, ReviewReply
+from incubator.schemas.plans import Citation, DeliberationReply, Plan, PlanReply, ReviewReply, plan_reply
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Venture
-from incubator.tasks.briefing import new_call, quote, quote_companies, quote_idea, quote_venture, stamped
+from incubator.screening.quotes import Quotable
+from incubator.tasks.briefing import new_call, quote, quote_idea, quote_surroundings, quote_venture, stamped
 
 _CAP_PER_IDEA, _COVERED_CHARACTERS = 600, 160
+_STUDIO_VERDICTS = {"meet": "liked", "pass": "turned down", None: "commented"}
 
 
 def propose(
@@ -39,7 +43,7 @@ def propose(
         ]
 
     own = [f"{idea.title}: {idea.summary[:_COVERED_CHARACTERS]}" for idea in so_far]
-    material = {"count": count, "covered": [*current_run.get().recall.covered(), *own]}
+    material = {"count": count, "covered": [*current_run.get().recall.covered(), *own]} | _steering(founder)
     label = "replacement ideas" if replacement else ""
     call = new_call(
         steps.IDEAS,
@@ -79,7 +83,7 @@ def only_choice(founder: str, idea: Idea) -> Selection:
 
 
 def write_plan(venture: Venture) -> Call[Plan]:
-    return _plan(steps.PLAN, venture, 0, {})
+    return _plan(steps.PLAN, venture, 0, 0, {})
 
 
 def revise_plan(venture: Venture, plan: Plan, heard: Round) -> Call[Plan]:
@@ -88,7 +92,14 @@ def revise_plan(venture: Venture, plan: Plan, heard: Round) -> Call[Plan]:
         "brief": quote(heard.deliberation, DeliberationReply) if heard.deliberation else None,
         "reviews": [{"seat": review.advisor_role} | quote(review, ReviewReply) for review in heard.reviews],
     }
-    return _plan(steps.REVISION, venture, heard.number, material)
+    return _plan(steps.REVISION, venture, heard.number, plan.version + 1, material)
+
+
+def answer_the_studio(venture: Venture, plan: Plan, points: Sequence[str]) -> Call[Plan]:
+    """The new plan's changelog has one entry for each point, in their order."""
+    numbered = {f"point_{n}": point for n, point in enumerate(points, start=1)}
+    material = {"plan": quote(plan, PlanReply), "points": numbered}
+    return _plan(steps.DEVELOPMENT, venture, 0, plan.version + 1, material, len(points))
 
 
 def write_pitch(venture: Venture, plan: Plan) -> Call[Pitch]:
@@ -97,9 +108,38 @@ def write_pitch(venture: Venture, plan: Plan) -> Call[Pitch]:
     return new_call(steps.PITCH, venture.founder, venture, material, record)
 
 
-def _plan(step: steps.Step, venture: Venture, version: int, answering: dict[str, Any]) -> Call[Plan]:
-    material = quote_venture(venture) | {"companies": quote_companies(venture)} | answering
-    record = stamped(Plan, idea_id=venture.idea.idea_id, founder_provider=venture.founder, version=version)
-    return new_call(
-        step, venture.founder, venture, material, record, number=version, label=f"plan v{version}"
-    )
+def _steering(founder: str) -> dict[str, Any]:
+    """The studio's marks, and for a founder with no persona an angle that moves on each day."""
+    run = current_run.get()
+    founders, marks = run.settings.roles.founders, dict(enumerate(run.recall.marked_ideas(), start=1))
+    turn = run.manifest.started_at.toordinal() * len(founders) + founders.index(founder)
+    return {
+        "marked": {f"idea {n}": f"{m.name}: {m.idea[:_COVERED_CHARACTERS]}" for n, m in marks.items()},
+        "verdicts": {
+            f"idea {n}": f"{_STUDIO_VERDICTS[m.verdict]}. {m.note}".strip() for n, m in marks.items()
+        },
+        "angle": "" if run.settings.provider(founder).persona else angle(turn),
+    }
+
+
+def _plan(
+    step: steps.Step, venture: Venture, number: int, version: int, answering: dict[str, Any], points: int = 0
+) -> Call[Plan]:
+    """`number` is the round that it answers."""
+    evidence = passages_in(venture.evidence)
+
+    def record(answer: dict[str, Any]) -> Plan:
+        known = {"idea_id": venture.idea.idea_id, "founder_provider": venture.founder, "version": version}
+        changelog = list(answer["answers"].values()) if points else answer.get("changelog", [])
+        citations = [_checked(cited, Quotable(evidence, "")) for cited in answer.get("citations", [])]
+        return Plan.model_validate(answer | known | {"changelog": changelog, "citations": citations})
+
+    material = quote_venture(venture) | quote_surroundings(venture) | answering
+    reply = plan_reply(step.reply, cited=bool(evidence), points=points)
+    label = f"plan v{version}"
+    return new_call(step, venture.founder, venture, material, record, number=number, label=label, reply=reply)
+
+
+def _checked(cited: dict[str, str], evidence: Quotable) -> Citation:
+    found = evidence.find(cited["quote"])
+    return Citation(claim=cited["claim"], quote=found and found.value, source=found and found.label)

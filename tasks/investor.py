@@ -8,13 +8,13 @@ from incubator.schemas import steps
 from incubator.schemas.pitches import Comparison, Decision, Pitch, PitchReply, ThesisDecisionReply
 from incubator.schemas.plans import Plan, PlanReply
 from incubator.schemas.ventures import Outcome, Venture
-from incubator.tasks.briefing import new_call, quote, quote_companies, quote_idea, quote_venture, stamped
+from incubator.tasks.briefing import new_call, quote, quote_idea, quote_surroundings, quote_venture, stamped
 
 
 def decide(investor: str, venture: Venture, plan: Plan, pitch: Pitch) -> Call[Decision]:
     has_thesis = bool(current_run.get().settings.thesis)
     material = quote_venture(venture) | _quote_pitch(plan, pitch)
-    material |= {"companies": quote_companies(venture), "has_thesis": has_thesis}
+    material |= quote_surroundings(venture) | {"has_thesis": has_thesis}
     record = stamped(Decision, idea_id=venture.idea.idea_id, investor_provider=investor)
     reply = ThesisDecisionReply if has_thesis else None
     return new_call(steps.DECISION, investor, venture, material, record, reply=reply)

@@ -42,7 +42,8 @@ class Attempts(Generic[R]):
         self.run = run
         self.call = call
         self.retry_at = 0.0
-        self._cap = run.settings.provider(call.provider).max_output_tokens or call.output_cap
+        own_caps = {seat.name: seat.max_output_tokens for seat in run.settings.providers}
+        self._cap = own_caps.get(call.provider) or call.output_cap
         self._least_cap = self._cap // MOST_CAP_REDUCTION
         self._sent_cap = self._cap
         self._correction = ""

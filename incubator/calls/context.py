@@ -13,9 +13,12 @@ from incubator.calls.open_files import fit_concurrency
 from incubator.calls.outage import Outage
 from incubator.calls.seats import Seats
 from incubator.money.meter import Meter
+from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Gap, ProgressEvent
 from incubator.schemas.settings import Settings
 from incubator.store.folder import RunFolder
+
+SEARCHES_AT_ONCE = 4
 
 # One list for each stage or venture that the running code is part of.
 _gaps_here: ContextVar[tuple[list[Gap], ...]] = ContextVar("gaps_here", default=())
@@ -37,6 +40,7 @@ class CallContext:
         self.seats = Seats(settings)
         self.concurrency = total = fit_concurrency(settings.pipeline.concurrency, len(settings.providers))
         caps = {provider.name: min(provider.concurrency or total, total) for provider in settings.providers}
+        caps |= {WEB_SEARCH: min(SEARCHES_AT_ONCE, total)} if settings.search else {}
         self.gate = Gate(caps, total, settings.pipeline.patience, on_stop)
         self.outages = {name: Outage() for name in caps}
         self.shared_slot: Callable[[str], AbstractContextManager[object]] = nullcontext

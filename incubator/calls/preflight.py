@@ -12,8 +12,10 @@ from incubator.calls.context import CallContext
 from incubator.calls.sending import admitted
 from incubator.config.problems import refusal
 from incubator.errors import FormatRefused, ProviderDown, Rejected, RunStopped, Transient, Unexplained
+from incubator.evidence import check_key
 from incubator.money.prices import is_own_server, rates_for
 from incubator.providers.base import Request
+from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles
 
@@ -31,10 +33,21 @@ def preflight(run: CallContext, *, probe: bool, unattended: bool) -> None:
         problems = {name: problem for name, problem in zip(names, found, strict=True) if problem}
     if problems and not (unattended and _roles_are_filled(run.settings.roles, set(problems))):
         raise refusal([f"{name}: {problem}" for name, problem in problems.items()])
+    _check_search_key(run, unattended=unattended)
     for name, problem in problems.items():
         reason = f"{name} was retired. {problem}"
         run.gate.retire(name, reason)
         run.lacks(Gap(what=f"every call to {name}", why=reason, step="preflight", provider=name))
+
+
+def _check_search_key(run: CallContext, *, unattended: bool) -> None:
+    try:
+        if run.settings.search:
+            check_key(run.settings.search)
+    except ProviderDown as error:
+        if not unattended:
+            raise refusal([f"{WEB_SEARCH}: {error}"]) from None
+        run.gate.retire(WEB_SEARCH, str(error))
 
 
 def _warn_of_assumed_prices(run: CallContext) -> None:

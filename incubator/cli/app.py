@@ -3,7 +3,7 @@
 import io
 import sys
 from contextlib import nullcontext
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
@@ -12,12 +12,15 @@ from incubator.cli.help import Command, Group
 from incubator.cli.history import history
 from incubator.cli.ideas import ideas
 from incubator.cli.leaderboard import leaderboard
-from incubator.cli.run import run
+from incubator.cli.mark import mark
+from incubator.cli.run import command_for
 from incubator.cli.serve import init, serve
 from incubator.cli.tuning import tune_interpreter
+from incubator.config.options import BacktestOptions, DevelopOptions, Options, ScreenOptions
 from incubator.errors import EXIT_REFUSED, ConfigError, LedgerError
 from incubator.report.text import plain
 from incubator.run.signals import interrupt_on_signals
+from incubator.schemas.kinds import Kind
 
 app = typer.Typer(
     add_completion=False,
@@ -41,15 +44,22 @@ def prepare(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Models from several vendors propose startups, review each other's plans, pitch and invest."""
-    if context.invoked_subcommand in ("history", "leaderboard"):
+    if context.invoked_subcommand in ("history", "leaderboard", "mark"):
         from incubator.config.env import load_env
 
         load_env()
 
 
-# `run` refuses stray words itself, since Typer would repeat them and one may be a key.
-app.command(cls=Command, context_settings={"allow_extra_args": True})(run)
-for command in (ideas, serve, init, history, leaderboard):
+_RUNS = {
+    Options: "Run the incubator, from ideas to a ranked report.",
+    ScreenOptions: "Screen real companies on their own words, by your fund's rules.",
+    DevelopOptions: "Take a venture on from its last plan, by your feedback.",
+    BacktestOptions: "Test the judges on your past deals: would they have found the good ones?",
+}
+for kind, summary in _RUNS.items():
+    # These refuse stray words themselves, since Typer would repeat them and one may be a key.
+    app.command(cls=Command, context_settings={"allow_extra_args": True})(command_for(kind, summary))
+for command in (mark, ideas, serve, init, history, leaderboard):
     app.command(cls=Command)(command)
 
 
@@ -60,7 +70,8 @@ def main() -> None:
             # A console's code page must not turn a model's emoji into a crash.
             stream.reconfigure(errors="replace")
     try:
-        with interrupt_on_signals() if sys.argv[1:2] == ["run"] else nullcontext():
+        calls_models = any(command in get_args(Kind) for command in sys.argv[1:2])
+        with interrupt_on_signals() if calls_models else nullcontext():
             app(gather_roles(sys.argv[1:]), prog_name="incubator")
     except (ConfigError, LedgerError) as error:
         print("Error:", "\n".join(map(plain, str(error).split("\n"))), file=sys.stderr)

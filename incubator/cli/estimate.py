@@ -1,4 +1,4 @@
-"""`incubator run --estimate-cost`."""
+"""`--estimate-cost`."""
 
 from collections.abc import Mapping
 
@@ -6,23 +6,23 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from incubator.config.options import Options
+from incubator.config.options import Common
 from incubator.config.resolve import Setup
 from incubator.errors import ConfigError
-from incubator.judging.cast import Cast, deal_ventures
 from incubator.money.estimate import Forecast, coverage, estimate
 from incubator.money.meter import dollars
-from incubator.money.prices import rates_for
+from incubator.money.tariffs import rates_of
 from incubator.report.text import money, plain
+from incubator.run.jobs import job_for
 from incubator.run.opening import checked_rates, resolve
+from incubator.schemas.evidence import WEB_SEARCH
 
 
-def print_estimate(options: Options) -> None:
+def print_estimate(options: Common) -> None:
     setup = resolve(options)
-    settings, own_ideas = setup.settings, len(setup.ideas)
-    cast = Cast(settings, deal_ventures(settings, own_ideas, settings.roles.founders), own_ideas)
-    rates = {provider.name: rates_for(provider) for provider in settings.providers}
-    low, high = (estimate(cast, rates, setup.ideas, high=end) for end in (False, True))
+    settings, notices = setup.settings, list(setup.notices)
+    job, rates = job_for(setup, notices.append), rates_of(settings)
+    low, high = (estimate(settings, job.planned(high=end), rates, high=end) for end in (False, True))
     least, most = sum(low.values(), Forecast()), sum(high.values(), Forecast())
 
     table = Table(
@@ -30,15 +30,16 @@ def print_estimate(options: Options) -> None:
     )
     for seat in settings.providers:
         table.add_row(seat.name, Text(plain(seat.model)), *_ranges(low[seat.name], high[seat.name]))
+    if settings.search:
+        table.add_row(WEB_SEARCH, settings.search.type, *_ranges(low[WEB_SEARCH], high[WEB_SEARCH]))
     table.add_row("Total", "", *_ranges(least, most), style="bold")
 
     notes = [
-        *setup.notices,
-        "The low end has terse replies, no thinking and an early stop. The high end has long replies, "
-        "thinking, every round and every repeat check. Retries and replacement ideas come on top.",
+        *notices,
+        job.estimate_note,
         *_verdict(setup, low, high),
         *(["What is left of monthly_budget may be less."] if settings.pipeline.monthly_budget else []),
-        *(["These figures are for the whole run, finished calls included."] if setup.resume_dir else []),
+        *(["These figures include finished calls."] if setup.resume_dir and not settings.criteria else []),
         *(["The providers are simulated."] if settings.simulated else []),
         "No model was called.",
     ]

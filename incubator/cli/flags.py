@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from incubator.config.options import Option, PathLike, options_of
+from incubator.config.options import Option, PathLike, Paths, options_of
 from incubator.config.signatures import keyword, signed
 from incubator.errors import ConfigError
 
@@ -18,10 +18,12 @@ _TYPES: dict[object, object] = {
     PathLike: Path,
     PathLike | None: Path | None,
     Sequence[str] | None: list[str] | None,
+    Sequence[str] | str | None: list[str] | None,
+    Paths | None: list[Path] | None,
     _ROLES: list[str] | None,
 }
 # A second one would silently take the first one's place, so each is read as a list and then counted.
-_ONE_FILE = ("ideas", "thesis", "companies")
+_ONE_FILE = ("ideas", "thesis", "companies", "criteria", "brief", "feedback")
 
 
 def with_flags_of(kind: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -60,6 +62,9 @@ def gather_roles(arguments: list[str]) -> list[str]:
 
 def _parameter(option: Option) -> inspect.Parameter:
     kind = list[Path] | None if option.name in _ONE_FILE else _TYPES.get(option.type, option.type)
+    if option.flag == option.value:
+        argument = typer.Argument(help=option.help, metavar=option.value, show_default=False, readable=False)
+        return keyword(option.name, Annotated[kind, argument], option.default)
     flag = typer.Option(
         f"{option.flag}/--no-{option.flag[2:]}" if kind == bool | None else option.flag,
         help=option.help,
@@ -111,6 +116,7 @@ def _roles(assignments: list[str] | None) -> dict[str, list[str]] | None:
 def _refuse_strays(context: typer.Context) -> None:
     """With an empty shell variable, `--sector-focus $S --estimate-cost` would start a paid run."""
     known = {name for param in context.command.params for name in (*param.opts, *param.secondary_opts)}
+    known = {name for name in known if name.startswith("-")}
     for param in context.command.params:
         given = context.params.get(param.name or "")
         for value in given if isinstance(given, list | tuple) else [given]:

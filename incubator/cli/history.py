@@ -15,6 +15,7 @@ from incubator.report.text import money, plain, shorten
 if TYPE_CHECKING:
     from incubator.ledger import Ledger
     from incubator.ledger.history import IdeaEntry, RunEntry
+    from incubator.ledger.screens import SeenDeal
 
 JSON_VERSION = 1
 SCREENFUL = 20
@@ -42,18 +43,22 @@ def history(
         typer.Option("--rebuild", help="First make the ledger and index.html again from the run folders."),
     ] = False,
 ) -> None:
-    """List past runs, or search their ideas."""
+    """List past runs, or search their ideas and deals."""
     from incubator.ledger.history import count_runs, list_runs, search_ideas
+    from incubator.ledger.screens import search_deals
 
     words = " ".join(query or []).strip()
     limit = limit or (None if as_json else SCREENFUL)
     found: Sequence[RunEntry | IdeaEntry] = []
+    deals: Sequence[SeenDeal] = []
     total = 0
     with ledger_with_runs(out, simulated=simulated, rebuild=rebuild) as ledger:
         if ledger and words:
             ideas, total = search_ideas(ledger, words, simulated=simulated, limit=limit)
-            found = ideas
-            if not as_json:
+            found, deals = ideas, search_deals(ledger, words, simulated=simulated)[:limit]
+            if deals and not as_json:
+                _print_deals(deals, simulated)
+            if not as_json and (ideas or not deals):
                 _print_ideas(ideas, words, simulated)
         elif ledger:
             found = runs = list_runs(ledger, simulated=simulated, limit=limit)
@@ -62,7 +67,10 @@ def history(
                 _print_runs(runs, simulated)
     if as_json:
         entries = [entry.model_dump(mode="json") for entry in found]
-        print_json(simulated=simulated, total=total, **{"ideas" if words else "runs": entries})
+        listed = (
+            {"ideas": entries, "deals": [deal.model_dump() for deal in deals]} if words else {"runs": entries}
+        )
+        print_json(simulated=simulated, total=total, **listed)
     elif total > len(found):
         typer.echo(f"These are the newest {len(found):,} of {total:,}. Use --limit {total} to see all.")
 
@@ -157,7 +165,7 @@ def _print_runs(runs: Sequence["RunEntry"], simulated: bool) -> None:
         [
             f"{run.folder}\n{run.started_at:%Y-%m-%d %H:%M} UTC",
             f"{run.status}\n{shorten(run.sector_focus, 20)}".strip(),
-            f"{run.ideas:,}" + (f"\n+{run.set_aside} aside" if run.set_aside else ""),
+            f"{run.ideas or run.deals:,}" + (f"\n+{run.set_aside} aside" if run.set_aside else ""),
             _first_place(run),
             money(run.counted_usd) + " so far"
             if run.status in ("running", "killed") and run.cost_usd is not None
@@ -171,6 +179,8 @@ def _print_runs(runs: Sequence["RunEntry"], simulated: bool) -> None:
 
 
 def _first_place(run: "RunEntry") -> str:
+    if run.kind == "screen":
+        return f"a screen: {run.to_meet:,} to meet"
     if not run.winners:
         return "-"
     first = run.winners[0]
@@ -194,6 +204,19 @@ def _print_ideas(ideas: Sequence["IdeaEntry"], words: str, simulated: bool) -> N
         for idea in ideas
     ]
     print_table(["Idea", "Run", "Advisors'\nscore", "Outcome"], rows, simulated=simulated, wrapping=(0, 3))
+
+
+def _print_deals(deals: Sequence["SeenDeal"], simulated: bool) -> None:
+    rows = [
+        [
+            f"{shorten(deal.name, 100)}\n{shorten(deal.source_id or deal.deal_id, 60)}",
+            deal.folder,
+            "-" if deal.score is None else f"{deal.score:.1f}",
+            deal.verdict + (f", ranked {deal.rank}" if deal.rank else ""),
+        ]
+        for deal in deals
+    ]
+    print_table(["Deal", "Last screen", "Score", "Verdict"], rows, simulated=simulated, wrapping=(0, 3))
 
 
 def _outcome(idea: "IdeaEntry") -> str:

@@ -1,13 +1,15 @@
-"""`incubator ideas`: shows how a file is read."""
+"""`incubator ideas`: shows how lists and decks are read."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
+    from incubator.intake.deals import DealFlow
     from incubator.intake.sheet import Sheet
 
 _SHOWN = 20
@@ -15,8 +17,9 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
 def ideas(
-    file: Annotated[
-        Path, typer.Argument(help="CSV, TSV, XLSX, JSON, JSON Lines, text or Markdown.", readable=False)
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Lists, decks, or folders of them.", readable=False),
     ],
     as_json: Annotated[
         bool, typer.Option("--json", help="Print every row, and how it was read, as JSON.")
@@ -37,21 +40,29 @@ def ideas(
         list[str] | None, typer.Option(metavar="COLUMN", help="Withhold a column from judges. Repeatable.")
     ] = None,
 ) -> None:
-    """Show how an ideas file is read. Calls no model."""
+    """Show how lists and decks are read. Calls no model."""
     import json
 
+    from incubator.config.options import Columns
     from incubator.intake import read_rows
+    from incubator.intake.deals import read_deals
+    from incubator.intake.decks import is_deck
 
-    sheet = read_rows(
-        file,
+    columns = Columns(
         description_column=description_column,
         name_column=name_column,
         id_column=id_column,
-        keep_column=keep_column or (),
-        drop_column=drop_column or (),
-    )
+        keep_column=keep_column,
+        drop_column=drop_column,
+    ).columns()
+    if len(paths) == 1 and not (is_deck(paths[0]) or os.path.isdir(paths[0])):  # noqa: PTH112 - it never raises
+        sheet = read_rows(paths[0], **columns)
+        data, lines = sheet.model_dump(), _lines(sheet, paths[0])
+    else:
+        flow = read_deals(paths, columns)
+        data, lines = _as_data(flow), _deal_lines(flow)
     # JSON is escaped to ASCII, so that it is safe in any terminal and under any code page.
-    text = json.dumps(sheet.model_dump(), indent=2) if as_json else "\n".join(_lines(sheet, file))
+    text = json.dumps(data, indent=2) if as_json else "\n".join(lines)
     encoding = sys.stdout.encoding or "utf-8"
     typer.echo(text.encode(encoding, errors="replace").decode(encoding))
 
@@ -84,3 +95,36 @@ def _lines(sheet: "Sheet", file: Path) -> Iterator[str]:
     if sheet.notes:
         yield ""
         yield from (f"Note: {plain(note)}" for note in sheet.notes)
+
+
+def _as_data(flow: "DealFlow") -> dict[str, Any]:
+    return {
+        "format_version": 1,
+        "lists": {str(path): sheet.model_dump(exclude={"rows"}) for path, sheet in flow.sheets.items()},
+        "notes": flow.notes,
+        "deals": [deal.model_dump(exclude={"fund_note"}) for deal in flow.deals],
+    }
+
+
+def _deal_lines(flow: "DealFlow") -> Iterator[str]:
+    from incubator.report.text import counted, plain, shorten
+
+    unread = sum(bool(deal.unread) for deal in flow.deals)
+    sources = f"{counted(len(flow.sheets), 'list')} and {counted(len(flow.decks), 'deck')}"
+    yield f"{counted(len(flow.deals), 'deal')} from {sources}, {unread:,} unread"
+    # Rows alone are shown by naming their list alone.
+    telling_first = sorted(flow.deals, key=lambda deal: not (deal.unread or deal.notes or deal.planted))
+    for deal in telling_first[:_SHOWN]:
+        yield ""
+        yield plain(f"{shorten(deal.name, 80)} ({deal.origin})")
+        if deal.unread:
+            yield plain(f"    Unread: {deal.unread}")
+        else:
+            parts = [part for part in deal.material if part.label != "name"]
+            yield from (f"    {shorten(f'{part.label}: {part.value}', 106)}" for part in parts[:3])
+            yield from [f"    ... and {counted(len(parts) - 3, 'more part')}"] * (len(parts) > 3)
+        yield from (f"    Addresses the judge, and is withheld: {shorten(p.value, 70)}" for p in deal.planted)
+        yield from (plain(f"    Note: {note}") for note in deal.notes)
+    if len(flow.deals) > _SHOWN:
+        yield f"\n... and {len(flow.deals) - _SHOWN:,} more. --json prints every deal in full."
+    yield from (f"Note: {plain(note)}" for note in flow.notes)

@@ -1,59 +1,67 @@
-"""`incubator run`."""
+"""The commands that start a run: `run`, `screen`, `develop` and `backtest`."""
 
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from incubator.cli.flags import switch, with_flags_of
-from incubator.config.options import MONEY, Options
+from incubator.config.options import MONEY, Common
 from incubator.errors import EXIT_FAILED, EXIT_PARTIAL, ConfigError
+
+if TYPE_CHECKING:
+    from incubator.run.run import Run
 
 EXIT_CODES = {"complete": 0, "failed": EXIT_FAILED, "partial": EXIT_PARTIAL}
 
 
-@with_flags_of(Options)
-def run(
-    options: Options,
-    estimate_cost: Annotated[
-        bool, switch(MONEY, "Print the likely cost; call nothing.", "--estimate-cost")
-    ] = False,
-    verbose: Annotated[bool, switch(None, "Show every call and Prefect's log.", "--verbose", "-v")] = False,
-) -> None:
-    """Run the incubator, from ideas to a ranked report.
+_ENDINGS = """
 
     Flags beat the config file. The last line of output is the run's folder.
     Exit codes: 0 complete, 1 failed, 2 refused before any call, 3 partial.
     """
-    if estimate_cost:
-        from incubator.cli.estimate import print_estimate
-
-        print_estimate(options)
-    else:
-        raise typer.Exit(_run(options, verbose))
 
 
-def _run(options: Options, verbose: bool) -> int:
-    try:
+def command_for(kind: type[Common], summary: str) -> Callable[..., None]:
+    def command(
+        options: Common,
+        estimate_cost: Annotated[
+            bool, switch(MONEY, "Print the likely cost; call nothing.", "--estimate-cost")
+        ] = False,
+        verbose: Annotated[
+            bool, switch(None, "Show every call and Prefect's log.", "--verbose", "-v")
+        ] = False,
+    ) -> None:
+        if estimate_cost:
+            from incubator.cli.estimate import print_estimate
+
+            print_estimate(options)
+            return
         from rich.console import Console
 
+        run = run_to_its_end(options, verbose)
+        run.job.reports.print_result(run.record, Console())
+        print(run.folder.path)
+        raise typer.Exit(EXIT_CODES[run.manifest.status])
+
+    command.__name__, command.__doc__ = kind.kind, summary + _ENDINGS
+    return with_flags_of(kind)(command)
+
+
+def run_to_its_end(options: Common, verbose: bool) -> "Run":
+    try:
         from incubator.api import execute
         from incubator.cli.progress import progress_display
 
         with progress_display(verbose) as show:
-            finished = execute(options, show, verbose=verbose)
+            return execute(options, show, verbose=verbose)
     except KeyboardInterrupt:
         typer.echo("Interrupted before any pipeline call. Run the same command again.", err=True)
-        return EXIT_PARTIAL
+        raise typer.Exit(EXIT_PARTIAL) from None
     except ConfigError as error:
         _tell_the_absent(str(error))
         raise
-    from incubator.report.terminal import print_result
-
-    assert finished.record
-    print_result(finished.record, Console())
-    print(finished.folder.path)
-    return EXIT_CODES[finished.record.manifest.status]
 
 
 def _tell_the_absent(refusal: str) -> None:

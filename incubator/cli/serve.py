@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from incubator.config.options import Options
+from incubator.config.options import Common, Options, ScreenOptions
 from incubator.errors import ConfigError
 
 
@@ -21,6 +21,9 @@ def serve(
     cron: Annotated[
         str | None,
         typer.Option(metavar="EXPR", help='When `nightly` runs, such as "0 2 * * *". Default: never.'),
+    ] = None,
+    screen_cron: Annotated[
+        str | None, typer.Option(metavar="EXPR", help="When the nightly screen of `pipeline.deals` runs.")
     ] = None,
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="The schedule's time zone. Default: this machine's.")
@@ -36,21 +39,35 @@ def serve(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds the runs.")] = Path("out"),
     use_mock: Annotated[bool, typer.Option("--use-mock", help="Seat four simulated providers.")] = False,
+    search: Annotated[bool, typer.Option("--search", help="Let runs and screens search the web.")] = False,
 ) -> None:
     """Start a Prefect server with its UI and the deployments, and run them until Ctrl-C."""
+    from incubator.config.file import find_config, read_config
     from incubator.hosting.environment import runner_environment
     from incubator.hosting.importing import WORKING_DIRECTORY
     from incubator.hosting.served import prefect_home
 
     # Taken before `.env` is loaded, so that each run reads that file afresh.
     environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
-    out = _checked(Options(config=config, out=out, use_mock=use_mock))
+    # A fund that only screens may seat one provider, which the incubator would refuse.
+    screens_only = not cron and (screen_cron or read_config(find_config(config)).pipeline.deals)
+    kind = ScreenOptions if screens_only else Options
+    out = _checked(kind(config=config, out=out, use_mock=use_mock, search=search))
+    if screen_cron and not read_config(find_config(config)).pipeline.deals:
+        raise ConfigError("--screen-cron needs deals to read. Set `pipeline.deals` in the config.")
     parameters = {"out": str(out), "use_mock": use_mock} | ({"config": str(config)} if config else {})
-    asked = {"cron": cron, "timezone": timezone, "sectors": sector or [], "port": port}
+    parameters |= {"search": True} if search else {}
+    asked = {
+        "--cron": cron,
+        "--screen-cron": screen_cron,
+        "timezone": timezone,
+        "sectors": sector or [],
+        "port": port,
+    }
     raise typer.Exit(_attend(asked | {"parameters": parameters}, environment))
 
 
-def _checked(options: Options) -> Path:
+def _checked(options: Common) -> Path:
     """Refuses now what would otherwise be refused at night. Gives the output folder."""
     from incubator.report.text import plain
     from incubator.run.opening import checked_rates, resolve

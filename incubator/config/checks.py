@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from incubator.config.options import Options, PathLike, options_of
+from incubator.config.options import Common, Options, PathLike, Paths, listed, options_of
 from incubator.errors import ConfigError
 
 # Options that mean nothing without a file, and that file's option.
@@ -20,7 +20,7 @@ _COLUMNS = {
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
-def check_options(options: Options) -> None:
+def check_options(options: Common) -> None:
     for option in options_of(options):
         value = getattr(options, option.name)
         if value is None and option.name != "out":
@@ -29,20 +29,23 @@ def check_options(options: Options) -> None:
             raise ConfigError(f"{option.name}: must be True or False.")
         if option.type in (PathLike, PathLike | None):
             checked_path(option.flag, value)
+        if option.type == Paths | None:
+            for path in listed(value):
+                checked_path(option.name, path)
         if option.type == str | None:
-            _check_text(option.flag, value)
+            check_text(option.flag, value)
         if option.type == Sequence[str] | None:
             if not isinstance(value, list | tuple):
                 raise ConfigError(f"{option.name}: must be a list.")
             for text in value:
-                _check_text(option.flag, text)
+                check_text(option.flag, text)
 
 
 def flag_of(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
-def _check_text(flag: str, text: object) -> None:
+def check_text(flag: str, text: object) -> None:
     if not isinstance(text, str):
         raise ConfigError(f"{flag}: must be text.")
     if _NOT_TEXT.search(text):
@@ -62,9 +65,11 @@ def checked_path(flag: str, path: object) -> Path:
     return whole
 
 
-def check_new_run(options: Options) -> None:
+def check_new_run(options: Common) -> None:
+    if isinstance(options, Options) and options.finalists == 0:
+        raise ConfigError("--finalists: must be at least 1. To rank without plans, use `incubator screen`.")
     for name, file in {"finalists": "ideas", **_COLUMNS}.items():
-        if getattr(options, name) not in (None, "", [], ()) and not getattr(options, file):
+        if getattr(options, name, None) not in (None, "", [], ()) and not getattr(options, file, True):
             raise ConfigError(f"{flag_of(name)} needs a file. Add --{file} FILE, or leave it out.")
     out = Path(options.out).expanduser().absolute()
     nearest = next(folder for folder in (out, *out.parents) if os.path.lexists(folder))

@@ -11,14 +11,15 @@ from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, fie
 
 from incubator.config.checks import checked_path
 from incubator.config.document import Document, Place, read_document, shown
-from incubator.config.options import Options, PathLike
+from incubator.config.options import Common, PathLike
 from incubator.config.problems import dotted, validated
 from incubator.config.typed import find_file
 from incubator.errors import ConfigError
+from incubator.schemas.evidence import SearchConfig
 from incubator.schemas.section import Section
 from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig
 
-T = TypeVar("T", bound=Options)
+T = TypeVar("T", bound=Common)
 
 CONFIG_VERSION = 1
 DEFAULT_NAME = "pipeline.yaml"
@@ -26,6 +27,10 @@ DEFAULT_NAME = "pipeline.yaml"
 
 def _as_list(value: object) -> object:
     return [name for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+def _one_or_more(value: object) -> object:
+    return [value] if isinstance(value, str) else value
 
 
 Name = Annotated[str, StringConstraints(pattern=r"^[^<>\r\n]{1,80}$")]
@@ -43,6 +48,9 @@ class Files(Section):
 
     thesis: str | None = None
     companies: str | None = None
+    criteria: str | None = None
+    brief: str | None = None
+    deals: Annotated[list[str], BeforeValidator(_one_or_more)] = []
 
 
 class PipelineSection(PipelineConfig, Files):
@@ -56,16 +64,14 @@ class ConfigFile(Section):
     pipeline: PipelineSection = PipelineSection()
     roles: RolesSection = RolesSection()
     advisor_roles: Names | None = None
+    search: SearchConfig | None = None
     _document: Document | None = PrivateAttr(default=None)
 
     @field_validator("providers")
     @classmethod
     def _can_be_seated(cls, providers: list[ProviderConfig]) -> list[ProviderConfig]:
-        if not 2 <= len(providers) <= MAX_PROVIDERS:
-            raise ValueError(
-                f"list 2 to {MAX_PROVIDERS}, since nobody judges their own work. "
-                "One model can hold several seats under different names"
-            )
+        if not 1 <= len(providers) <= MAX_PROVIDERS:
+            raise ValueError(f"list 1 to {MAX_PROVIDERS}, or leave the section out")
         name, seats = Counter(provider.name.lower() for provider in providers).most_common(1)[0]
         if seats > 1:
             raise ValueError(
@@ -109,12 +115,16 @@ def read_config(path: Path | None) -> ConfigFile:
 
 def with_named_files(options: T, file: ConfigFile, path: Path | None) -> T:
     """A flag beats the file."""
-    named: dict[str, Any] = {
-        name: path.parent / os.path.expanduser(given)  # noqa: PTH111 - it never raises
-        for name in Files.model_fields
-        if path and (given := getattr(file.pipeline, name)) and not getattr(options, name, True)
-    }
-    return replace(options, **named)
+    if path is None:
+        return options
+
+    def beside(name: str) -> Path:
+        return path.parent / os.path.expanduser(name)  # noqa: PTH111 - it never raises
+
+    stated = file.pipeline.model_dump(include=set(Files.model_fields))
+    named: dict[str, Any] = {"paths": list(map(beside, stated.pop("deals")))}
+    named |= {name: beside(given) for name, given in stated.items() if given}
+    return replace(options, **{k: v for k, v in named.items() if not getattr(options, k, True)})
 
 
 def _place_in(document: Document, place: Place) -> str:

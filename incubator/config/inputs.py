@@ -1,12 +1,14 @@
-"""The user's own files: ideas, companies and the thesis."""
+"""The user's own files: ideas, companies, the thesis and the brief."""
 
 import hashlib
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from incubator.config.options import Options, PathLike
+from incubator.config.options import Common, Judging, Options, PathLike, Rivals, Scoring
+from incubator.schemas.deals import Criteria
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.settings import InputFile
 
@@ -24,13 +26,19 @@ class Rows:
     rows: list[SourceRow] = field(default_factory=list)
     sheet: "Sheet | None" = None
 
+    @cached_property
+    def statuses(self) -> dict[int, str | None]:
+        """The fund's own word on each row, by its number."""
+        return {entry.source.row: entry.status for entry in self.sheet.entries} if self.sheet else {}
 
-def read_ideas(options: Options) -> Rows:
-    columns = {name: value for name in _COLUMNS if (value := getattr(options, name))}
-    return _read("ideas", options.ideas, **columns)
+
+def read_ideas(options: Common) -> Rows:
+    return _read("ideas", options.ideas, **options.columns()) if isinstance(options, Options) else Rows()
 
 
-def read_companies(options: Options) -> Rows:
+def read_companies(options: Common) -> Rows:
+    if not isinstance(options, Rivals):
+        return Rows()
     description, name = options.companies_description_column, options.companies_name_column
     return _read("companies", options.companies, description_column=description, name_column=name)
 
@@ -63,12 +71,30 @@ def _used_newer_rules(sheet: "Sheet") -> bool:
     )
 
 
-def read_thesis_text(options: Options) -> str:
-    if not options.thesis:
+def read_thesis_text(options: Common) -> str:
+    return read_direction(options.thesis, "thesis") if isinstance(options, Judging) else ""
+
+
+def read_brief(options: Common) -> str:
+    return read_direction(options.brief, "brief") if isinstance(options, Options) else ""
+
+
+def read_direction(named: PathLike | None, what: str) -> str:
+    """The fund's own words, for prompts."""
+    if not named:
         return ""
     from incubator.intake import read_thesis
 
-    return read_thesis(Path(options.thesis).expanduser())
+    return read_thesis(Path(named).expanduser(), what)
+
+
+def read_scoring(options: Common, *, has_thesis: bool) -> Criteria | None:
+    if not isinstance(options, Scoring):
+        return None
+    from incubator.config.criteria import read_criteria
+
+    path = Path(options.criteria).expanduser() if options.criteria else None
+    return read_criteria(path, has_thesis=has_thesis)
 
 
 def _read(kind: Literal["ideas", "companies"], named: PathLike | None, **columns: Any) -> Rows:

@@ -1,14 +1,17 @@
-"""The options of a run, written once.
+"""The options of every command that calls models, written once.
 
-The flags, `run_pipeline`'s arguments and the deployments' forms are all made from these fields.
+The flags, the Python functions' arguments and the deployments' forms are all made from these fields.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
+
+from incubator.schemas.kinds import Kind
 
 PathLike = str | Path
+Paths = Sequence[PathLike] | PathLike
 
 # In the order in which `--help` and the forms show them.
 PANELS = PROCESS, OWN, MONEY, MODELS, PLACES, COLUMNS = (
@@ -30,14 +33,22 @@ class Option(NamedTuple):
     value: str
     """What its value is called in `--help`. Empty for a switch."""
     flag: str
+    """For an argument, which has no flag, its `value`."""
     key: str
     """The key of the config's `pipeline` section that it overrides, if there is one."""
 
 
+def listed(paths: Paths | None) -> list[PathLike]:
+    return list(paths) if isinstance(paths, list | tuple) else [cast(PathLike, paths)] if paths else []
+
+
 def option(panel: str, value: str, help: str, *, default: Any = None, flag: str = "", key: str = "") -> Any:
-    return field(
-        default=default, metadata={"panel": panel, "help": help, "value": value, "flag": flag, "key": key}
-    )
+    about = {"panel": panel, "help": help, "value": value, "flag": flag, "key": key}
+    return field(default=default, metadata=about, kw_only=flag != value or not value)
+
+
+def argument(value: str, help: str) -> Any:
+    return option(OWN, value, help, flag=value)
 
 
 def options_of(kind: Any) -> list[Option]:
@@ -49,27 +60,10 @@ def options_of(kind: Any) -> list[Option]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class Common:
     """None leaves the choice to the config file."""
 
-    sector_focus: str | None = option(PROCESS, "TEXT", "The sector that every role works in.")
-    ideas_per_provider: int | None = option(PROCESS, "N", "Ideas per founder. Default: 5.")
-    max_iterations: int | None = option(PROCESS, "N", "Most rounds of review. Default: 3.")
-    panel_size: int | None = option(PROCESS, "N", "Most judges per piece of work. Default: all.")
-    deliberation_enabled: bool | None = option(
-        PROCESS,
-        "",
-        "Merge a round's reviews into one brief. Default: off.",
-        flag="--deliberation",
-        key="deliberation",
-    )
-    head_to_head: bool | None = option(PROCESS, "", "Compare ventures in pairs too. Default: on.")
-    novelty: bool | None = option(PROCESS, "", "Replace ideas that repeat earlier ones. Default: on.")
-
-    ideas: PathLike | None = option(OWN, "FILE", "Your own ideas, for the founders to write plans for.")
-    finalists: int | None = option(OWN, "N", "How many of them get a plan. Default: one per founder.")
-    thesis: PathLike | None = option(OWN, "FILE", "The fund's thesis.")
-    companies: PathLike | None = option(OWN, "FILE", "A portfolio or directory in which to look for rivals.")
+    kind: ClassVar[Kind]
 
     budget: float | None = option(MONEY, "USD", "The ceiling on a run's spend, in USD. Default: 25.")
     resume_dir: PathLike | None = option(
@@ -81,28 +75,12 @@ class Options:
     use_mock: bool = option(MODELS, "", "Seat four simulated providers, for free.", default=False)
     mock_latency: float | None = option(MODELS, "SECONDS", "How many seconds a simulated call takes.")
     local_model: str | None = option(MODELS, "NAME", "Run on this machine: auto, a hub name or a GGUF file.")
-    roles_config: Mapping[str, Sequence[str]] | None = option(
-        MODELS,
-        "ROLE=A,B",
-        "Who are founders, advisors and investors. A role left out goes to all.",
-        flag="--roles",
-    )
     concurrency: int | None = option(MODELS, "N", "Calls in flight. Default: 16.")
 
     config: PathLike | None = option(
         PLACES, "FILE", "The config file. Default: pipeline.yaml, if it is here."
     )
     out: PathLike = option(PLACES, "DIR", "The folder that holds the runs. Default: out.", default="out")
-
-    id_column: str | None = option(COLUMNS, "COLUMN", "The column with your own id of each row.")
-    name_column: str | None = option(COLUMNS, "COLUMN", "The column with each row's name.")
-    description_column: str | None = option(COLUMNS, "COLUMN", "The column with each row's description.")
-    keep_column: Sequence[str] | None = option(COLUMNS, "COLUMN", "Show judges a column that is withheld.")
-    drop_column: Sequence[str] | None = option(COLUMNS, "COLUMN", "Withhold a column from judges.")
-    companies_name_column: str | None = option(COLUMNS, "COLUMN", "The companies file's column of names.")
-    companies_description_column: str | None = option(
-        COLUMNS, "COLUMN", "The companies file's column of descriptions."
-    )
 
     def pipeline_values(self) -> dict[str, object]:
         from incubator.schemas.settings import PipelineConfig
@@ -112,17 +90,132 @@ class Options:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunParameters(Options):
+class Judging(Common):
+    thesis: PathLike | None = option(OWN, "FILE", "The fund's thesis.")
+    panel_size: int | None = option(PROCESS, "N", "Most judges per piece of work. Default: all.")
+    roles_config: Mapping[str, Sequence[str]] | None = option(
+        MODELS,
+        "ROLE=A,B",
+        "Who are founders, advisors and investors. A role left out goes to all.",
+        flag="--roles",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns(Common):
+    id_column: str | None = option(COLUMNS, "COLUMN", "The column with your own id of each row.")
+    name_column: str | None = option(COLUMNS, "COLUMN", "The column with each row's name.")
+    description_column: str | None = option(COLUMNS, "COLUMN", "The column with each row's description.")
+    keep_column: Sequence[str] | None = option(COLUMNS, "COLUMN", "Show judges a column that is withheld.")
+    drop_column: Sequence[str] | None = option(COLUMNS, "COLUMN", "Withhold a column from judges.")
+
+    def columns(self) -> dict[str, Any]:
+        """Those that are given, as `read_rows` takes them."""
+        names = (each.name for each in options_of(Columns) if each.panel == COLUMNS)
+        return {name: value for name in names if (value := getattr(self, name))}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rivals(Common):
+    companies: PathLike | None = option(OWN, "FILE", "A portfolio or directory in which to look for rivals.")
+    search: bool = option(
+        PROCESS, "", "Search the web, through the service that the config names.", default=False
+    )
+    companies_name_column: str | None = option(COLUMNS, "COLUMN", "The companies file's column of names.")
+    companies_description_column: str | None = option(
+        COLUMNS, "COLUMN", "The companies file's column of descriptions."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rounds(Common):
+    max_iterations: int | None = option(PROCESS, "N", "Most rounds of review. Default: 3.")
+    deliberation_enabled: bool | None = option(
+        PROCESS,
+        "",
+        "Merge a round's reviews into one brief. Default: off.",
+        flag="--deliberation",
+        key="deliberation",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring(Columns, Judging):
+    criteria: PathLike | None = option(OWN, "FILE", "The fund's must-haves, exclusions and scorecard.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Rivals, Columns, Judging, Rounds):
+    kind = "run"
+
+    sector_focus: str | None = option(PROCESS, "TEXT", "The sector that every role works in.")
+    ideas_per_provider: int | None = option(PROCESS, "N", "Ideas per founder. Default: 5.")
+    head_to_head: bool | None = option(PROCESS, "", "Compare ventures in pairs too. Default: on.")
+    novelty: bool | None = option(PROCESS, "", "Replace ideas that repeat earlier ones. Default: on.")
+    brief: PathLike | None = option(OWN, "FILE", "What the studio is after. Only founders read it.")
+    ideas: PathLike | None = option(OWN, "FILE", "Your own ideas, for the founders to write plans for.")
+    finalists: int | None = option(OWN, "N", "How many of them get a plan. Default: one per founder.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DevelopOptions(Rivals, Judging, Rounds):
+    kind = "develop"
+
+    run_dir: PathLike | None = argument("RUN_DIR", "The folder of the run that the venture is in.")
+    venture: str | None = argument("VENTURE", "Its name, its title or its idea's id.")
+    feedback: PathLike | None = option(OWN, "FILE", "Your points, as a list or as paragraphs.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScreenOptions(Rivals, Scoring):
+    kind = "screen"
+
+    paths: Paths | None = argument("PATH...", "Lists, decks, or folders of them. Default: pipeline.deals.")
+    finalists: int | None = option(PROCESS, "N", "The most deals that get diligence. Default: 10.")
+    fresh: bool = option(MONEY, "", "Reuse no opinion from an earlier screen.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BacktestOptions(Scoring):
+    kind = "backtest"
+
+    file: PathLike | None = argument("FILE", "Past deals, with what you decided or what became of them.")
+    outcome_column: str | None = option(OWN, "COLUMN", "The column with the outcome. No judge sees it.")
+    positive: Sequence[str] | str | None = option(OWN, "VALUE[,VALUE...]", "The outcomes that count as good.")
+    keep_names: bool = option(PROCESS, "", "Show judges the names and web addresses.", default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(Common):
+    kind = "check"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deployed(Common):
     """What a deployment's form adds."""
 
-    sectors: Sequence[str] | None = option(
-        PROCESS, "TEXT", "Sectors to take in turn, one per run, when sector_focus is empty."
-    )
     unattended: bool = option(
         MONEY,
         "",
         "Go on as partial when a provider fails preflight. Scheduled runs always do.",
         default=False,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScreenParameters(Deployed, ScreenOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class DevelopParameters(Deployed, DevelopOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunParameters(Deployed, Options):
+    sectors: Sequence[str] | None = option(
+        PROCESS, "TEXT", "Sectors to take in turn, one per run, when sector_focus is empty."
     )
 
 

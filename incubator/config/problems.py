@@ -14,7 +14,7 @@ from incubator.schemas.section import may_be_a_key
 
 MAX_LISTED = 20
 
-_FLAGS_ONLY = ("ideas", "thesis", "companies", "out", "use_mock", "local_model", "skip_preflight")
+_FLAGS_ONLY = ("ideas", "out", "use_mock", "local_model", "skip_preflight")
 _WHOLE_NUMBER = "must be a whole number, such as 4."
 _NUMBER = "must be a number, such as 25 or 12.5, with no comma."
 _IN_PLAIN_WORDS = {

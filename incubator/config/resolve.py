@@ -1,19 +1,28 @@
 """The settings of a new run. Flags beat the file, and the file beats the defaults."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from incubator.config import seats
 from incubator.config.checks import check_new_run, flag_of
 from incubator.config.file import ConfigFile, find_config, read_config, with_named_files
-from incubator.config.inputs import read_companies, read_ideas, read_thesis_text
-from incubator.config.options import Options
+from incubator.config.inputs import (
+    Rows,
+    read_brief,
+    read_companies,
+    read_ideas,
+    read_scoring,
+    read_thesis_text,
+)
+from incubator.config.options import Common, DevelopOptions, Judging, Rivals
+from incubator.config.origin import developed, in_its_footsteps, read_origin
 from incubator.config.problems import validated
 from incubator.config.roles import assign_roles, checked_advisor_roles, read_roles
 from incubator.errors import ConfigError
+from incubator.schemas.evidence import SearchConfig
 from incubator.schemas.ideas import SourceRow
-from incubator.schemas.settings import PipelineConfig, ProviderConfig, Settings
+from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Settings
 
 
 @dataclass(frozen=True)
@@ -22,13 +31,23 @@ class Setup:
 
     settings: Settings
     out: Path
+    options: Common
+    """With the files that the config names."""
     resume_dir: Path | None = None
     ideas: list[SourceRow] = field(default_factory=list)
-    companies: list[SourceRow] = field(default_factory=list)
+    companies: Rows = field(default_factory=Rows)
     notices: list[str] = field(default_factory=list)
 
 
-def resolve_new(options: Options) -> Setup:
+def resolve_new(options: Common) -> Setup:
+    if isinstance(options, DevelopOptions):
+        earlier, origin = read_origin(options)
+        setup = _from_scratch(in_its_footsteps(options, earlier))
+        return replace(setup, settings=developed(setup.settings, earlier, origin))
+    return _from_scratch(options)
+
+
+def _from_scratch(options: Common) -> Setup:
     path = find_config(options.config)
     file = read_config(path)
     options = with_named_files(options, file, path)
@@ -37,6 +56,12 @@ def resolve_new(options: Options) -> Setup:
     if options.mock_latency and providers[0].type != "simulated":
         raise ConfigError("--mock-latency is for a simulated run. Add --use-mock, or leave it out.")
     names = [provider.name for provider in providers]
+    founding = options.kind in ("run", "develop")
+    if founding and len(names) < 2:
+        raise ConfigError(
+            f"{file.where('providers')}: list 2 to {MAX_PROVIDERS}, since nobody judges their own work. "
+            "One model can hold several seats under different names."
+        )
 
     roles = file.roles.model_dump(exclude_none=True)
     if providers is not file.providers and file.providers and not _all_seated(roles, names):
@@ -44,28 +69,37 @@ def resolve_new(options: Options) -> Setup:
         roles = {}
     preset = seats.LOCAL_PRESET if all(provider.type == "local" for provider in providers) else {}
     stated = file.pipeline.settings() | options.pipeline_values()
+    if not founding:
+        # A sector is the incubator's. A screen goes by the thesis and the criteria.
+        stated.pop("sector_focus", None)
 
     pipeline = validated(PipelineConfig, {**preset, **stated}, flag_name)
-    flagged = read_roles(options.roles_config)
+    flagged = read_roles(options.roles_config) if isinstance(options, Judging) else {}
     assigned = assign_roles(
         names,
         roles | flagged,
         lambda role: f"--roles {role}" if role in flagged else file.where("roles", role),
+        founding=founding,
     )
-    if pipeline.panel_size == 1:
+    if founding and pipeline.panel_size == 1:
         notices.append(
             "With panel_size 1, a lenient judge and a strong idea look alike, so the ranking cannot "
             "adjust for leniency. Use 2 or more if the order matters."
         )
     ideas, companies = read_ideas(options), read_companies(options)
+    thesis = read_thesis_text(options)
     values = {
+        "kind": options.kind,
         "providers": providers,
         "pipeline": pipeline,
         "roles": assigned,
         "advisor_roles": checked_advisor_roles(file),
         "budget_is_explicit": "budget" in stated,
         "mock_latency": options.mock_latency or 0,
-        "thesis": read_thesis_text(options),
+        "thesis": thesis,
+        "brief": read_brief(options),
+        "criteria": read_scoring(options, has_thesis=bool(thesis)),
+        "search": _search(options, file, simulated=providers[0].type == "simulated"),
         "ideas_file": ideas.file,
         "companies_file": companies.file,
         "config_path": str(path.absolute()) if path else None,
@@ -73,14 +107,30 @@ def resolve_new(options: Options) -> Setup:
     }
     settings = validated(Settings, values, flag_name)
     out = Path(options.out).expanduser().absolute()
-    return Setup(settings, out, ideas=ideas.rows, companies=companies.rows, notices=notices)
+    return Setup(settings, out, options, ideas=ideas.rows, companies=companies, notices=notices)
 
 
 def flag_name(place: tuple[str | int, ...]) -> str:
     return flag_of(".".join(map(str, place)))
 
 
-def _seat(options: Options, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:
+def _search(options: Common, file: ConfigFile, *, simulated: bool) -> SearchConfig | None:
+    if not (isinstance(options, Rivals) and options.search):
+        return None
+    if simulated:
+        return SearchConfig(type="simulated")
+    if file.search and file.search.type == "simulated":
+        raise ConfigError(
+            f"{file.where('search')}: simulated evidence is only for --use-mock. Name a service."
+        )
+    if not file.search:
+        raise ConfigError(
+            "--search needs a service. Add `search: {type: tavily}` to pipeline.yaml, or exa or searxng."
+        )
+    return file.search
+
+
+def _seat(options: Common, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:
     if options.use_mock and options.local_model:
         raise ConfigError("--use-mock and --local-model each choose who is seated. Give only one of them.")
     if options.use_mock:

@@ -9,12 +9,14 @@ from incubator.config.file import ConfigFile, find_config, read_config
 from incubator.config.inputs import (
     Rows,
     has_changed,
+    read_brief,
     read_companies,
     read_ideas,
+    read_scoring,
     read_thesis_text,
     reread_companies,
 )
-from incubator.config.options import Options
+from incubator.config.options import Common, Judging, Rivals, Scoring
 from incubator.config.problems import validated
 from incubator.config.resolve import Setup, flag_name
 from incubator.config.roles import read_roles
@@ -23,7 +25,7 @@ from incubator.schemas.ideas import SourceRow
 from incubator.schemas.run import Manifest
 from incubator.schemas.settings import PipelineConfig, ProviderConfig, Settings
 from incubator.store import layout
-from incubator.store.reading import read_manifest, read_records
+from incubator.store.reading import read_manifest, read_records, run_folder
 
 _FREE_PIPELINE_KEYS = {
     "budget",
@@ -38,12 +40,9 @@ _FREE_PIPELINE_KEYS = {
 _FIXED_PROVIDER_KEYS = ("type", "model", "persona")
 
 
-def resolve_resume(folder: Path, options: Options) -> Setup:
+def resolve_resume(folder: Path, options: Common) -> Setup:
     """Only what was edited in the config file since the last start counts, so the first flags still hold."""
-    folder = folder.expanduser().absolute()
-    # The path that people have at hand is often the report's.
-    if folder.name in (layout.MANIFEST, layout.REPORT):
-        folder = folder.parent
+    folder = run_folder(folder)
     manifest = read_manifest(folder)
     stored = manifest.settings
     path = _config_path(options, stored)
@@ -53,7 +52,8 @@ def resolve_resume(folder: Path, options: Options) -> Setup:
     edited = {key: value for key, value in values.items() if stored.config_values.get(key) != value}
     flags = validated(PipelineConfig, options.pipeline_values(), flag_name).model_dump(exclude_unset=True)
     flagged = {f"pipeline.{key}": value for key, value in flags.items()}
-    flagged |= {f"roles.{role}": names for role, names in read_roles(options.roles_config).items()}
+    if isinstance(options, Judging):
+        flagged |= {f"roles.{role}": names for role, names in read_roles(options.roles_config).items()}
 
     providers, reseated = _providers(manifest, file)
     in_file = _fixed_changes(stored, {k: v for k, v in edited.items() if k not in flagged}) + reseated
@@ -68,6 +68,8 @@ def resolve_resume(folder: Path, options: Options) -> Setup:
     free = {k.removeprefix("pipeline."): v for k, v in (edited | flagged).items() if _is_free(k)}
     changes = {
         "providers": providers,
+        # Like a provider's key and address, the search service follows the file.
+        "search": stored.search if stored.simulated or not stored.search else file.search or stored.search,
         "pipeline": validated(PipelineConfig, dict(stored.pipeline) | free, flag_name),
         "budget_is_explicit": stored.budget_is_explicit or "budget" in free,
         "mock_latency": stored.mock_latency if options.mock_latency is None else options.mock_latency,
@@ -90,9 +92,10 @@ def resolve_resume(folder: Path, options: Options) -> Setup:
     return Setup(
         settings=validated(Settings, dict(stored) | changes, flag_name),
         out=folder.parent,
+        options=options,
         resume_dir=folder,
         ideas=_own_ideas(folder, stored),
-        companies=companies.rows,
+        companies=companies,
         notices=notices,
     )
 
@@ -108,7 +111,7 @@ def _own_ideas(folder: Path, stored: Settings) -> list[SourceRow]:
     return rows
 
 
-def _config_path(options: Options, stored: Settings) -> Path | None:
+def _config_path(options: Common, stored: Settings) -> Path | None:
     if options.config or not stored.config_path:
         return find_config(options.config)
     return Path(stored.config_path) if Path(stored.config_path).exists() else None
@@ -157,15 +160,20 @@ def _never_answered(manifest: Manifest, provider: str) -> bool:
     return ran_its_course and provider in manifest.providers and not manifest.providers[provider].calls
 
 
-def _input_changes(stored: Settings, options: Options, ideas: Rows) -> list[str]:
+def _input_changes(stored: Settings, options: Common, ideas: Rows) -> list[str]:
     loaded = [seat.model for seat in stored.providers if seat.type == "local"]
     changed = {
         "use_mock": options.use_mock and not stored.simulated,
         "local_model": options.local_model and not any(_stands_for(options.local_model, m) for m in loaded),
-        "thesis": bool(options.thesis) and read_thesis_text(options) != stored.thesis,
+        "thesis": read_thesis_text(options) not in ("", stored.thesis),
+        "brief": read_brief(options) not in ("", stored.brief),
+        "criteria": isinstance(options, Scoring)
+        and options.criteria
+        and read_scoring(options, has_thesis=bool(stored.thesis)) != stored.criteria,
+        "search": isinstance(options, Rivals) and options.search and not stored.search,
         "ideas file": ideas.file
         and (not stored.ideas_file or has_changed(stored.ideas_file, ideas) == "yes"),
-        "companies file": options.companies and not stored.companies_file,
+        "companies file": isinstance(options, Rivals) and options.companies and not stored.companies_file,
     }
     return [name for name, differs in changed.items() if differs]
 
@@ -177,10 +185,11 @@ def _stands_for(named: str, loaded: str) -> bool:
     return named in ("auto", loaded) or as_path == loaded or loaded.startswith(f"{repository}/")
 
 
-def _companies(stored: Settings, options: Options) -> Rows:
+def _companies(stored: Settings, options: Common) -> Rows:
     if not stored.companies_file:
         return Rows()
-    read = read_companies(options) if options.companies else reread_companies(stored.companies_file)
+    named = read_companies(options)
+    read = named if named.file else reread_companies(stored.companies_file)
     if read.file and has_changed(stored.companies_file, read) == "yes":
         raise ConfigError(
             f"Cannot resume with another companies file: {read.file.path} has changed since the run began. "

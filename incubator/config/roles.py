@@ -17,7 +17,7 @@ def read_roles(given: Mapping[str, Sequence[str]] | None) -> dict[str, list[str]
 
 
 def assign_roles(
-    names: Sequence[str], given: Mapping[str, Sequence[str]], where: Callable[[str], str]
+    names: Sequence[str], given: Mapping[str, Sequence[str]], where: Callable[[str], str], *, founding: bool
 ) -> Roles:
     """A role left out goes to everyone. `where` says in which place a role was given."""
     seated = {name.lower(): name for name in names}
@@ -36,7 +36,7 @@ def assign_roles(
         f"work. Add another provider to {role}."
         for role in ("advisors", "investors")
         for founder in held["founders"]
-        if held[role] == [founder] and founder in names
+        if founding and held[role] == [founder] and founder in names
     ]
     if problems:
         raise refusal(problems)

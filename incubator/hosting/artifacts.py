@@ -13,31 +13,8 @@ from prefect.settings import get_current_settings
 
 from incubator.hosting.locate import served_url
 from incubator.hosting.served import reports_folder
-from incubator.report.text import markdown
-from incubator.schemas.run import RunRecord
+from incubator.schemas.run import FolderRecord
 from incubator.store import layout
-
-
-def publish(record: RunRecord, flow_run: FlowRun) -> None:
-    from incubator.report.memo import memo_markdown
-    from incubator.report.view import RunView
-    from incubator.report.write import ranking_markdown
-
-    view, label = RunView(record), "Simulated. " * record.manifest.simulated
-    link = f"[Open the report]({report_link(record)})"
-    cards = [
-        (
-            "portfolio",
-            f"{label}The ranking. {link}",
-            ranking_markdown(record),
-        )
-    ]
-    for place, entrant in enumerate((entrant for entrant in view.entrants if entrant.idea_id), 1):
-        key = artifact_key(f"memo-{place:0{len(str(len(view.entrants)))}}", entrant.venture.name)
-        cards.append(
-            (key, label + markdown(entrant.title), memo_markdown(record, entrant.venture, links=False))
-        )
-    replace_cards(flow_run, cards)
 
 
 def replace_cards(flow_run: FlowRun, cards: Sequence[tuple[str, str, str]]) -> None:
@@ -55,7 +32,7 @@ def replace_cards(flow_run: FlowRun, cards: Sequence[tuple[str, str, str]]) -> N
         get_run_logger().warning(f"The artifacts could not be published ({type(error).__name__}).")
 
 
-def report_link(record: RunRecord) -> str:
+def report_link(record: FolderRecord) -> str:
     """A browser follows no link from a web page to a file, so `incubator serve` serves its runs' folders."""
     served = served_url()
     if served and served == get_current_settings().api.url:

@@ -9,7 +9,7 @@ from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Failed
 
-from incubator.config.options import PathLike, options_of
+from incubator.config.options import PathLike, Paths, options_of
 from incubator.config.signatures import keyword, signed
 from incubator.errors import ConfigError
 from incubator.hosting.importing import enter_working_directory
@@ -24,6 +24,8 @@ _FORM_TYPES: dict[object, object] = {
     PathLike: str,
     PathLike | None: str | None,
     Sequence[str] | None: list[str] | None,
+    Sequence[str] | str | None: list[str] | None,
+    Paths | None: list[str] | None,
     Mapping[str, Sequence[str]] | None: dict[str, list[str]] | None,
 }
 

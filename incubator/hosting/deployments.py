@@ -1,5 +1,6 @@
 """The deployments of `incubator serve`: those of prefect.yaml, with the command's flags and no work pool."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from importlib.resources import files
 from typing import Any
@@ -16,14 +17,18 @@ HEARTBEAT_SECONDS = 30
 
 
 def deployments(
-    shared: dict[str, Any], schedule: Schedule | None, sectors: list[str]
+    shared: dict[str, Any], schedules: Mapping[str, Schedule | None], sectors: list[str]
 ) -> list[RunnerDeployment]:
+    """`schedules` is by flow name, for that flow's `nightly`."""
     defined = yaml.safe_load(files("incubator.hosting").joinpath("prefect.yaml").read_bytes())
-    return [_served(each, shared, schedule, sectors) for each in defined["deployments"]]
+    return [_served(each, shared, schedules, sectors) for each in defined["deployments"]]
 
 
 def _served(
-    defined: dict[str, Any], shared: dict[str, Any], schedule: Schedule | None, sectors: list[str]
+    defined: dict[str, Any],
+    shared: dict[str, Any],
+    schedules: Mapping[str, Schedule | None],
+    sectors: list[str],
 ) -> RunnerDeployment:
     module, _, name = defined["entrypoint"].rpartition(".")
     flow = getattr(import_module(module), name)
@@ -32,6 +37,7 @@ def _served(
     }
     if "sectors" in parameters:
         parameters["sectors"] = sectors
+    schedule = schedules.get(flow.name)
     limit = defined.get("concurrency_limit")
     return RunnerDeployment.from_flow(
         flow,

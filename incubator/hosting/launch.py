@@ -16,7 +16,7 @@ from prefect.exceptions import TerminationSignal
 from prefect.settings import get_current_settings
 from pydantic import BaseModel
 
-from incubator.config.options import Options, options_of
+from incubator.config.options import Common, options_of
 from incubator.hosting.locate import Server
 from incubator.hosting.stages import server_failure
 from incubator.run.run import Run, current_run
@@ -26,9 +26,10 @@ M = TypeVar("M", bound=BaseModel)
 _quieted: ContextVar[object] = ContextVar("quieted", default=None)
 
 
-def launch(flow: Flow[..., State[Any]], run: Run, options: Options, server: Server, *, verbose: bool) -> None:
+def launch(flow: Flow[..., State[Any]], run: Run, options: Common, server: Server, *, verbose: bool) -> None:
     run.watched = server.has_ui
-    given = {each.name: getattr(options, each.name) for each in options_of(options)}
+    shown = {each.name for each in options_of(options)} & flow.parameters.properties.keys()
+    given = {name: getattr(options, name) for name in shown}
     host_url = get_current_settings().api.url
     with ExitStack() as stack:
         if changes := server.client_settings():

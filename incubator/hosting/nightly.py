@@ -11,15 +11,20 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 
 from incubator.config.checks import checked_path
-from incubator.config.options import RunParameters
+from incubator.config.options import Common, RunParameters
 from incubator.errors import ConfigError
 from incubator.store.reading import read_manifest, run_folders
 
 RUNS_LOOKED_AT = 500
 
 
-def with_next_sector(options: RunParameters) -> RunParameters:
-    if not options.sectors or options.sector_focus or options.resume_dir:
+def with_next_sector(options: Common) -> Common:
+    if (
+        not isinstance(options, RunParameters)
+        or not options.sectors
+        or options.sector_focus
+        or options.resume_dir
+    ):
         return options
     out = checked_path("out", options.out)
     return replace(options, sector_focus=_next_sector(options.sectors, out, simulated=options.use_mock))
@@ -47,7 +52,7 @@ def _next_sector(sectors: Sequence[str], out: Path, *, simulated: bool) -> str |
             manifest = read_manifest(folder)
         except ConfigError:
             continue
-        if manifest.simulated == simulated:
+        if manifest.simulated == simulated and manifest.settings.kind == "run":
             waiting = [sector for sector in waiting if sector != manifest.settings.pipeline.sector_focus]
     return waiting[0] if waiting else None
 

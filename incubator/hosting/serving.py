@@ -29,23 +29,26 @@ from incubator.hosting.served import prefect_home, running_server
 from incubator.report.text import counted, plain
 
 QUERY_SECONDS = 2
+SCHEDULE_FLAGS = {"incubator": "--cron", "incubator-screen": "--screen-cron"}
 
 
 def main(asked: dict[str, Any]) -> int:
     stop = threading.Event()
     threading.Thread(target=_obey, args=(stop,), daemon=True).start()
     try:
-        schedule = _schedule(asked["cron"], asked["timezone"])
+        schedules = {
+            flow: _schedule(flag, asked[flag], asked["timezone"]) for flow, flag in SCHEDULE_FLAGS.items()
+        }
         with running_server(asked["port"]) as api_url:
             os.environ["PREFECT_API_URL"] = api_url
             with temporary_settings({"PREFECT_API_URL": api_url}):  # type: ignore[dict-item]
-                return asyncio.run(_serve(api_url, asked, schedule, stop))
+                return asyncio.run(_serve(api_url, asked, schedules, stop))
     except ConfigError as error:
         _say(f"Error: {plain(str(error))}")
         return EXIT_REFUSED
 
 
-def _schedule(cron: str | None, timezone: str | None) -> Schedule | None:
+def _schedule(flag: str, cron: str | None, timezone: str | None) -> Schedule | None:
     try:
         zone = ZoneInfo(timezone or get_localzone_name() or "UTC").key
     except (KeyError, ValueError, OSError):
@@ -61,12 +64,12 @@ def _schedule(cron: str | None, timezone: str | None) -> Schedule | None:
         return Cron(CronSchedule(cron=" ".join(cron.split())).cron, timezone=zone)
     except ValueError:
         raise ConfigError(
-            f'--cron "{cron}": give minute, hour, day, month and weekday. "0 2 * * *" is 02:00 every night.'
+            f'{flag} "{cron}": give minute, hour, day, month and weekday. "0 2 * * *" is 02:00 every night.'
         ) from None
 
 
 async def _serve(
-    api_url: str, asked: dict[str, Any], schedule: Schedule | None, stop: threading.Event
+    api_url: str, asked: dict[str, Any], schedules: dict[str, Schedule | None], stop: threading.Event
 ) -> int:
     # No limit, since a cohorts run waits for other runs and must not hold the place they need.
     runner = Runner(
@@ -78,7 +81,7 @@ async def _serve(
         pause_on_shutdown=False,
     )
     ids = {}
-    for deployment in deployments(asked["parameters"], schedule, asked["sectors"]):
+    for deployment in deployments(asked["parameters"], schedules, asked["sectors"]):
         ids[deployment.full_name] = added = await runner.aadd_deployment(deployment)
         if deployment.name == "nightly":
             await _drop_missed_runs(added, deployment.parameters if deployment.schedules else None)
@@ -88,13 +91,11 @@ async def _serve(
     # A runner that is told to stop while it starts goes on regardless.
     while not (runner.started or polling.done()):
         await asyncio.sleep(0.02)
-    when = (
-        f'"{schedule.cron}", in the time zone {schedule.timezone}'
-        if schedule
-        else "none; set one with --cron"
-    )
+    for flow, schedule in schedules.items():
+        unset = f"none; set one with {SCHEDULE_FLAGS[flow]}"
+        when = f'"{schedule.cron}", in the time zone {schedule.timezone}' if schedule else unset
+        _say(f"Schedule of {flow}/nightly: {when}")
     _say(
-        f"Schedule of incubator/nightly: {when}\n"
         f"Runs go to {asked['parameters']['out']}\n"
         f"For the prefect command: PREFECT_API_URL={api_url}\n"
         f"Serving at {api_url.removesuffix('/api')} until Ctrl-C."

@@ -15,9 +15,10 @@ from prefect.settings import get_current_settings
 from prefect.states import Cancelled, Completed, Failed
 
 from incubator.calls.events import Events
-from incubator.config.options import RunParameters
+from incubator.config.options import Common, Deployed
+from incubator.errors import ConfigError
 from incubator.hosting import internals
-from incubator.hosting.artifacts import publish
+from incubator.hosting.artifacts import replace_cards, report_link
 from incubator.hosting.deployed import deployed, this_flow_run, with_form
 from incubator.hosting.nightly import with_next_sector
 from incubator.hosting.notify import is_cohort, notify
@@ -25,24 +26,21 @@ from incubator.hosting.recovery import close_out, close_out_earlier_attempt
 from incubator.hosting.shared_limits import share_limits
 from incubator.hosting.watching import PAUSED, log_to_prefect, page_of, state_of, watch
 from incubator.report.advice import advice
-from incubator.report.digest import run_digest
 from incubator.report.text import money, plain
 from incubator.run.closing import close_run
 from incubator.run.opening import open_run, resolve
 from incubator.run.run import Run, current_run
 from incubator.run.signals import stop_on_signals
-from incubator.schemas.run import RunRecord
-from incubator.schemas.settings import Settings
-from incubator.schemas.ventures import Portfolio
+from incubator.schemas.run import FolderRecord
 from incubator.tasks.runner import ProviderLanes
 
 SIGNAL_CHECK_SECONDS = 0.05
 
-Process = Callable[[Settings], Portfolio]
+Process = Callable[[Any], object]
 
 
-def top_flow(name: str, form: type[RunParameters]) -> Callable[[Process], Flow[..., State[Any]]]:
-    """Like `@flow`. Its parameters are the fields of `form`, and the process gets the run's settings."""
+def top_flow(name: str, form: type[Common]) -> Callable[[Process], Flow[..., State[Any]]]:
+    """Like `@flow`. Its parameters are the fields of `form`, and the process gets its job's start."""
 
     def decorate(process: Process) -> Flow[..., State[Any]]:
         def body(**parameters: Any) -> State[Any]:
@@ -75,12 +73,15 @@ def _join(process: Process, run: Run) -> State[Any]:
     return _see_through(process, run, flow_run)
 
 
-def _open(process: Process, options: RunParameters, flow_run: FlowRun) -> State[Any]:
+def _open(process: Process, options: Common, flow_run: FlowRun) -> State[Any]:
+    setup = resolve(with_next_sector(options), str(flow_run.id))
+    if (kind := setup.settings.kind) != options.kind:
+        raise ConfigError(f"{setup.resume_dir} is a folder of `incubator {kind}`. Resume it with that.")
     with open_run(
-        resolve(with_next_sector(options), str(flow_run.id)),
+        setup,
         Events(partial(log_to_prefect, logger=get_run_logger())),
         probe=not options.skip_preflight,
-        unattended=options.unattended,
+        unattended=isinstance(options, Deployed) and options.unattended,
         flow_run_id=str(flow_run.id),
         before_preflight=share_limits,
     ) as run:
@@ -100,17 +101,19 @@ def _see_through(process: Process, run: Run, flow_run: FlowRun) -> State[Any]:
         ):
             record = close_run(run, _off_the_main_thread(process, run))
         if not (run.was_complete or is_cohort(flow_run)):
-            for problem in notify(partial(run_digest, record), run.settings.pipeline.notify_block):
+            for problem in notify(
+                partial(run.job.reports.digest, record), run.settings.pipeline.notify_block
+            ):
                 run.warn(problem)
         if run.watched:
-            publish(record, flow_run)
+            replace_cards(flow_run, run.job.reports.cards(record, report_link(record)))
     return _ending(run, record, flow_run)
 
 
-def _off_the_main_thread(process: Process, run: Run) -> Portfolio:
+def _off_the_main_thread(process: Process, run: Run) -> object:
     """There, each subflow would put Prefect's SIGTERM handler in place of the run's own."""
     with ThreadPoolExecutor(1) as aside:
-        working = aside.submit(copy_context().run, process, run.settings)
+        working = aside.submit(copy_context().run, process, run.job.start(run))
         try:
             # A signal that lands on another thread is handled only once this one wakes.
             while wait([working], SIGNAL_CHECK_SECONDS).not_done:
@@ -126,7 +129,7 @@ def _off_the_main_thread(process: Process, run: Run) -> Portfolio:
             raise
 
 
-def _ending(run: Run, record: RunRecord, flow_run: FlowRun) -> State[Any]:
+def _ending(run: Run, record: FolderRecord, flow_run: FlowRun) -> State[Any]:
     manifest, asked = record.manifest, None
     # The report is written, so a server that does not answer now changes nothing about it.
     with suppress(httpx.HTTPError):

@@ -26,23 +26,23 @@ def read_text(path: Path, *, what: str, max_bytes: int) -> str:
     return as_text(read_bytes(path, what=what, max_bytes=max_bytes), f"The {what} {path}")[0]
 
 
-def read_thesis(path: Path) -> str:
-    """A fund's thesis. It is part of every prompt, so its length is paid for on every call."""
+def read_thesis(path: Path, what: str = "thesis") -> str:
+    """A thesis, a brief or feedback. It is part of many prompts, so its length is paid for on each."""
     if path.suffix.lower() in (".pdf", ".docx", ".pptx"):
         from incubator.intake.decks.deck import read_whole
 
-        thesis = read_whole(path, what="thesis file")
+        text = read_whole(path, what=f"{what} file")
     else:
-        thesis = read_text(path, what="thesis file", max_bytes=1_000_000).strip()
-    if not thesis:
-        raise ConfigError(f"The thesis file {path} is empty. Write the thesis in it, or leave --thesis out.")
-    if len(thesis) > MAX_THESIS_CHARACTERS:
+        text = read_text(path, what=f"{what} file", max_bytes=1_000_000).strip()
+    if not text:
+        raise ConfigError(f"The {what} file {path} is empty. Write the {what} in it, or leave --{what} out.")
+    if len(text) > MAX_THESIS_CHARACTERS:
         raise ConfigError(
-            f"The thesis file {path} has {len(thesis):,} characters, and the limit is "
+            f"The {what} file {path} has {len(text):,} characters, and the limit is "
             f"{MAX_THESIS_CHARACTERS:,} because it goes into every prompt. Shorten it to what the fund "
             "looks for and avoids."
         )
-    return thesis
+    return text
 
 
 def read_bytes(path: Path, *, what: str, max_bytes: int) -> bytes:

@@ -10,11 +10,13 @@ from sqlalchemy import ColumnElement, and_, func, select
 from incubator.errors import ConfigError
 from incubator.ledger.ledger import Ledger
 from incubator.ledger.rows import folded
-from incubator.ledger.tables import ideas, runs, spend, ventures
+from incubator.ledger.tables import deals, ideas, runs, spend, ventures
 from incubator.schemas.base import Record
 from incubator.store.folder import was_killed
 
 MAX_QUERY_CHARACTERS = 500
+# A back-test and a check measure the judges. Only their spend is history.
+_LISTED = runs.c.kind.not_in(["backtest", "check"])
 
 
 class VentureEntry(Record):
@@ -51,6 +53,9 @@ class RunEntry(Record):
     """Known and unconfirmed cost, which is a floor when a price is unknown."""
     ideas: int
     set_aside: int
+    kind: str
+    deals: int
+    to_meet: int
     winners: list[VentureEntry]
     """The ventures ranked first: several in a tie, none if nothing was decided."""
 
@@ -77,21 +82,26 @@ class IdeaEntry(Record):
 
 def count_runs(ledger: Ledger, *, simulated: bool) -> int:
     with ledger.reading() as connection:
-        return connection.execute(select(func.count()).where(runs.c.simulated == simulated)).scalar_one()
+        return connection.execute(
+            select(func.count()).where(runs.c.simulated == simulated, _LISTED)
+        ).scalar_one()
 
 
 def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> list[RunEntry]:
     """Newest first."""
     its_ideas = select(func.count()).where(ideas.c.run_id == runs.c.run_id)
+    its_deals = select(func.count()).where(deals.c.run_id == runs.c.run_id)
     its_spend = select(func.coalesce(func.sum(spend.c.spent), 0)).where(spend.c.run_id == runs.c.run_id)
     query = (
         select(
             runs,
             its_ideas.where(~ideas.c.set_aside).scalar_subquery().label("ideas"),
             its_ideas.where(ideas.c.set_aside).scalar_subquery().label("set_aside"),
+            its_deals.scalar_subquery().label("deals"),
+            its_deals.where(deals.c.verdict == "meet").scalar_subquery().label("to_meet"),
             its_spend.scalar_subquery().label("counted_usd"),
         )
-        .where(runs.c.simulated == simulated)
+        .where(runs.c.simulated == simulated, _LISTED)
         .order_by(runs.c.started_at.desc(), runs.c.run_id.desc())
         .limit(limit)
     )

@@ -71,12 +71,13 @@ def build_leaderboard(ledger: Ledger, *, simulated: bool) -> Leaderboard:
     seats = (
         select(providers, runs.c.own_ideas, runs.c.adjusted, runs.c.status)
         .join(runs, runs.c.run_id == providers.c.run_id)
-        .where(runs.c.simulated == simulated)
+        .where(runs.c.simulated == simulated, runs.c.kind == "run")
     )
     founder_scores = (
         select(ventures.c.run_id, ventures.c.founder, func.avg(ventures.c.score))
         .join(runs, runs.c.run_id == ventures.c.run_id)
-        .where(runs.c.simulated == simulated, ~runs.c.own_ideas, ventures.c.score.is_not(None))
+        .where(runs.c.simulated == simulated, runs.c.kind == "run")
+        .where(~runs.c.own_ideas, ventures.c.score.is_not(None))
         .group_by(ventures.c.run_id, ventures.c.founder)
     )
     by_run: dict[str, dict[str, float]] = defaultdict(dict)

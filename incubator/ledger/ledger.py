@@ -18,7 +18,7 @@ from incubator.ledger.spend import Claim
 from incubator.ledger.tables import RUN_TABLES, ideas, runs
 from incubator.money.journal import Journal
 from incubator.schemas.ideas import PastIdea
-from incubator.schemas.run import Manifest, RunRecord
+from incubator.schemas.run import FolderRecord, Manifest
 from incubator.store import layout
 from incubator.store.reading import read_manifest, read_run, run_folders
 
@@ -59,7 +59,7 @@ class Ledger:
         """A connection for this package's queries."""
         return self._transaction()
 
-    def record(self, run: RunRecord) -> None:
+    def record(self, run: FolderRecord) -> None:
         """Stores the run as it now stands, in place of what the ledger held of it."""
         self._store(run, fingerprint(run.folder))
 
@@ -88,7 +88,7 @@ class Ledger:
             select(ideas.c.run_id, ideas.c.idea_id, ideas.c.title, ideas.c.summary)
             .join(runs, runs.c.run_id == ideas.c.run_id)
             .where(runs.c.simulated == simulated, runs.c.run_id != excluding_run)
-            .where(~runs.c.own_ideas, ~ideas.c.set_aside)
+            .where(runs.c.kind == "run", ~runs.c.own_ideas, ~ideas.c.set_aside)
             .order_by(runs.c.started_at, runs.c.run_id, ideas.c.position)
         )
         with self._transaction() as connection:
@@ -125,7 +125,7 @@ class Ledger:
         with self._database.transaction(write=write) as connection:
             yield connection
 
-    def _store(self, run: RunRecord, folder_fingerprint: str, as_of: float = math.inf) -> None:
+    def _store(self, run: FolderRecord, folder_fingerprint: str, as_of: float = math.inf) -> None:
         rows = rows_of(run, folder_fingerprint)
         with self._transaction(write=True) as connection:
             stored = connection.scalar(select(runs.c.fingerprint).where(runs.c.run_id == run.manifest.run_id))

@@ -1,5 +1,6 @@
 """Turns a run into the ledger's rows."""
 
+import json
 import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -9,10 +10,13 @@ from statistics import fmean
 from sqlalchemy import Table
 
 from incubator.ledger import tables
+from incubator.schemas.deals import DealOutcome, Paid
 from incubator.schemas.ideas import USER
 from incubator.schemas.ranking import Standing
-from incubator.schemas.run import ProviderSpend, RunRecord
+from incubator.schemas.run import FolderRecord, ProviderSpend, RunRecord
 from incubator.store import layout
+from incubator.store.folder import read_choices
+from incubator.store.lines import read_lines
 
 Row = dict[str, object]
 
@@ -26,6 +30,8 @@ _WATCHED = (
     layout.SELECTIONS,
     layout.DECISIONS,
     layout.RANKINGS,
+    layout.BOUGHT,
+    layout.DEAL_OUTCOMES,
 )
 
 
@@ -51,13 +57,19 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", storable(text)).casefold())
 
 
-def rows_of(run: RunRecord, folder_fingerprint: str) -> dict[Table, list[Row]]:
+def rows_of(record: FolderRecord, folder_fingerprint: str) -> dict[Table, list[Row]]:
+    run = (
+        record if isinstance(record, RunRecord) else RunRecord(folder=record.folder, manifest=record.manifest)
+    )
+    is_screen = run.manifest.settings.kind == "screen"
     drafts = {
         tables.runs: [_run(run) | {"fingerprint": folder_fingerprint}],
         tables.ideas: [row | {"position": n} for n, row in enumerate(_ideas(run))],
         tables.scores: [row | {"position": n} for n, row in enumerate(_scores(run))],
         tables.ventures: list(_ventures(run)),
         tables.providers: list(_providers(run)),
+        tables.deals: list(_deals(run.folder)) if is_screen else [],
+        tables.answers: _answers(run.folder) if is_screen else [],
     }
     return {
         table: [_storable_row(row | {"run_id": run.manifest.run_id}) for row in rows]
@@ -78,6 +90,7 @@ def _run(run: RunRecord) -> Row:
     return manifest.model_dump(
         include={"simulated", "status", "stop_reason", "cost_usd", "unconfirmed_usd"}
     ) | {
+        "kind": manifest.settings.kind,
         "folder": run.folder.absolute().name,
         "started_at": _utc(manifest.started_at),
         "finished_at": _utc(manifest.finished_at) if manifest.finished_at else None,
@@ -149,7 +162,8 @@ def _ventures(run: RunRecord) -> Iterator[Row]:
 def _providers(run: RunRecord) -> Iterator[Row]:
     seated = {seat.name: ProviderSpend(model=seat.model) for seat in run.manifest.settings.providers}
     leniencies = [*run.rankings.screen.leniency, *run.rankings.portfolio.leniency]
-    for name, used in (seated | run.manifest.providers).items():
+    for name in seated:
+        used = run.manifest.providers.get(name, seated[name])
         own = [leniency for leniency in leniencies if leniency.judge == name and leniency.opinions]
         weights = [leniency.opinions for leniency in own]
         yield used.model_dump(exclude={"tokens"}) | {
@@ -157,3 +171,27 @@ def _providers(run: RunRecord) -> Iterator[Row]:
             "leniency": fmean([leniency.points for leniency in own], weights) if own else None,
             "opinions": sum(weights),
         }
+
+
+def _deals(folder: Path) -> Iterator[Row]:
+    fresh = bool(read_choices(folder).get("screen", {}).get("fresh"))
+    for outcome in read_lines(folder / layout.DEAL_OUTCOMES, DealOutcome):
+        deal = outcome.deal
+        yield (
+            deal.model_dump(include={"deal_id", "source_id", "name"})
+            | outcome.model_dump(include={"verdict", "rank", "score"})
+            | {
+                "search_text": folded(f"{deal.name} {deal.source_id or ''}"),
+                "fingerprint": deal.fingerprint,
+                "is_settled": bool(outcome.opinions or deal.unread),
+                "fresh": fresh,
+            }
+        )
+
+
+def _answers(folder: Path) -> list[Row]:
+    bought = {paid.basis: paid for paid in read_lines(folder / layout.BOUGHT, Paid)}
+    return [
+        {"basis": basis, "deal_id": paid.deal_id, "paid": json.dumps(paid.model_dump())}
+        for basis, paid in bought.items()
+    ]

@@ -1,6 +1,6 @@
 """The ledger's tables. A change here needs a migration in `migrations/versions`."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -23,6 +23,7 @@ runs = Table(
     Column("adjusted", Boolean, nullable=False),
     Column("cost_usd", Double),
     Column("unconfirmed_usd", Double, nullable=False),
+    Column("kind", Text, nullable=False, server_default="run"),
 )
 
 ideas = Table(
@@ -87,6 +88,36 @@ providers = Table(
     Column("opinions", Integer, nullable=False),
 )
 
+deals = Table(
+    "incubator_deals",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("deal_id", Text, primary_key=True),
+    Column("source_id", Text),
+    Column("name", Text, nullable=False),
+    Column("search_text", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("verdict", Text, nullable=False),
+    Column("rank", Integer),
+    Column("score", Double),
+    # False for a deal that the screen did not reach, which is still new the next time.
+    Column("is_settled", Boolean, nullable=False),
+    # What was paid for before a `--fresh` screen is not reused after it.
+    Column("fresh", Boolean, nullable=False),
+    Index("incubator_deals_by_deal", "deal_id", "run_id"),
+)
+
+answers = Table(
+    "incubator_answers",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("basis", Text, primary_key=True),
+    Column("deal_id", Text, nullable=False),
+    # A `Paid`, as JSON.
+    Column("paid", Text, nullable=False),
+    Index("incubator_answers_by_deal", "deal_id"),
+)
+
 # Not tied to `runs`: money stays spent when its run is forgotten.
 spend = Table(
     "incubator_spend",
@@ -100,4 +131,4 @@ spend = Table(
     Column("claimed_at", Double, nullable=False),
 )
 
-RUN_TABLES = (runs, ideas, scores, ventures, providers)
+RUN_TABLES = (runs, ideas, scores, ventures, providers, deals, answers)

@@ -1,23 +1,29 @@
 """What a run would cost, from its settings alone."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from incubator.evidence.queries import QUERIES_PER_IDEA
 from incubator.judging.cast import Cast
 from incubator.money.prices import FLEX_SHARE, Rates
+from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.run import Tokens
-from incubator.schemas.steps import EARLIEST_STOP_ROUND, IDEAS, REPEAT_CHECK, SELECTION, Step, chain
+from incubator.schemas.settings import Settings
+from incubator.schemas.steps import EARLIEST_STOP_ROUND, IDEAS, REPEAT_CHECK, SEARCH, SELECTION, Step, chain
 
 CHARACTERS_PER_TOKEN = 4
 COVERS = "covers"
 # Assumed sizes in tokens. They have not been checked against a live vendor.
 _LOW_BRIEF, _HIGH_BRIEF = 400, 1000
-_COMPANIES = 400
+_COMPANIES, _EVIDENCE = 400, 2_000
 # The low end is terse replies with no thinking. The high end is long ones after as much thinking.
 _LOW_SIZE, _HIGH_SIZE, _HIGH_THINKING = 0.4, 1.5, 1500
 _THINKING_AT_EFFORT = {"none": 0, "minimal": 250, "low": 500, "xhigh": 3000, "max": 3000}
+
+Planned = tuple[str, Step, int]
+"""A call's provider, its step, and how many tokens its prompt quotes."""
 
 
 @dataclass(frozen=True)
@@ -43,18 +49,17 @@ def known_cost(forecasts: Mapping[str, Forecast]) -> float:
 
 
 def estimate(
-    cast: Cast, rates: Mapping[str, Rates | None], own_ideas: Sequence[SourceRow], *, high: bool
+    settings: Settings, calls: Iterable[Planned], rates: Mapping[str, Rates | None], *, high: bool
 ) -> dict[str, Forecast]:
-    """Per provider. Low stops at the first round allowed; high runs every round and repeat check."""
-    settings = cast.settings
-    characters = sum(
-        len(row.description) + sum(len(d.label + d.value) for d in row.context) for row in own_ideas
-    )
-    idea = max(IDEAS.tokens, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
+    """Per provider."""
     brief, size = (_HIGH_BRIEF, _HIGH_SIZE) if high else (_LOW_BRIEF, _LOW_SIZE)
     mandate = brief + len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
     forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}
-    for (provider, step, quoted), count in Counter(_calls(cast, idea, high)).items():
+    for (provider, step, quoted), count in Counter(calls).items():
+        if step is SEARCH:
+            assert settings.search
+            forecasts[provider] += Forecast(count, Tokens(), count * settings.search.worst_case_usd)
+            continue
         written = step.tokens * (settings.pipeline.ideas_per_provider if step is IDEAS else 1)
         seat = settings.provider(provider)
         thinking = _THINKING_AT_EFFORT.get(seat.effort_for(bulk=step.bulk) or "", _HIGH_THINKING)
@@ -68,10 +73,21 @@ def estimate(
     return forecasts
 
 
-def _calls(cast: Cast, idea: int, high: bool) -> Iterator[tuple[str, Step, int]]:
-    """Each call's provider, step and quoted tokens. `idea` is an idea's mean length."""
+def beside_the_work(settings: Settings) -> int:
+    """The tokens of near companies and evidence in a prompt that shows them."""
+    return _COMPANIES * bool(settings.companies_file) + _EVIDENCE * bool(settings.search)
+
+
+def venture_calls(cast: Cast, own_ideas: Sequence[SourceRow], *, high: bool) -> Iterator[Planned]:
+    """Low stops at the first round allowed; high runs every round and repeat check."""
     settings, pipeline = cast.settings, cast.settings.pipeline
     count = pipeline.ideas_per_provider
+    characters = sum(
+        len(row.description) + sum(len(d.label + d.value) for d in row.context) for row in own_ideas
+    )
+    idea = max(IDEAS.tokens, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
+    if settings.search:
+        yield from [(WEB_SEARCH, SEARCH, 0)] * QUERIES_PER_IDEA * len(cast.teams)
     skipped = {
         IDEAS: bool(settings.ideas_file),
         SELECTION: bool(settings.ideas_file) or count == 1,
@@ -84,6 +100,7 @@ def _calls(cast: Cast, idea: int, high: bool) -> Iterator[tuple[str, Step, int]]
     written = {step.name: step.tokens * answers.get(step.name, 1) for step, _ in steps}
     for step, number in steps:
         quoted = idea + sum(written[name] for name in step.reads)
-        quoted += _COMPANIES * bool(settings.companies_file and step.stage != "ideate")
+        quoted += beside_the_work(settings) * (step.stage != "ideate")
+        quoted += len(settings.brief) // CHARACTERS_PER_TOKEN * (step.role == "founder")
         for provider in [] if skipped.get(step) else cast.asked(step, number):
             yield provider, step, 2 * quoted if step.role == "pairs" else quoted

@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import chain
+from fractions import Fraction
 from typing import Any
 
 from incubator.money.journal import Entry, Journal
 from incubator.money.prices import Rates, tier_factor
+from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Manifest, ProviderSpend, StepName, Tokens
 from incubator.schemas.settings import MAX_OUTPUT_TOKENS, Settings
 
@@ -45,14 +46,15 @@ class Meter:
     ) -> None:
         self.budget = settings.pipeline.budget
         self._models = {provider.name: provider.model for provider in settings.providers}
+        self._models |= {WEB_SEARCH: settings.search.type} if settings.search else {}
         self._rates = rates
         self._journal = journal
         self._claim = claim
         self._lock = threading.Lock()
         self._held: dict[str, Entry] = {}
         self._closed: list[Entry] = []
-        # Kept apart until `fsum` adds them: a running total would depend on the order calls ended in.
-        self._costs_by_month: dict[str, list[float]] = defaultdict(list)
+        # Exact, since a running total of floats would depend on the order calls ended in.
+        self._spent_by_month: dict[str, Fraction] = defaultdict(Fraction)
         self._markups = dict.fromkeys(self._models, 1.0)
         self._outgrown_caps: dict[tuple[str, StepName], int] = {}
         for entry in journal.read():
@@ -87,7 +89,7 @@ class Meter:
             if usd and spent + held + usd > self.budget:
                 return Shortfall(
                     f"The budget of {dollars(self.budget)} ran out: {dollars(spent)} is counted against it, "
-                    f"and the next call could cost {dollars(usd)}. Resume with a higher --budget."
+                    f"and the next call could cost {dollars(usd)}."
                 )
             hold = Entry(
                 attempt=secrets.token_hex(8),
@@ -191,7 +193,7 @@ class Meter:
 
     def _close(self, entry: Entry) -> None:
         self._closed.append(entry)
-        self._costs_by_month[entry.month].append(entry.counted_usd)
+        self._spent_by_month[entry.month] += Fraction(entry.counted_usd)
         # A seat that was once billed above the standard price may be again.
         self._markups[entry.provider] = max(self._markups[entry.provider], self._factor(entry))
         if entry.cut_off and entry.step != "preflight":
@@ -199,10 +201,10 @@ class Meter:
             self._outgrown_caps[seat] = max(self._outgrown_caps.get(seat, 0), entry.max_output_tokens)
 
     def _spent(self) -> float:
-        return math.fsum(chain.from_iterable(self._costs_by_month.values()))
+        return float(sum(self._spent_by_month.values()))
 
     def _claim_month(self, month: str, more: float = 0) -> Shortfall | None:
         if self._claim is None:
             return None
         held = math.fsum(entry.counted_usd for entry in self._held.values() if entry.month == month)
-        return self._claim(month, math.fsum(self._costs_by_month[month]), held, more)
+        return self._claim(month, float(self._spent_by_month[month]), held, more)

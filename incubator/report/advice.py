@@ -6,19 +6,13 @@ import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
 from pathlib import Path
 
-from incubator.errors import ConfigError, LedgerError
-from incubator.judging.cast import Cast, deal_ventures
-from incubator.money.estimate import estimate, known_cost
+from incubator.errors import LedgerError
 from incubator.money.prices import rates_for
 from incubator.report.text import money
-from incubator.schemas.ideas import SourceRow
 from incubator.schemas.run import Manifest
 from incubator.schemas.settings import Settings
-from incubator.store import layout
-from incubator.store.reading import read_records
 
 # `run.json` keeps the reason for a stop only in words.
 _OUT_OF_MONEY = re.compile(r"The (?P<monthly>monthly )?budget\b.* ran out")
@@ -40,7 +34,7 @@ def advice(manifest: Manifest, folder: Path) -> Advice | None:
     if manifest.status == "complete":
         return None
     folder = folder.absolute()
-    resume = f"incubator run --resume {shlex.quote(str(folder))}"
+    resume = f"incubator {manifest.settings.kind} --resume {shlex.quote(str(folder))}"
     if ran_out := _OUT_OF_MONEY.match(manifest.stop_reason or ""):
         return (_raise_monthly_budget if ran_out["monthly"] else _raise_budget)(manifest, folder, resume)
     if manifest.stop_reason or manifest.status == "running":
@@ -50,7 +44,7 @@ def advice(manifest: Manifest, folder: Path) -> Advice | None:
 
 def _raise_budget(manifest: Manifest, folder: Path, resume: str) -> Advice:
     settings = manifest.settings
-    most = _high_estimate(folder, settings.model_dump_json())
+    most = manifest.estimate_usd
     # Twice the old budget is plainly more, should the estimate be too low.
     budget = _rounded_up(max(_counted(manifest) + most, 2 * settings.pipeline.budget))
     words = f"The whole run is estimated at up to {money(most)}. " if most else ""
@@ -68,24 +62,11 @@ def _raise_monthly_budget(manifest: Manifest, folder: Path, resume: str) -> Advi
     with suppress(LedgerError), Ledger.open(folder.parent) as ledger:
         # A month can be past its ceiling, if that was set or lowered late.
         taken = max(taken, ledger.month_spend(f"{datetime.now(UTC):%Y-%m}", simulated=manifest.simulated))
-    ceiling = _rounded_up(taken + (_high_estimate(folder, settings.model_dump_json()) or taken))
+    ceiling = _rounded_up(taken + (manifest.estimate_usd or taken))
     return Advice(
         f"Set monthly_budget to {ceiling} in {_config(settings)}, or wait for next month. Then finish it:",
         resume,
     )
-
-
-@lru_cache(maxsize=8)
-def _high_estimate(folder: Path, settings_json: str) -> float:
-    """Kept, as a long list takes a second. It is 0 if the run's rows cannot be read."""
-    settings = Settings.model_validate_json(settings_json)
-    try:
-        rows = read_records(folder / layout.SOURCE_ROWS, SourceRow)
-    except ConfigError:
-        return 0
-    cast = Cast(settings, deal_ventures(settings, len(rows), settings.roles.founders), len(rows))
-    rates = {seat.name: rates_for(seat) for seat in settings.providers}
-    return known_cost(estimate(cast, rates, rows, high=True))
 
 
 def _counted(manifest: Manifest) -> float:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from incubator.errors import LedgerError
 from incubator.money.meter import Shortfall, dollars
 from incubator.schemas.ideas import PastIdea
-from incubator.schemas.run import RunRecord
+from incubator.schemas.run import FolderRecord
 from incubator.schemas.settings import Settings
 
 if TYPE_CHECKING:
@@ -65,13 +65,12 @@ class LedgerLink:
         self.claim(month, 0, 0, 0)
         return shortfall.reason if shortfall and not shortfall.may_ease else None
 
-    def record(self, record: RunRecord, *, index: bool = False) -> None:
+    def record(self, record: FolderRecord) -> None:
+        from incubator.report.index import write_index
+
         try:
             self._ledger().record(record)
-            if index:
-                from incubator.report.index import write_index
-
-                write_index(self._out, self._ledger())
+            write_index(self._out, self._ledger())
         except (LedgerError, OSError) as error:
             self._warn(f"The ledger or the index page is behind until a later run can write it. {error}")
 

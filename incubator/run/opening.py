@@ -11,18 +11,19 @@ from incubator.calls.events import Events
 from incubator.calls.preflight import preflight
 from incubator.config.checks import check_options
 from incubator.config.env import load_env
-from incubator.config.options import Options
+from incubator.config.options import Common
 from incubator.config.problems import refusal
 from incubator.config.resolve import Setup, resolve_new
 from incubator.config.resume import resolve_resume
 from incubator.errors import ConfigError, LedgerError, ProviderDown
-from incubator.judging.cast import deal_ventures
 from incubator.money.estimate import COVERS, coverage, estimate, known_cost
 from incubator.money.journal import Journal
 from incubator.money.meter import dollars
-from incubator.money.prices import Rates, rates_for
+from incubator.money.prices import Rates
+from incubator.money.tariffs import rates_of
 from incubator.prompts.loader import load_all, prompts_version
 from incubator.run.closing import close_run
+from incubator.run.jobs import job_for
 from incubator.run.run import Run, current_run
 from incubator.run.signals import stop_on_signals
 from incubator.schemas.run import Manifest, ProgressEvent
@@ -35,7 +36,7 @@ SLOW_TO_EMBED = 2_000
 ONE_CALL_TOKENS = (8_000, 1_500)
 
 
-def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
+def resolve(options: Common, flow_run_id: str | None = None) -> Setup:
     """A Prefect run that has been here before is a retry, and resumes its own folder."""
     check_options(options)
     overruled = [
@@ -44,7 +45,7 @@ def resolve(options: Options, flow_run_id: str | None = None) -> Setup:
     if options.resume_dir:
         setup = resolve_resume(Path(options.resume_dir), options)
     elif flow_run_id and (folder := folder_of_flow_run(Path(options.out).expanduser(), flow_run_id)):
-        setup = resolve_resume(folder, Options())
+        setup = resolve_resume(folder, Common())
     else:
         setup = resolve_new(options)
     return replace(setup, notices=overruled + setup.notices)
@@ -66,12 +67,13 @@ def open_run(
     rates = checked_rates(setup)
     finished = _is_complete(setup.resume_dir)
     setup, warnings = (setup, []) if finished else _with_local_models(setup, events)
+    job = job_for(setup, events.notice)
     run_id = new_run_id(flow_run_id)
     folder = RunFolder(setup.resume_dir or setup.out / f"run_{run_id}", simulated=setup.settings.simulated)
     with ExitStack() as leaving:
         leaving.callback(folder.release)
         try:
-            run = Run(setup, folder, _manifest(setup, run_id), rates, events)
+            run = Run(job, folder, _manifest(setup, run_id), rates, events)
             leaving.callback(current_run.reset, current_run.set(run))
             leaving.callback(run.ledger.close)
             leaving.callback(run.seats.close)
@@ -93,7 +95,7 @@ def open_run(
 
 def checked_rates(setup: Setup) -> dict[str, Rates | None]:
     settings = setup.settings
-    rates = {provider.name: rates_for(provider) for provider in settings.providers}
+    rates = rates_of(settings)
     unknown = [provider for provider in settings.providers if rates[provider.name] is None]
     if unknown and (settings.budget_is_explicit or settings.pipeline.monthly_budget):
         fix = "Give it `price: {input: ..., output: ...}` in USD per million tokens (0 if it is free)."
@@ -108,7 +110,7 @@ def _is_complete(folder: Path | None) -> bool:
         return False
     paid = {e.call for e in Journal(folder / layout.SPEND).read() if e.usable and e.step != "preflight"}
     kept = any((folder / saved).is_dir() for saved in (layout.CALLS, layout.TRANSCRIPTS))
-    if not (kept and all(has_answer(folder, call) for call in paid)):
+    if (paid and not kept) or not all(has_answer(folder, call) for call in paid):
         raise ConfigError(f"{folder} is complete and saved calls are gone from it, so it is left as it is.")
     return True
 
@@ -159,7 +161,7 @@ def _prepare(
     # A broken prompt file fails here, before a call is paid for.
     load_all()
     run.events.notice("Seated: " + ", ".join(f"{seat.name} ({seat.model})" for seat in settings.providers))
-    if len(run.setup.companies) > SLOW_TO_EMBED:
+    if len(run.setup.companies.rows) > SLOW_TO_EMBED:
         run.events.notice(
             "Companies that are new to this output folder are embedded once, about 2,000 a minute."
         )
@@ -167,28 +169,23 @@ def _prepare(
         run.was_complete = True
         run.warnings += run.manifest.warnings
         run.events.notice("This run is complete, so no call will be made.")
-        for seat in settings.providers:
-            run.gate.retire(seat.name, "The run was complete, but a saved file is gone. Resume it again.")
+        for name in rates:
+            run.gate.retire(name, "The run was complete, but a saved file is gone. Resume it again.")
     else:
         for warning in (*warnings, *_standing_warnings(run, rates), *run.folder.chosen("caveats")):
             run.warn(warning)
-        founders, own_ideas = settings.roles.founders, len(run.setup.ideas)
-        run.seat_ventures(run.manifest.ventures or deal_ventures(settings, own_ideas, founders))
         _refuse_a_used_up_month(run, rates)
         _warn_if_short(run, rates)
-        if settings.ideas_file and not run.setup.resume_dir:
-            run.save(layout.SOURCE_ROWS, run.setup.ideas)
+        run.job.begin(run)
         _refuse_if_unwritable(run)
         preflight(run, probe=probe, unattended=unattended)
         if not run.setup.resume_dir:
-            # The user's best ideas are not dealt to a founder that is known to be out.
-            able = [founder for founder in founders if not run.gate.retired(founder)]
-            run.seat_ventures(deal_ventures(settings, own_ideas, able))
+            run.job.after_preflight(run)
         run.save_manifest(status="running", stop_reason=None, missing=[], finished_at=None)
         _refuse_if_unwritable(run)
     run.prepared = True
     run.recall.warm_up()
-    names = [seat.name for seat in run.manifest.ventures]
+    names = run.job.rows(run)
     data = {"folder": str(run.folder.path), "ventures": names, "simulated": settings.simulated}
     run.events.emit(ProgressEvent(type="run_started", stage="setup", message=str(run.folder.path), data=data))
 
@@ -213,7 +210,8 @@ def _standing_warnings(run: Run, rates: Mapping[str, Rates | None]) -> Iterator[
 def _refuse_a_used_up_month(run: Run, rates: Mapping[str, Rates | None]) -> None:
     """A new run that cannot afford one call would leave an empty folder each night."""
     if run.settings.pipeline.monthly_budget and not run.setup.resume_dir:
-        cheapest = min(price.worst_case(*ONE_CALL_TOKENS) if price else 0 for price in rates.values())
+        prices = [rates[seat.name] for seat in run.settings.providers]
+        cheapest = min(price.worst_case(*ONE_CALL_TOKENS) if price else 0 for price in prices)
         if reason := run.ledger.why_unaffordable(cheapest):
             raise ConfigError(reason)
 
@@ -232,7 +230,8 @@ def _money_left(run: Run) -> tuple[float, str]:
 
 
 def _warn_if_short(run: Run, rates: Mapping[str, Rates | None]) -> None:
-    low, high = (estimate(run.cast, rates, run.setup.ideas, high=end) for end in (False, True))
+    low, high = (estimate(run.settings, run.job.planned(high=end), rates, high=end) for end in (False, True))
+    run.manifest = run.manifest.model_copy(update={"estimate_usd": known_cost(high)})
     usd, ceiling = _money_left(run)
     if (verdict := coverage(max(usd, 0), low, high)) != COVERS:
         run.warn(

@@ -1,4 +1,4 @@
-"""What a run knows beyond its own calls: earlier ideas, and the user's companies."""
+"""What a run knows beyond its own calls: earlier ideas, marks on them, and the user's companies."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -9,14 +9,18 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from incubator.config.resolve import Setup
 from incubator.memory.covered import covered_ground
 from incubator.run.ledger_link import LedgerLink
-from incubator.schemas.ideas import Idea, NearCompany, PastIdea
+from incubator.schemas.deals import Mark
+from incubator.schemas.ideas import NearCompany, PastIdea
 from incubator.store import layout
+from incubator.store.marks import read_marks
 
 if TYPE_CHECKING:
     from incubator.memory.companies import CompanyIndex
     from incubator.memory.embedding import Embedder
     from incubator.memory.ideas import IdeaMemory
 
+
+MARKS_HEARD = 30
 
 T = TypeVar("T")
 
@@ -49,6 +53,12 @@ class Recall:
         pipeline = self._setup.settings.pipeline
         return covered_ground(self._past.get(), pipeline.sector_focus) if pipeline.novelty else []
 
+    def marked_ideas(self) -> list[Mark]:
+        """The studio's latest words on generated ideas."""
+        marks = read_marks(self._setup.out).values()
+        simulated = self._setup.settings.simulated
+        return [mark for mark in marks if mark.idea and mark.simulated == simulated][-MARKS_HEARD:]
+
     def is_confidential(self, past: PastIdea) -> bool:
         """True for an idea from a run on the user's own file."""
         return (self._setup.out / f"run_{past.run_id}" / layout.SOURCE_ROWS).exists()
@@ -64,11 +74,12 @@ class Recall:
         self._warn(f"The repeat check was skipped. {self._why_unavailable}")
         return None
 
-    def neighbours(self, idea: Idea) -> list[NearCompany]:
-        if not self._setup.companies:
+    def neighbours(self, title: str, summary: str) -> list[NearCompany]:
+        if not self._setup.companies.rows:
             return []
         if companies := self._companies.get():
-            return companies.nearest(idea.title, idea.summary)
+            statuses, nearest = self._setup.companies.statuses, companies.nearest(title, summary)
+            return [near.model_copy(update={"status": statuses.get(near.company.row)}) for near in nearest]
         self._warn(f"The search for nearby companies was skipped. {self._why_unavailable}")
         return []
 
@@ -76,9 +87,9 @@ class Recall:
         # Whoever needs the result meets the same error, and reports it.
         with suppress(Exception):
             self._open_ledger()
-            if self._setup.settings.pipeline.novelty:
+            if self._setup.settings.pipeline.novelty and self._setup.settings.kind == "run":
                 self._memory.get()
-            if self._setup.companies:
+            if self._setup.companies.rows:
                 self._companies.get()
 
     def _load_embedder(self) -> "Embedder | None":
@@ -100,4 +111,4 @@ class Recall:
         from incubator.memory.companies import CompanyIndex
 
         embedder = self._embedder.get()
-        return CompanyIndex(embedder, self._cache, self._setup.companies) if embedder else None
+        return CompanyIndex(embedder, self._cache, self._setup.companies.rows) if embedder else None

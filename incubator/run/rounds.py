@@ -22,13 +22,13 @@ def is_ready(heard: Round) -> bool:
 def needs_revision(run: Run, venture: Venture, heard: Round) -> bool:
     if heard.number == run.settings.pipeline.max_iterations:
         return False
-    if _was_paid_for(run, venture, steps.REVISION, heard.number):
+    if was_paid_for(run, venture, steps.REVISION, heard.number):
         return True
     # A review that failed is not a yes. Only an advisor that has left the run is not waited for.
     silent = set(venture.advisors) - {review.reviewer_provider for review in heard.reviews}
     if is_ready(heard) and all(map(run.gate.retired, silent)):
         return False
-    if heard.reviews and not _was_paid_for(run, venture, steps.PITCH):
+    if heard.reviews and not was_paid_for(run, venture, steps.PITCH):
         return True
     if not run.gate.stop_reason:
         run.warn(
@@ -40,8 +40,8 @@ def needs_revision(run: Run, venture: Venture, heard: Round) -> bool:
 
 def is_final(run: Run, venture: Venture) -> bool:
     """A round that was cut short does not make its plan final."""
-    return not run.gate.stop_reason or _was_paid_for(run, venture, steps.PITCH)
+    return not run.gate.stop_reason or was_paid_for(run, venture, steps.PITCH)
 
 
-def _was_paid_for(run: Run, venture: Venture, step: steps.Step, number: int | None = None) -> bool:
+def was_paid_for(run: Run, venture: Venture, step: steps.Step, number: int | None = None) -> bool:
     return run.folder.has_answer(call_key(step.name, venture.idea.idea_id, venture.founder, number))

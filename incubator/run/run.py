@@ -1,14 +1,13 @@
 """A run in progress: what its calls share, its `run.json`, and its memory of other runs."""
 
-import shlex
 import threading
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
 
 from incubator.calls.context import CallContext
 from incubator.calls.events import Events
-from incubator.config.resolve import Setup
 from incubator.judging.cast import Cast
 from incubator.money.journal import Journal
 from incubator.money.meter import Meter
@@ -17,9 +16,14 @@ from incubator.report.advice import advice
 from incubator.run.ledger_link import LedgerLink
 from incubator.run.recall import Recall
 from incubator.schemas.base import Record
-from incubator.schemas.run import Manifest, ProgressEvent, RunRecord, VentureSeat
+from incubator.schemas.ideas import NearCompany
+from incubator.schemas.run import FolderRecord, Manifest, ProgressEvent, VentureSeat
 from incubator.store import layout
 from incubator.store.folder import RunFolder
+from incubator.store.lines import append_line
+
+if TYPE_CHECKING:
+    from incubator.run.jobs.base import Job
 
 # Prefect copies context variables into its threads, so tasks need no client or key among their inputs.
 current_run: ContextVar["Run"] = ContextVar("current_run")
@@ -28,14 +32,15 @@ current_run: ContextVar["Run"] = ContextVar("current_run")
 class Run(CallContext):
     def __init__(
         self,
-        setup: Setup,
+        job: "Job[Any, Any]",
         folder: RunFolder,
         manifest: Manifest,
         rates: Mapping[str, Rates | None],
         events: Events,
     ) -> None:
+        self.job = job
+        self.setup = setup = job.setup
         settings = setup.settings
-        self.setup = setup
         self.manifest = manifest
         self.ledger = LedgerLink(setup.out, manifest.run_id, settings, self.warn, self.caveat)
         self.recall = Recall(setup, self.ledger, self.caveat)
@@ -52,13 +57,9 @@ class Run(CallContext):
         self.was_complete = False
         self.lost_server = False
         self.closing = False
-        self.record: RunRecord | None = None
+        self.record: FolderRecord | None = None
         """Set once the run has been closed."""
         self._saving_manifest = threading.RLock()
-
-    @property
-    def resume_command(self) -> str:
-        return f"incubator run --resume {shlex.quote(str(self.folder.path))}"
 
     def seat_ventures(self, seats: list[VentureSeat]) -> None:
         self.manifest = self.manifest.model_copy(update={"ventures": seats})
@@ -67,6 +68,24 @@ class Run(CallContext):
     def save(self, name: str, records: Iterable[Record]) -> None:
         with self.writing():
             self.folder.write_records(name, records)
+
+    def append(self, name: str, record: Record) -> None:
+        with self.writing():
+            append_line(self.folder.path / name, record)
+
+    def retired_seats(self) -> list[str]:
+        return [seat.name for seat in self.settings.providers if self.gate.retired(seat.name)]
+
+    def neighbours(self, subjects: Mapping[str, tuple[str, str]]) -> dict[str, list[NearCompany]]:
+        """For each id's title and summary, the nearest of the user's companies. A resume gets the same."""
+        saved = self.folder.chosen("neighbours")
+        new = {
+            subject: [near.model_dump() for near in self.recall.neighbours(*described)]
+            for subject, described in subjects.items()
+            if subject not in saved
+        }
+        self.choose("neighbours", new)
+        return {subject: [NearCompany(**near) for near in (saved | new)[subject]] for subject in subjects}
 
     def snapshot(self, **changes: object) -> Manifest:
         state = {"warnings": list(self.warnings), **self.meter.totals()}

@@ -26,13 +26,28 @@ def found_ventures(run: Run, selections: Mapping[str, Selection]) -> list[Ventur
     ]
 
 
+def take_up(run: Run) -> list[Venture]:
+    """The one venture of `develop`, with the evidence that it had unless the run searches afresh."""
+    origin, [team] = run.settings.origin, run.cast.teams
+    assert origin
+    selection = Selection(
+        founder_provider=team.founder,
+        selected_idea_id=origin.idea.idea_id,
+        reasoning=f"Taken on from run {origin.run_id}.",
+        refined_idea=origin.idea,
+    )
+    run.save(layout.IDEAS, [origin.idea])
+    evidence = [] if run.settings.search else origin.evidence
+    if evidence:
+        run.save(layout.EVIDENCE, evidence)
+    return [
+        one.model_copy(update={"evidence": evidence}) for one in found_ventures(run, {team.name: selection})
+    ]
+
+
 def _neighbours(run: Run, name: str, idea: Idea) -> list[NearCompany]:
     if not run.settings.companies_file:
         return []
-    saved = run.folder.chosen("neighbours").get(idea.idea_id)
-    if saved is None:
-        saved = [near.model_dump() for near in run.recall.neighbours(idea)]
-        run.choose("neighbours", {idea.idea_id: saved})
-    neighbours = [NearCompany(**near) for near in saved]
+    [neighbours] = run.neighbours({idea.idea_id: (idea.title, idea.summary)}).values()
     run.save(layout.neighbours(name), neighbours)
     return neighbours

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from incubator.schemas.deals import Criteria, Deal, Diligence, Ruling
-from incubator.schemas.ideas import Detail
+from incubator.schemas.ideas import Detail, by_address
 
 Values = dict[str, object]
 
@@ -27,7 +27,7 @@ def for_diligence(
     evidence: Sequence[Detail] = (),
 ) -> Values:
     open_rules = {ruling.rule: criteria.rules[ruling.rule] for ruling in rulings if ruling.is_open}
-    rest = {"role": role, "open_rules": open_rules, "companies": companies, "evidence": _by_address(evidence)}
+    rest = {"role": role, "open_rules": open_rules, "companies": companies, "evidence": by_address(evidence)}
     return _weighed(criteria) | _deal(deal) | rest
 
 
@@ -46,11 +46,4 @@ def _weighed(criteria: Criteria) -> Values:
 
 
 def _deal(deal: Deal, side: str = "") -> Values:
-    return {f"deal{side}": _by_address(deal.material), f"fund_note{side}": deal.fund_note}
-
-
-def _by_address(parts: Sequence[Detail]) -> dict[str, str]:
-    shown: dict[str, str] = {}
-    for part in parts:
-        shown[part.label] = f"{shown[part.label]}\n{part.value}" if part.label in shown else part.value
-    return shown
+    return {f"deal{side}": by_address(deal.material), f"fund_note{side}": deal.fund_note}

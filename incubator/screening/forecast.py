@@ -1,8 +1,15 @@
 """How many calls a screen has still to make, for `--estimate-cost`."""
 
+from collections.abc import Iterator
+from itertools import cycle, islice
 from math import ceil
 
+from incubator.evidence.queries import QUERIES_PER_DEAL
+from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, beside_the_work
+from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import StepName
+from incubator.schemas.steps import DILIGENCE, SCREEN, SEARCH
+from incubator.screening.docket import Docket
 from incubator.screening.funnel import MOST_LOOKS, MOST_PAIRS, Funnel, contenders_for
 from incubator.screening.heard import Heard
 
@@ -10,6 +17,27 @@ from incubator.screening.heard import Heard
 _NEAR_THE_PLACES, _NEAR_A_FIXED_CUT = 0.25, 0.7
 _UNSETTLED_BY_ONE = 3
 """How many deals' places one new deal may put in doubt."""
+
+
+def planned_calls(docket: Docket, *, high: bool) -> Iterator[Planned]:
+    """Shared out evenly among the judges, and each about a deal of the mean length."""
+    settings, funnel = docket.settings, docket.funnel
+    counts = {step: ends[high] for step, ends in calls_to_come(funnel, docket.heard).items()}
+    characters = [len(str(docket.deals[deal].model_dump(include={"material"}))) for deal in funnel.readable]
+    deal = sum(characters) // max(len(characters), 1) // CHARACTERS_PER_TOKEN
+    criteria = len(funnel.criteria.model_dump_json()) // CHARACTERS_PER_TOKEN
+    quoted = {
+        "assessment": deal,
+        "deal_comparison": 2 * deal,
+        "diligence": deal + beside_the_work(settings),
+        "deal_decision": deal + DILIGENCE.tokens * len(funnel.advisors[: funnel.panel_size]),
+    }
+    for name, count in counts.items():
+        judges = funnel.advisors if SCREEN[name].role == "advisors" else funnel.investors
+        yield from ((judge, SCREEN[name], criteria + quoted[name]) for judge in islice(cycle(judges), count))
+    if settings.search:
+        finalists = ceil(counts["diligence"] / len(funnel.advisors[: funnel.panel_size]))
+        yield from [(WEB_SEARCH, SEARCH, 0)] * QUERIES_PER_DEAL * finalists
 
 
 def calls_to_come(funnel: Funnel, heard: Heard) -> dict[StepName, tuple[int, int]]:

@@ -49,6 +49,10 @@ def was_killed(folder: Path) -> bool:
         return False
 
 
+def read_choices(folder: Path) -> dict[str, Any]:
+    return _read_json(folder / layout.CHOICES) or {}
+
+
 class RunFolder:
     def __init__(self, path: Path, *, simulated: bool) -> None:
         self.path = path
@@ -66,7 +70,7 @@ class RunFolder:
             ) from None
         except OSError as error:
             raise ConfigError(f"Cannot write to {path}: {error.strerror}. Choose another --out.") from None
-        self._choices = _read_json(path / layout.CHOICES) or {}
+        self._choices = read_choices(path)
 
     def release(self) -> None:
         self._lock.release()

@@ -9,12 +9,14 @@ from pydantic import ValidationError
 
 from incubator.errors import ConfigError
 from incubator.schemas.base import Record
+from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
 from incubator.schemas.pitches import Comparison, Decision, Pitch
 from incubator.schemas.plans import Deliberation, Plan, Review
 from incubator.schemas.ranking import Rankings
 from incubator.schemas.run import FORMAT_VERSION, Manifest, Round, RunRecord, VentureRecord, VentureSeat
 from incubator.store import layout
+from incubator.store.lines import read_lines
 
 R = TypeVar("R", bound=Record)
 
@@ -22,6 +24,12 @@ R = TypeVar("R", bound=Record)
 def run_folders(out: Path) -> list[Path]:
     """Oldest first. One that this user may not open is listed too, so that reading it says why."""
     return sorted(filter(_may_be_a_run, out.glob("run_*")))
+
+
+def run_folder(named: Path) -> Path:
+    """The path that people have at hand is often the report's."""
+    path = named.expanduser().absolute()
+    return path.parent if path.name in (layout.MANIFEST, layout.REPORT) else path
 
 
 def _may_be_a_run(folder: Path) -> bool:
@@ -63,19 +71,28 @@ def read_records(path: Path, kind: type[R]) -> list[R]:
         raise _damaged(path, error) from None
 
 
+def read_evidence(folder: Path) -> list[Lookup]:
+    """The last word on each search, in an order that does not depend on timing."""
+    latest = {(one.subject_id, one.query.topic): one for one in read_lines(folder / layout.EVIDENCE, Lookup)}
+    return [latest[key] for key in sorted(latest)]
+
+
 def read_run(folder: Path) -> RunRecord:
     manifest = read_manifest(folder)
     selections = read_records(folder / layout.SELECTIONS, Selection)
     ideas = {selection.selected_idea_id: selection.refined_idea for selection in selections}
     pitches = {pitch.idea_id: pitch for pitch in read_records(folder / layout.PITCHES, Pitch)}
     decisions = read_records(folder / layout.DECISIONS, Decision)
+    evidence = read_evidence(folder)
+    origin = manifest.settings.origin
     ventures = [
         VentureRecord(
             name=seat.name,
             founder=seat.founder,
             idea=ideas.get(seat.idea_id or ""),
             neighbours=read_records(folder / layout.neighbours(seat.name), NearCompany),
-            plans=_plans(folder, seat),
+            evidence=[lookup for lookup in evidence if lookup.subject_id == seat.idea_id],
+            plans=_plans(folder, seat, origin.plan.version + 1 if origin else 0),
             rounds=_rounds(folder, seat),
             pitch=pitches.get(seat.idea_id or ""),
             decisions=[decision for decision in decisions if decision.idea_id == seat.idea_id],
@@ -95,8 +112,8 @@ def read_run(folder: Path) -> RunRecord:
     )
 
 
-def _plans(folder: Path, seat: VentureSeat) -> list[Plan]:
-    versions = (read_records(folder / layout.plan(seat.name, version), Plan) for version in count())
+def _plans(folder: Path, seat: VentureSeat, first: int) -> list[Plan]:
+    versions = (read_records(folder / layout.plan(seat.name, version), Plan) for version in count(first))
     return [plans[0] for plans in takewhile(bool, versions)]
 
 

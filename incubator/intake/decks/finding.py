@@ -1,6 +1,8 @@
 """Tells decks from lists of deals."""
 
+import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,9 +10,12 @@ from incubator.errors import ConfigError
 from incubator.intake.decks.limits import MAX_CHARACTERS
 from incubator.intake.decks.prose import PROSE_SUFFIXES
 from incubator.intake.text import read_text
+from incubator.store import layout
+from incubator.store.reading import run_folders
 
 # The last five are not read. They count, so that the user is told how to save them.
 _DECK_SUFFIXES = (".pdf", ".pptx", ".docx", ".ppt", ".doc", ".key", ".odp", ".odt")
+_PASSED_OVER = (".", "~$", "__MACOSX")
 _HEADINGS = re.compile(r"\|? ?(?:[^\t,;|.]{1,40}[\t,;|])+[^\t,;|.]{0,40}")
 
 
@@ -19,14 +24,27 @@ def is_deck(path: Path) -> bool:
     return path.suffix.lower() in _DECK_SUFFIXES
 
 
-def decks_in(folder: Path) -> list[Path]:
-    """At any depth, with text files of prose, and without hidden files or Office's lock files."""
+def files_in(folder: Path) -> list[Path]:
+    """At any depth, without hidden files, Office's lock files, or what our own runs have written."""
+    files = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [f for f in folders if not (f.startswith(_PASSED_OVER) or _is_ours(Path(parent, f)))]
+        files += [Path(parent, name) for name in names if not name.startswith(_PASSED_OVER)]
+    return sorted(filter(Path.is_file, files))
+
+
+def _is_ours(folder: Path) -> bool:
+    return (folder.name.startswith("run_") and (folder / layout.MANIFEST).exists()) or bool(
+        run_folders(folder)
+    )
+
+
+def decks_in(files: Iterable[Path]) -> list[Path]:
+    """Of a folder's files. There, a text file of prose is a deck too."""
     return [
         path
-        for path in sorted(folder.rglob("*"))
-        if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
-        and path.is_file()
-        and (is_deck(path) or (path.suffix.lower() in PROSE_SUFFIXES and not _is_table(path)))
+        for path in files
+        if is_deck(path) or (path.suffix.lower() in PROSE_SUFFIXES and not _is_table(path))
     ]
 
 

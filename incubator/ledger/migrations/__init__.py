@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, column, inspect, select, table
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 """Every revision in `versions`, oldest first."""
 VERSION_TABLE = "incubator_version"
 

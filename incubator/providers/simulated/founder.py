@@ -109,7 +109,18 @@ def plan(call: Call) -> Json:
             amend(written, concern)
     changelog = [_answer(call, remark, concept, written) for remark in _remarks(call, concept)]
     unchanged = {"section": "all", "action": "kept", "explanation": "The feedback asked for no change."}
-    return written | {"changelog": changelog or [unchanged]}
+    answers = {
+        name: _take_up(text(record(call.material, "points"), name), written)
+        for name in record(call.material, "points")
+    }
+    passages = [passage for passage in record(call.material, "evidence").values() if isinstance(passage, str)]
+    citations = [{"quote": passage, "claim": "The plan allows for this."} for passage in passages[::2][:3]]
+    return written | {"changelog": changelog or [unchanged], "answers": answers, "citations": citations}
+
+
+def _take_up(point: str, written: Json) -> Json:
+    written["twelve_month_roadmap"] += f" We will also test this: {clip(point, 120)}"
+    return {"section": "roadmap", "action": "changed", "explanation": f"Added as a test: {clip(point, 120)}"}
 
 
 def _first_plan(call: Call, concept: Concept) -> Json:

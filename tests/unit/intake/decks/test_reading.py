@@ -11,7 +11,7 @@ import pytest
 
 from incubator.errors import ConfigError
 from incubator.intake import read_thesis
-from incubator.intake.decks import cache, decks_in, limits, read_deck
+from incubator.intake.decks import cache, decks_in, files_in, limits, read_deck
 from incubator.intake.decks.child import read_pages
 from incubator.intake.decks.deck import INSTALL_OCR
 from incubator.intake.decks.limits import Unreadable
@@ -146,7 +146,7 @@ def test_a_script_with_no_main_guard_runs_once_and_reads_the_example(tmp_path):
         "import pathlib, sys\nfrom incubator.intake.decks import read_deck\n"
         "deck = read_deck(pathlib.Path(sys.argv[1]))\nprint(deck.name, len(deck.parts), deck.hidden)"
     )
-    [example] = decks_in(EXAMPLES / "decks")
+    [example] = decks_in(files_in(EXAMPLES / "decks"))
     assert subprocess.check_output([sys.executable, script, example], text=True) == "Frostledger 7 []\n"
 
 
@@ -156,7 +156,7 @@ def test_a_folder_holds_decks_and_prose_but_not_tables_or_lock_files(tmp_path):
     for name, text in (wanted | others).items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert decks_in(tmp_path) == [tmp_path / name for name in wanted]
+    assert decks_in(files_in(tmp_path)) == [tmp_path / name for name in wanted]
 
 
 def test_a_thesis_may_be_a_pdf_or_a_word_file(tmp_path):

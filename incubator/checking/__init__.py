@@ -1,0 +1,1 @@
+"""Tries each seat on invented work whose right answer is plain."""

@@ -1,0 +1,50 @@
+"""`incubator mark`."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from incubator.cli.history import Out
+from incubator.config.checks import check_text, checked_path
+from incubator.errors import ConfigError
+
+MAX_NOTE_CHARACTERS = 2_000
+
+
+def mark(
+    name_or_id: Annotated[str, typer.Argument(help="A deal's name or your id of it; an idea's title or id.")],
+    meet: Annotated[bool, typer.Option("--meet", help="You would meet it, or like the idea.")] = False,
+    pass_: Annotated[bool, typer.Option("--pass", help="You pass on it.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Take back your verdict and your note.")] = False,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="What you know, or why.")] = None,
+    out: Out = Path("out"),
+) -> None:
+    """Store your own verdict or note on a deal or a generated idea, for the next run to go by."""
+    from incubator.ledger.subjects import find_subject
+    from incubator.report.text import plain
+    from incubator.store.marks import add_mark, read_marks
+
+    if meet + pass_ + clear > 1:
+        raise ConfigError("Give only one of --meet, --pass and --clear.")
+    if not (meet or pass_ or clear or note is not None):
+        raise ConfigError("Say what to store: --meet, --pass, --note TEXT or --clear.")
+    check_text("The name", name_or_id)
+    check_text("--note", note or "")
+    if len(note or "") > MAX_NOTE_CHARACTERS:
+        raise ConfigError(f"--note goes into prompts, so keep it to {MAX_NOTE_CHARACTERS:,} characters.")
+    out = checked_path("--out", out)
+    subject = find_subject(out, name_or_id)
+    kept = (None if clear else read_marks(out).get(subject.subject_id)) or subject
+    verdict: Literal["meet", "pass"] | None = "meet" if meet else "pass" if pass_ else kept.verdict
+    words = kept.note if note is None else note.strip()
+    add_mark(
+        out, subject.model_copy(update={"verdict": verdict, "note": words, "marked_at": datetime.now(UTC)})
+    )
+
+    stored = " with ".join(filter(None, [verdict and f"marked {verdict}", words and "a note"])) or "no mark"
+    sequel = (
+        "Later founders will hear of it; judges will not." if subject.idea else "The next screen goes by it."
+    )
+    typer.echo(plain(f"{subject.name}: {stored}. {sequel if verdict or words else ''}".strip()))

@@ -1,0 +1,181 @@
+"""The job of `screen`: tonight's deals, what is known of them already, and the files that it leaves."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from incubator.config.options import ScreenOptions, listed
+from incubator.config.resolve import Setup
+from incubator.errors import ConfigError, LedgerError
+from incubator.ledger import Ledger
+from incubator.ledger.screens import SeenDeal, last_seen, paid_for
+from incubator.money.estimate import Planned
+from incubator.run.jobs.base import Job
+from incubator.run.run import Run
+from incubator.schemas.deals import Assessment, Deal, DealDecision, Diligence, Listing, Mark, Paid
+from incubator.schemas.screen import ScreenRecord
+from incubator.screening.docket import Docket
+from incubator.screening.forecast import planned_calls
+from incubator.screening.heard import ask_of
+from incubator.screening.outcomes import outcomes, rank_deals
+from incubator.screening.reuse import still_good, taking_up
+from incubator.store import layout
+from incubator.store.folder import read_choices
+from incubator.store.lines import read_lines
+from incubator.store.marks import read_marks
+from incubator.store.reading import read_evidence, read_records
+
+ROWS = ["first looks", "more looks", "pairs", "diligence", "decisions"]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    listings: list[Listing]
+    reused: list[Paid] = field(default_factory=list)
+    previous_run_id: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class ScreenJob(Job[Docket, Docket]):
+    reports_module = "incubator.report.screen"
+    estimate_note = (
+        "The low end has terse replies, no thinking and no close call. The high end has long replies, "
+        "thinking and many close calls. Opinions that are paid for already are left out."
+    )
+
+    def __init__(self, setup: Setup, notify: Callable[[str], None]) -> None:
+        super().__init__(setup, notify)
+        self.inputs = _stored(setup.resume_dir) if setup.resume_dir else self.read(notify)
+        self.docket = self._with_saved_work(setup.resume_dir)
+
+    def read(self, notify: Callable[[str], None]) -> Inputs:
+        from incubator.intake.deals import read_deals
+
+        setup, options = self.setup, self.setup.options
+        assert isinstance(options, ScreenOptions)
+        if not options.paths:
+            raise ConfigError(
+                "Name the deals: a list, a deck or a folder. Or set `pipeline.deals` in the config."
+            )
+        flow = read_deals([Path(path) for path in listed(options.paths)], options.columns(), notify)
+        if all(deal.unread for deal in flow.deals):
+            raise ConfigError("\n".join(["No deal can be read.", *(d.unread or "" for d in flow.deals[:10])]))
+        seen, earlier, notes = _remembered(setup, [deal.deal_id for deal in flow.deals], fresh=options.fresh)
+        marks = read_marks(setup.out)
+        listings = [_listing(deal, seen.get(deal.deal_id), marks.get(deal.deal_id)) for deal in flow.deals]
+        reused = still_good(Docket.of(setup.settings, listings), earlier, datetime.now(UTC).date())
+        changes = Counter(listing.change for listing in listings)
+        notify(
+            f"{changes['same']:,} unchanged, {changes['new']:,} new, {changes['changed']:,} changed."
+            + (f" {len(reused):,} earlier answers are reused." if reused else "")
+        )
+        previous = max((deal.run_id for deal in seen.values()), default=None)
+        return Inputs(listings, reused, previous, [*flow.notes, *notes])
+
+    def planned(self, *, high: bool) -> Iterable[Planned]:
+        return planned_calls(self.docket, high=high)
+
+    def begin(self, run: Run) -> None:
+        if not self.setup.resume_dir:
+            run.save(layout.LISTINGS, self.inputs.listings)
+            run.save(layout.REUSED, self.inputs.reused)
+            run.choose("screen", {"previous_run_id": self.inputs.previous_run_id, "fresh": self._is_fresh})
+            for note in self.inputs.notes:
+                run.caveat(note)
+
+    def rows(self, run: Run) -> list[str]:
+        return ROWS if self.docket.funnel.places else ROWS[:2]
+
+    def start(self, run: Run) -> Docket:
+        return self.docket.plus((), (), run.retired_seats())
+
+    def gather(self, run: Run, result: Docket | None) -> ScreenRecord:
+        docket = result or self._with_saved_work(run.folder.path)
+        funnel, heard = docket.funnel, docket.heard
+        ranking = rank_deals(funnel, heard)
+        listings = {listing.deal.deal_id: listing for listing in self.inputs.listings}
+        results = [
+            one.model_copy(update=listings[one.deal.deal_id].model_dump(include={"change", "previous_rank"}))
+            for one in outcomes(funnel, heard, ranking)
+        ]
+        wanted = [one.deal.deal_id for one in results if one.finalist or one.verdict in ("meet", "ask")]
+        answers = sorted(heard.answers, key=ask_of)
+        record = ScreenRecord(
+            folder=run.folder.path,
+            manifest=run.manifest,
+            criteria=funnel.criteria,
+            outcomes=results,
+            ranking=ranking,
+            assessments=[one for one in answers if isinstance(one, Assessment)],
+            comparisons=sorted(heard.comparisons, key=ask_of),
+            diligence=[one for one in answers if isinstance(one, Diligence)],
+            decisions=[one for one in answers if isinstance(one, DealDecision)],
+            neighbours=dict(with_neighbours(run, docket, wanted).neighbours),
+            evidence=list(docket.evidence),
+            previous_run_id=self.inputs.previous_run_id,
+            reused=sum(bool(paid.judge) for paid in self.inputs.reused),
+        )
+        run.save(layout.ASSESSMENTS, record.assessments)
+        run.save(layout.DEAL_COMPARISONS, record.comparisons)
+        run.save(layout.DILIGENCE, record.diligence)
+        run.save(layout.DEAL_DECISIONS, record.decisions)
+        run.save(layout.DEAL_OUTCOMES, record.outcomes)
+        if record.evidence:
+            run.save(layout.EVIDENCE, record.evidence)
+        return record
+
+    @property
+    def _is_fresh(self) -> bool:
+        return isinstance(self.setup.options, ScreenOptions) and self.setup.options.fresh
+
+    def _with_saved_work(self, folder: Path | None) -> Docket:
+        docket = Docket.of(self.setup.settings, self.inputs.listings)
+        if folder is None:
+            return taking_up(docket, self.inputs.reused)
+        bought = read_lines(folder / layout.BOUGHT, Paid)
+        return taking_up(docket.knowing(read_evidence(folder)), [*self.inputs.reused, *bought])
+
+
+def with_neighbours(run: Run, docket: Docket, deal_ids: Sequence[str]) -> Docket:
+    """The companies of the user's file that are nearest to each of these deals."""
+    if not run.settings.companies_file:
+        return docket
+    deals = (docket.deals[deal_id] for deal_id in deal_ids)
+    near = run.neighbours({deal.deal_id: (deal.name, deal.summary) for deal in deals})
+    return replace(docket, neighbours=near)
+
+
+def _stored(folder: Path) -> Inputs:
+    listings = read_records(folder / layout.LISTINGS, Listing)
+    if not listings:
+        raise ConfigError(f"{folder / layout.LISTINGS} is gone. Restore it, or start a new run.")
+    previous = read_choices(folder).get("screen", {}).get("previous_run_id")
+    return Inputs(listings, read_records(folder / layout.REUSED, Paid), previous)
+
+
+def _remembered(
+    setup: Setup, deal_ids: Sequence[str], *, fresh: bool
+) -> tuple[dict[str, SeenDeal], list[Paid], list[str]]:
+    """Without the ledger everything would be bought again, so the screen is refused unless that is asked."""
+    if not Ledger.exists(setup.out):
+        return {}, [], []
+    simulated = setup.settings.simulated
+    try:
+        with Ledger.open(setup.out) as ledger:
+            notes = ledger.sync(setup.out)
+            earlier = [] if fresh else paid_for(ledger, deal_ids, simulated=simulated)
+            return last_seen(ledger, deal_ids, simulated=simulated), earlier, notes
+    except LedgerError as error:
+        if fresh:
+            return {}, [], [f"Every deal counts as new. {error}"]
+        raise ConfigError(f"Earlier screens cannot be reused. {error} Or pay again, with --fresh.") from None
+
+
+def _listing(deal: Deal, seen: SeenDeal | None, mark: Mark | None) -> Listing:
+    noted = deal.model_copy(update={"fund_note": mark.note}) if mark else deal
+    if seen is None:
+        return Listing(deal=noted, mark=mark)
+    is_same = seen.fingerprint == deal.fingerprint
+    return Listing(deal=noted, mark=mark, change="same" if is_same else "changed", previous_rank=seen.rank)

@@ -1,0 +1,147 @@
+"""A screen as far as it has got. Each stage takes one, and gives one that knows more."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from incubator.evidence import deal_queries
+from incubator.prompts.loader import Mandate, render
+from incubator.schemas import steps
+from incubator.schemas.deals import Deal, DealDecision, Listing, assessment_reply, diligence_reply
+from incubator.schemas.evidence import Lookup, Query, passages_in
+from incubator.schemas.ideas import NearCompany
+from incubator.schemas.pitches import Comparison
+from incubator.schemas.settings import Settings
+from incubator.screening import briefs
+from incubator.screening.funnel import Funnel
+from incubator.screening.heard import Answer, Ask, Heard
+from incubator.screening.planted import without_pointed_out
+from incubator.screening.rules import rulings
+from incubator.screening.scorecard import checked_assessment, checked_diligence
+
+DEFAULT_FINALISTS = 10
+_WEBSITE_HEADINGS = ("website", "url", "domain", "homepage")
+
+
+class Question(NamedTuple):
+    """What an ask comes to."""
+
+    material: dict[str, object]
+    reply: type[BaseModel]
+    record: Callable[[dict[str, Any]], Answer]
+    """Checks the reply's quotes."""
+
+
+@dataclass(frozen=True)
+class Docket:
+    settings: Settings
+    funnel: Funnel
+    heard: Heard = field(default_factory=Heard)
+    neighbours: Mapping[str, list[NearCompany]] = field(default_factory=dict)
+    evidence: Sequence[Lookup] = ()
+
+    @classmethod
+    def of(cls, settings: Settings, listings: Sequence[Listing]) -> "Docket":
+        assert settings.criteria
+        pipeline = settings.pipeline
+        funnel = Funnel(
+            deals=[listing.deal for listing in listings],
+            criteria=settings.criteria,
+            places=DEFAULT_FINALISTS if pipeline.finalists is None else pipeline.finalists,
+            advisors=settings.roles.advisors,
+            investors=settings.roles.investors,
+            advisor_roles=settings.advisor_roles,
+            marks={listing.deal.deal_id: listing.mark for listing in listings if listing.mark},
+            panel_size=pipeline.panel_size,
+        )
+        return cls(settings, funnel)
+
+    @cached_property
+    def deals(self) -> dict[str, Deal]:
+        return {deal.deal_id: deal for deal in self.funnel.deals}
+
+    @cached_property
+    def finalists(self) -> list[str]:
+        return self.funnel.finalists(self.heard)
+
+    def plus(self, asked: Iterable[Ask], answers: Iterable[Answer], retired: Iterable[str] = ()) -> "Docket":
+        return replace(self, heard=self.heard.plus(asked, answers, retired))
+
+    def knowing(self, lookups: Iterable[Lookup]) -> "Docket":
+        """A later word on a search takes the place of an earlier one."""
+        latest = {(one.subject_id, one.query.topic): one for one in (*self.evidence, *lookups)}
+        return replace(self, evidence=[latest[key] for key in sorted(latest)])
+
+    def question(self, ask: Ask, *, with_neighbours: bool = True) -> Question:
+        criteria, deal_id, judge = self.funnel.criteria, ask.deal_id, ask.judge
+        if ask.step == steps.ASSESSMENT.name:
+            whole = self.deals[deal_id]
+            return Question(
+                briefs.for_assessment(whole, criteria),
+                assessment_reply(criteria, noted=bool(whole.fund_note)),
+                lambda reply: checked_assessment(reply, whole, criteria, judge),
+            )
+        deal = self._as_later_judges_see(deal_id)
+        if ask.step == steps.DEAL_COMPARISON.name:
+            return Question(
+                briefs.for_comparison(deal, self._as_later_judges_see(ask.rival), criteria),
+                steps.DEAL_COMPARISON.reply,
+                lambda reply: Comparison(idea_a=deal_id, idea_b=ask.rival, investor_provider=judge, **reply),
+            )
+        near = [one.quoted() for one in self.neighbours.get(deal_id, []) if with_neighbours]
+        if ask.step == steps.DILIGENCE.name:
+            found = rulings(self.heard.assessments.get(deal_id, []), criteria)
+            evidence = passages_in(one for one in self.evidence if one.subject_id == deal_id)
+            return Question(
+                briefs.for_diligence(deal, criteria, ask.role, found, near, evidence),
+                diligence_reply(with_evidence=bool(evidence)),
+                lambda reply: checked_diligence(reply, deal, judge, ask.role, evidence),
+            )
+        return Question(
+            briefs.for_decision(deal, criteria, self.heard.diligence(deal_id), near),
+            steps.DEAL_DECISION.reply,
+            lambda reply: DealDecision(deal_id=deal_id, investor_provider=judge, **reply),
+        )
+
+    def queries(self, deal_id: str) -> list[Query]:
+        deal = self._as_later_judges_see(deal_id)
+        sites = [part.value for part in deal.material if part.label.lower().endswith(_WEBSITE_HEADINGS)]
+        # A deal without a name is called by its description's first words, which are not to be sent.
+        name = deal.name if any(part.label == "name" for part in deal.material) else ""
+        return deal_queries(name, " ".join(part.value for part in deal.material), next(iter(sites), None))
+
+    def searches_to_make(self) -> list[tuple[str, Query]]:
+        """A search that failed is tried again, until advisors have been paid to do without it."""
+        if not self.settings.search:
+            return []
+        found = {(one.subject_id, one.query.topic) for one in self.evidence if one.found}
+        return [
+            (deal_id, query)
+            for deal_id in self.finalists
+            if not self.heard.diligence(deal_id)
+            for query in self.queries(deal_id)
+            if (deal_id, query.topic) not in found
+        ]
+
+    def basis(self, ask: Ask) -> str:
+        """The model, and its prompt without the date and the near companies, which change of themselves."""
+        seat = self.settings.provider(ask.judge)
+        mandate = Mandate(thesis=self.settings.thesis, persona=seat.persona)
+        prompt = render(ask.step, mandate, **self.question(ask, with_neighbours=False).material)
+        return _hash(ask, seat.type, seat.model, seat.effort, prompt.system, prompt.user)
+
+    def search_basis(self, deal_id: str, query: Query) -> str:
+        assert self.settings.search
+        return _hash(deal_id, self.settings.search.type, query.model_dump())
+
+    def _as_later_judges_see(self, deal_id: str) -> Deal:
+        return without_pointed_out(self.deals[deal_id], self.heard.assessments.get(deal_id, []))
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -1,0 +1,62 @@
+"""Takes up what has been paid for already."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from incubator.schemas import steps
+from incubator.schemas.deals import Paid
+from incubator.schemas.evidence import Lookup, Search
+from incubator.screening.docket import Docket
+from incubator.screening.heard import Ask
+
+EVIDENCE_KEEPS = timedelta(days=30)
+
+
+def still_good(docket: Docket, earlier: Sequence[Paid], today: date) -> list[Paid]:
+    """Those of earlier screens that this one would be buying again. `earlier` is oldest first."""
+    readable, roles = set(docket.funnel.readable), docket.settings.roles
+    newest = {paid.basis: paid for paid in earlier if paid.deal_id in readable}.values()
+    good: list[Paid] = []
+    # In the order of the process, since a later prompt quotes earlier answers.
+    for step in (steps.ASSESSMENT, steps.DEAL_COMPARISON, steps.SEARCH, steps.DILIGENCE, steps.DEAL_DECISION):
+        of_step = [paid for paid in newest if paid.step == step.name]
+        if step is steps.SEARCH:
+            valid = [paid for paid in of_step if _is_current(paid, docket, today)]
+        else:
+            judges = roles.advisors if step.role == "advisors" else roles.investors
+            valid = [
+                paid
+                for paid in of_step
+                if paid.judge in judges
+                and (not paid.rival or paid.rival in readable)
+                and docket.basis(_ask(paid)) == paid.basis
+            ]
+        good += valid
+        docket = taking_up(docket, valid)
+    return good
+
+
+def taking_up(docket: Docket, paid: Sequence[Paid]) -> Docket:
+    """Quotes are checked and scores summed afresh, so new weights or a better check need no call."""
+    searches = [
+        Lookup(subject_id=one.deal_id, query=found.query, found=found)
+        for one in paid
+        if one.step == steps.SEARCH.name and (found := Search.model_validate(one.answer))
+    ]
+    docket = docket.knowing(searches)
+    for name in steps.SCREEN:
+        answers = {_ask(one): one.answer for one in paid if one.step == name}
+        docket = docket.plus((), [docket.question(ask).record(answer) for ask, answer in answers.items()])
+    return docket
+
+
+def _is_current(paid: Paid, docket: Docket, today: date) -> bool:
+    if not docket.settings.search or today - Search.model_validate(paid.answer).fetched > EVIDENCE_KEEPS:
+        return False
+    return any(
+        docket.search_basis(paid.deal_id, query) == paid.basis for query in docket.queries(paid.deal_id)
+    )
+
+
+def _ask(paid: Paid) -> Ask:
+    return Ask(paid.step, paid.deal_id, paid.judge, paid.rival, paid.role)
