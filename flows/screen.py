@@ -16,7 +16,7 @@ from incubator.tasks.call import answered
 
 @top_flow("incubator-screen", ScreenParameters)
 def screen_flow(docket: Docket) -> Docket:
-    """Judges read real companies by the fund's rules. The result is a verdict on each, and memos on the best."""
+    """Judges read real companies by the fund's rules. Each gets a verdict, and the best a memo."""
     docket = look(docket)  # it starts with what earlier screens paid for
     if not docket.funnel.places:
         return docket

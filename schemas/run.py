@@ -1,5 +1,6 @@
 """A run as a whole: `run.json`, progress events, and everything read back from its folder."""
 
+import shlex
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -93,6 +94,9 @@ class Manifest(Record):
     ventures: list[VentureSeat] = []
     flow_run_id: str | None = None
     settings: Settings
+
+    def resume_command(self, folder: Path) -> str:
+        return f"incubator {self.settings.kind} --resume {shlex.quote(str(folder))}"
 
 
 class ProgressEvent(Record):

@@ -1,4 +1,4 @@
-"""Every model call and every search is a Prefect task. Prefect retries it and keeps its answer in the run's folder."""
+"""Each model call or search is a Prefect task. Prefect retries it, and keeps its answer."""
 
 import time
 from collections.abc import Iterable, Sequence

@@ -2,7 +2,6 @@
 
 import math
 import re
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -34,7 +33,7 @@ def advice(manifest: Manifest, folder: Path) -> Advice | None:
     if manifest.status == "complete":
         return None
     folder = folder.absolute()
-    resume = f"incubator {manifest.settings.kind} --resume {shlex.quote(str(folder))}"
+    resume = manifest.resume_command(folder)
     if ran_out := _OUT_OF_MONEY.match(manifest.stop_reason or ""):
         return (_raise_monthly_budget if ran_out["monthly"] else _raise_budget)(manifest, folder, resume)
     if manifest.stop_reason or manifest.status == "running":

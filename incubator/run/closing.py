@@ -54,7 +54,7 @@ def _final(run: Run, record: FolderRecord, finished_at: datetime | None = None) 
 def _condensed(gaps: list[Gap]) -> list[Gap]:
     """Whole ventures and providers first, and in an order that does not depend on timing."""
     alike = defaultdict(list)
-    for gap in gaps:
+    for gap in dict.fromkeys(gaps):
         alike[gap.step, gap.provider, gap.why].append(gap)
     listed = []
     for (step, provider, why), group in alike.items():

@@ -16,6 +16,7 @@ R = TypeVar("R")
 
 # Another round may follow, so a row is not full until it has ended.
 _ROUND_SHARE = 0.9
+_FEWEST_TOLD = 10
 
 
 def of_call(run: Run, call: Call[object]) -> None:
@@ -34,7 +35,7 @@ def counted(run: Run, row: str, total: int, calls: Iterable[Call[R]]) -> Iterato
     answers = count(1)
 
     def record(call: Call[R], answer: dict[str, Any]) -> R:
-        if (done := next(answers)) % -(-total // 10) == 0 and done < total:
+        if (done := next(answers)) % max(_FEWEST_TOLD, total // 10) == 0 and done < total:
             _tell(run, row, call.stage, f"{done:,} of {total:,} answered", _ROUND_SHARE * done / total)
         return call.record(answer)
 

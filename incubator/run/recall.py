@@ -11,7 +11,6 @@ from incubator.memory.covered import covered_ground
 from incubator.run.ledger_link import LedgerLink
 from incubator.schemas.deals import Mark
 from incubator.schemas.ideas import NearCompany, PastIdea
-from incubator.store import layout
 from incubator.store.marks import read_marks
 
 if TYPE_CHECKING:
@@ -60,8 +59,8 @@ class Recall:
         return [mark for mark in marks if mark.idea and mark.simulated == simulated][-MARKS_HEARD:]
 
     def is_confidential(self, past: PastIdea) -> bool:
-        """True for an idea from a run on the user's own file."""
-        return (self._setup.out / f"run_{past.run_id}" / layout.SOURCE_ROWS).exists()
+        """True unless the ledger knows it as generated, since it may come from a user's own file."""
+        return all((known.run_id, known.idea_id) != (past.run_id, past.idea_id) for known in self._past.get())
 
     def warm_up(self) -> None:
         """Opens the ledger, and loads the model and the vectors, while the run starts."""

@@ -42,7 +42,8 @@ def stop_on_signals(run: "Run") -> Iterator[None]:
         run.signalled = run.signalled or signal.Signals(number)
         if len(run.signalled_at) > 2:
             show_cursor = "\x1b[?25h" if os.isatty(2) else ""
-            os.write(2, f"{show_cursor}\nTo finish: {run.resume_command}\n".encode(errors="replace"))
+            resume = run.manifest.resume_command(run.folder.path)
+            os.write(2, f"{show_cursor}\nTo finish: {resume}\n".encode(errors="replace"))
             os._exit(EXIT_PARTIAL)
         # The main thread may hold the gate's lock at this instant.
         threading.Thread(target=_stop, args=(run, run.signalled, len(run.signalled_at)), daemon=True).start()

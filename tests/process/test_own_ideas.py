@@ -1,6 +1,7 @@
 """`--ideas`: from a user's export to a report."""
 
 import json
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -158,6 +159,7 @@ def test_own_rows_that_the_release_shortlisted_for_a_later_run_are_withheld_on_i
     (later / "choices.json").write_text(json.dumps(choices))
     for answer in later.glob("*/repeat_check*"):
         answer.unlink()
+    shutil.rmtree(own)
     studio.server.fault = None
     studio.run(resume_dir=later)
 

@@ -69,6 +69,7 @@ def test_a_stopped_run_starts_no_task_for_the_rest_of_a_long_queue_and_still_rep
     folder, paid = only_run(studio), len(studio.calls())
     assert 0 < paid <= len(tasks) <= 2 * BATCH
     assert manifest(folder)["status"] == "partial"
+    assert [gap["what"] for gap in manifest(folder)["missing"]].count("further feedback calls") == 1
     assert len(records(folder, "stage1_feedback.jsonl")) == paid
     assert len(table(folder / "screen_report.csv")) == 3000
     assert f"Advisors scored {paid} of 3,000 rows" in (folder / "report.html").read_text(encoding="utf-8")

@@ -37,8 +37,9 @@ def _value(schema: Schema, name: str, dice: Random) -> Any:
             count = dice.randint(least, schema.get("maxItems", least + 2))
             return [_value(schema.get("items", {}), name, dice) for _ in range(count)]
         case "integer" | "number":
-            low = schema.get("minimum", schema.get("exclusiveMinimum", 0))
-            drawn = dice.uniform(low, schema.get("maximum", schema.get("exclusiveMaximum", low + 10)))
+            low: Any = schema.get("minimum", schema.get("exclusiveMinimum", 0))
+            high: Any = schema.get("maximum", schema.get("exclusiveMaximum", low + 10))
+            drawn = dice.uniform(low, high)
             return round(drawn) if schema["type"] == "integer" else round(drawn, 2)
         case "boolean":
             return dice.random() < 0.5
