@@ -1,11 +1,10 @@
 """A back-test: past deals with their outcomes, and how well the judges' order agrees with them."""
 
-from pathlib import Path
 from typing import Literal
 
 from incubator.schemas.base import Record
 from incubator.schemas.deals import Assessment, Deal
-from incubator.schemas.run import Manifest
+from incubator.schemas.run import FolderRecord
 
 
 class Case(Record):
@@ -20,17 +19,19 @@ class History(Record):
     """The user's file as a back-test reads it. A resume goes on from this, and not from the file."""
 
     format_version: Literal[1] = 1
-    outcome_column: str
+    file_sha256: str = ""
+    asked: dict[str, list[str]] = {}
+    """What each flag on the reading of the file was given, so that a resume can tell a change."""
     positive: list[str]
     keep_names: bool
     cases: list[Case]
     without_outcome: int = 0
     unreadable: int = 0
     """Rows with an outcome that no judge is asked about: those skipped, and second listings."""
-    giveaways: dict[str, str] = {}
-    """The columns that are withheld for giving the outcome away, and how each does."""
+    notes: list[str] = []
+    """What was skipped, masked and withheld."""
     warnings: list[str] = []
-    """What may still give it away."""
+    """What may still give the outcome away."""
 
 
 class Agreement(Record):
@@ -68,10 +69,12 @@ class Judged(Record):
     baselines: dict[str, float]
 
 
-class BacktestRecord(Record):
-    folder: Path
-    manifest: Manifest
+class BacktestRecord(FolderRecord):
     history: History
     judged: list[Judged]
     """Best first."""
     agreement: Agreement
+
+    @property
+    def has_results(self) -> bool:
+        return bool(self.judged)

@@ -1,15 +1,20 @@
 """Reads past deals, and keeps from the judges whatever would tell them how each one ended."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from incubator.backtesting.giveaways import gives_away
 from incubator.backtesting.masking import masked
+from incubator.config.options import BacktestOptions
 from incubator.errors import ConfigError
+from incubator.intake import read_rows
 from incubator.intake.grid import listed, quoted
 from incubator.intake.headings import key
-from incubator.intake.sheet import Column, Entry, Sheet
+from incubator.intake.request import MAX_BYTES
+from incubator.intake.sheet import Column, Entry
+from incubator.intake.text import read_bytes
 from incubator.schemas.backtest import Case, History
 from incubator.schemas.deals import Deal
 from incubator.screening.identity import deal_of_row, told_apart
@@ -18,19 +23,21 @@ from incubator.screening.planted import without_planted
 _NO_OUTCOME = {"", "-", "--", "\u2013", "\u2014", "?", "n/a", "#n/a", "null", "nan"}
 
 
-def history_of(
-    sheet: Sheet,
-    path: Path,
-    outcome_column: str,
-    positive: Sequence[str],
-    *,
-    keep_names: bool = False,
-    keep_column: Sequence[str] = (),
-) -> History:
-    """`sheet` was read with `outcome_column`."""
+def read_history(options: BacktestOptions) -> History:
+    if not (options.file and options.outcome_column):
+        raise ConfigError(
+            "Name a file of past deals and the column with their outcomes, as in "
+            "`incubator backtest past.csv --outcome-column Decision --positive Invested`."
+        )
+    path, outcome_column, keep_names = (
+        Path(options.file).expanduser(),
+        options.outcome_column,
+        options.keep_names,
+    )
+    sheet = read_rows(path, outcome_column=outcome_column, **options.columns())
     known = [entry for entry in sheet.entries if _plain(entry.outcome or "") not in _NO_OUTCOME]
     where = f"column {quoted(outcome_column)} of {path}"
-    wanted = _positive_values(positive, known, where)
+    wanted = _positive_values(_texts(options.positive), known, where)
     entries = [entry for entry in known if not entry.skipped]
     deals = told_apart([deal_of_row(entry.source, f"{path.name}, {sheet.counted_in}") for entry in entries])
     cases = [
@@ -46,7 +53,8 @@ def history_of(
         )
 
     telling = _telling_columns(cases)
-    kept = {"description", *(column.heading for column in sheet.columns if _is_among(column, keep_column))}
+    asked_for = [column.heading for column in sheet.columns if _is_among(column, options.keep_column or ())]
+    kept = {"description", *asked_for}
     giveaways = {label: how for label, how in telling.items() if label not in kept}
     shown = [without_planted(case.deal) for case in cases]
     shown = [_without_columns(deal, giveaways) for deal in (shown if keep_names else masked(shown))]
@@ -58,15 +66,47 @@ def history_of(
     if not keep_names and not sheet.headings("name"):
         warnings.append("No column of names was found, so names are not masked. Name it with --name-column.")
     return History(
-        outcome_column=outcome_column,
+        file_sha256=sheet.file_sha256,
+        asked=_asked(options),
         positive=list(wanted.values()),
         keep_names=keep_names,
         cases=[case.model_copy(update={"deal": deal}) for case, deal in zip(cases, shown, strict=True)],
         without_outcome=len(sheet.entries) - len(known),
         unreadable=len(known) - len(cases),
-        giveaways=giveaways,
+        notes=[
+            *sheet.notes,
+            *(
+                f"Withheld {quoted(label)}, which gives the outcome away by {how}. --keep-column shows it."
+                for label, how in giveaways.items()
+            ),
+        ],
         warnings=warnings,
     )
+
+
+def refuse_another(history: History, options: BacktestOptions) -> None:
+    """A resume may repeat the first command, or leave any of it out."""
+    changed = [name for name, values in _asked(options).items() if values != history.asked.get(name)]
+    if options.file:
+        data = read_bytes(Path(options.file).expanduser(), what="file", max_bytes=MAX_BYTES["ideas"])
+        changed += ["file"] * (hashlib.sha256(data).hexdigest() != history.file_sha256)
+    if changed:
+        raise ConfigError(
+            f"Cannot resume with another {', '.join(changed)}: that would alter finished work. "
+            "Leave it out, or start a new run."
+        )
+
+
+def _asked(options: BacktestOptions) -> dict[str, list[str]]:
+    own = {name: getattr(options, name) for name in ("outcome_column", "positive", "keep_names")}
+    given = {name: ",".join(_texts(value)) for name, value in (own | options.columns()).items() if value}
+    return {name: sorted(map(_plain, text.split(","))) for name, text in given.items()}
+
+
+def _texts(value: object) -> list[str]:
+    """From Python, the positive value may be one or several, and a number or True."""
+    several = value if isinstance(value, list | tuple | set) else [value]
+    return [str(each) for each in several if each is not None]
 
 
 def _plain(outcome: str) -> str:

@@ -1,22 +1,25 @@
-"""What a back-test writes: its page, its figures, and its rows for a spreadsheet."""
+"""Everything that a user reads after a back-test."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from rich.console import Console
 
 from incubator.backtesting.agreement import CHANCE, FEWEST_TO_TELL, merits
 from incubator.backtesting.statistics import recall_curve
 from incubator.intake.grid import listed
 from incubator.report import run_facts
 from incubator.report.advice import advice
-from incubator.report.notices import notices
+from incubator.report.cards import Card, top_card
+from incubator.report.digest import Digest, digest_of
+from incubator.report.notices import DISCLAIMER, Notice, notices_of
 from incubator.report.outline import Figure, Point, Table, labelled
 from incubator.report.pages import render
-from incubator.report.tables import Row, _csv
+from incubator.report.printer import Printer
+from incubator.report.tables import Row, csv_text
 from incubator.report.text import cell, counted, money, shorten
 from incubator.schemas.backtest import Agreement, BacktestRecord, Judged
-from incubator.schemas.run import RunRecord
 from incubator.store import layout
 from incubator.store.files import write_whole
 
@@ -37,11 +40,39 @@ class Miss(NamedTuple):
     reasons: list[Point]
 
 
-def write_backtest(record: BacktestRecord) -> None:
+def write_reports(record: BacktestRecord) -> None:
     """Reports whatever exists, however far the run got."""
     write_whole(record.folder / FIGURES, record.agreement.model_dump_json(indent=2) + "\n")
     write_whole(record.folder / ROWS_CSV, _rows_csv(record))
     write_whole(record.folder / layout.REPORT, _page(record))
+
+
+def print_result(record: BacktestRecord, console: Console) -> None:
+    printer = Printer(console)
+    printer.notices(_notices(record))
+    for line in _in_brief(record.agreement):
+        printer.say(line)
+    printer.ending(record.manifest, record.folder, has_opinions=record.has_results)
+
+
+def digest(record: BacktestRecord) -> Digest:
+    manifest = record.manifest
+    title = f"Incubator back-test {manifest.status}, {manifest.started_at:%Y-%m-%d}"
+    return digest_of(manifest, record.folder, title, [_in_brief(record.agreement)])
+
+
+def cards(record: BacktestRecord, report_link: str) -> list[Card]:
+    text = render(
+        "backtest.md",
+        manifest=record.manifest,
+        link=report_link,
+        lines=_in_brief(record.agreement),
+        notices=_notices(record),
+        advice=advice(record.manifest, record.folder),
+        disclaimer=DISCLAIMER,
+        report=str(record.folder.absolute() / layout.REPORT),
+    )
+    return [top_card("backtest", record.manifest, report_link, text)]
 
 
 def doubt(found: Agreement) -> str:
@@ -56,9 +87,10 @@ def doubt(found: Agreement) -> str:
     if not unbeaten:
         return ""
     rivals = listed([f"{area:.2f} for {_BASELINES[name]}" for name, area in unbeaten.items()])
+    which = "the" if unbeaten == measured else "both"
     is_ahead = (found.auc or 0) > max(0.5, *unbeaten.values())
     return (
-        f"The panel does not beat {'' if CHANCE in found.beats else 'chance or '}the free baselines"
+        f"The panel does not beat {'' if CHANCE in found.beats else 'chance or '}{which} free baselines"
         f"{' by more than luck explains' if is_ahead else ''}: its AUC is {found.auc:.2f}, against {rivals}."
     )
 
@@ -69,6 +101,30 @@ def finding(found: Agreement) -> str:
     hits, by_chance = (f"{round(share * found.positives, 1):,g}" for share in (found.recall["20"], 0.2))
     deals, verb = counted(found.positives, "deal"), "is" if hits == "1" else "are"
     return f"{hits} of your {deals} {verb} in the top fifth; chance gives {by_chance}."
+
+
+def _in_brief(found: Agreement) -> list[str]:
+    lines = [doubt(found), finding(found), _left_out(found)]
+    if found.auc is not None:
+        each = ", ".join(
+            f"{name} {_area(area)}" for name, area in [*found.judges.items(), *found.baselines.items()]
+        )
+        lines.append(f"AUC {found.auc:.2f} on {counted(found.rows, 'row')} ({_interval(found)}): {each}.")
+    return list(filter(None, lines))
+
+
+def _interval(found: Agreement) -> str:
+    return f"{found.interval_level:.0%} interval {_area(found.auc_low)} to {_area(found.auc_high)}"
+
+
+def _left_out(found: Agreement) -> str:
+    counts = [f"{count:,} {_LEFT_OUT[why]}" for why, count in found.left_out.items() if count]
+    return f"Left out: {listed(counts)}." if counts else ""
+
+
+def _notices(record: BacktestRecord) -> list[Notice]:
+    names = {case.deal.deal_id: case.deal.name for case in record.history.cases}
+    return notices_of(record.manifest, names, [])
 
 
 def _page(record: BacktestRecord) -> str:
@@ -85,7 +141,7 @@ def _page(record: BacktestRecord) -> str:
         found=found,
         doubt=doubt(found),
         finding=finding(found),
-        notices=notices(RunRecord(folder=record.folder, manifest=record.manifest)),
+        notices=_notices(record),
         advice=advice(record.manifest, record.folder),
         overview=_overview(record),
         curves={
@@ -96,7 +152,7 @@ def _page(record: BacktestRecord) -> str:
         orders=_orders(record),
         missed=_misses(judged, positive=True),
         overrated=_misses(judged, positive=False),
-        withheld=_withheld(record),
+        choices=_choices(record),
         facts=run_facts,
     )
 
@@ -106,18 +162,12 @@ def _area(auc: float | None) -> str:
 
 
 def _overview(record: BacktestRecord) -> list[Figure]:
-    found, manifest = record.agreement, record.manifest
-    interval = f"{found.interval_level:.0%} interval {_area(found.auc_low)} to {_area(found.auc_high)}"
-    left_out = [f"{count:,} {_LEFT_OUT[why]}" for why, count in found.left_out.items() if count]
+    found = record.agreement
     return [
-        Figure("AUC", _area(found.auc), "" if found.auc is None else interval),
-        Figure("Rows", f"{found.rows:,}", f"Left out: {listed(left_out)}" if left_out else ""),
+        Figure("AUC", _area(found.auc), "" if found.auc is None else _interval(found)),
+        Figure("Rows", f"{found.rows:,}", _left_out(found)),
         Figure("Positives", f"{found.positives:,}", shorten(", ".join(record.history.positive), 80)),
-        Figure(
-            "Simulated spend" if manifest.simulated else "Spend",
-            money(manifest.cost_usd),
-            f"of a {money(manifest.settings.pipeline.budget)} budget",
-        ),
+        run_facts.cost(record.manifest),
     ]
 
 
@@ -168,17 +218,16 @@ def _reasons(row: Judged) -> list[Point]:
     return reasons
 
 
-def _withheld(record: BacktestRecord) -> list[Point]:
-    history = record.history
-    seen = dict.fromkeys(part.label for case in history.cases for part in case.deal.material)
-    giveaways = [f"“{shorten(label, 60)}”, by {how}" for label, how in history.giveaways.items()]
+def _choices(record: BacktestRecord) -> list[Point]:
+    criteria = record.manifest.settings.criteria
+    assert criteria
+    seen = dict.fromkeys(part.label for case in record.history.cases for part in case.deal.material)
     return labelled(
         {
-            "Shown": listed([shorten(label, 60) for label in seen], 40),
-            "The outcome": f"“{history.outcome_column}” was withheld.",
-            "Gave it away": f"{'; '.join(giveaways)}. Withheld too; --keep-column shows one."
-            if giveaways
-            else "",
+            "Columns shown": listed([shorten(label, 60) for label in seen], 40),
+            "Must-haves": "\n".join(criteria.must.values()),
+            "Exclusions": "\n".join(criteria.exclude.values()),
+            "Scorecard": ", ".join(f"{name} {line.weight:g}" for name, line in criteria.scorecard.items()),
         }
     )
 
@@ -201,4 +250,4 @@ def _rows_csv(record: BacktestRecord) -> str:
         for row, (first, _) in zip(record.judged, _places(record.judged), strict=True)
     ]
     first_columns = ["id", "name", "outcome", "positive", "rank", "score", "excluded"]
-    return _csv([*first_columns, *judges, *_BASELINES, "simulated"], rows)
+    return csv_text([*first_columns, *judges, *_BASELINES, "simulated"], rows)

@@ -4,10 +4,10 @@ import random
 import pytest
 
 from incubator.backtesting.giveaways import gives_away
-from incubator.backtesting.history import history_of
+from incubator.backtesting.history import read_history
 from incubator.backtesting.masking import masked
+from incubator.config.options import BacktestOptions
 from incubator.errors import ConfigError
-from incubator.intake import read_rows
 from tests.support.deals import deal
 
 POSITIVES = [number % 4 == 0 for number in range(40)]
@@ -22,8 +22,8 @@ def read(tmp_path, positive=("yes",), keep_names=False, keep_column=(), **column
     path = tmp_path / "past.csv"
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
-    sheet = read_rows(path, outcome_column="Backed", keep_column=keep_column)
-    return history_of(sheet, path, "Backed", positive, keep_names=keep_names, keep_column=keep_column)
+    options = {"positive": positive, "keep_names": keep_names, "keep_column": keep_column}
+    return read_history(BacktestOptions(path, outcome_column="Backed", **options))
 
 
 def shown(history):
@@ -45,6 +45,7 @@ def test_judges_get_neither_the_outcome_nor_the_name(tmp_path):
         (["Invested", "INVESTED ", "Exited", "No"], ["exited, Invested,"], 30),
         (["Yes, led", "Yes", "No", "No"], ["yes, led"], 10),
         (["1.0", "0.0", "0.0", "0.0"], ["1"], 10),
+        (["1", "1", "1", "0"], 0, 10),
     ],
 )
 def test_positive_values_match_as_a_person_would_match_them(tmp_path, cells, positive, count):
@@ -78,7 +79,7 @@ def test_rows_that_are_left_out_are_counted(tmp_path):
 def test_a_telling_column_is_withheld_unless_it_is_asked_for(tmp_path):
     seats = ["Observer" if positive else "" for positive in POSITIVES]
     history = read(tmp_path, Board=seats)
-    assert history.giveaways == {"Board": "whether it is filled in"}
+    assert history.notes[-1].startswith('Withheld "Board", which gives the outcome away by whether it is')
     assert "Board" not in shown(history)
     kept = read(tmp_path, keep_column=["board"], Board=seats)
     assert shown(kept)["Board"] == "Observer"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from incubator.backtesting.agreement import agreement_of, judged_cases
-from incubator.report.backtest import doubt, finding, write_backtest
+from incubator.report.backtest import doubt, finding, write_reports
 from incubator.schemas.backtest import BacktestRecord, Case, History
 from incubator.screening.funnel import Funnel
 from incubator.screening.heard import Heard
@@ -29,17 +29,20 @@ def backtest(folder, opinions, rows=60, text=lambda at: "Sells pumps.", name="d{
         )
         for at in range(rows)
     ]
-    history = History(outcome_column="Decision", positive=["Invested"], keep_names=False, cases=cases)
+    history = History(positive=["Invested"], keep_names=False, cases=cases)
     funnel = Funnel([case.deal for case in cases], CRITERIA, 0, JUDGES, [], [])
     heard = Heard([one for at in range(rows) for one in opinions(at)])
     vectors = np.random.default_rng(0).normal(size=(rows, 8)).astype("float32")
     judged = judged_cases(history, funnel, heard, vectors)
     agreement = agreement_of(history, judged, funnel, simulated=False)
     manifest = build_run(folder, ventures=2, ideas=2, providers=(*JUDGES, "other")).manifest
+    manifest = manifest.model_copy(
+        update={"settings": manifest.settings.model_copy(update={"criteria": CRITERIA})}
+    )
     record = BacktestRecord(
         folder=folder, manifest=manifest, history=history, judged=judged, agreement=agreement
     )
-    write_backtest(record)
+    write_reports(record)
     return record
 
 

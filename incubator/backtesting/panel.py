@@ -1,0 +1,42 @@
+"""Who reads what: each judge every row, so that each has a figure of its own."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+from incubator.judging.draw import lot
+from incubator.money.estimate import Planned
+from incubator.schemas.backtest import History
+from incubator.schemas.settings import Settings
+from incubator.schemas.steps import ASSESSMENT
+from incubator.screening.docket import Docket
+from incubator.screening.forecast import planned_calls
+from incubator.screening.funnel import MOST_LOOKS, Funnel
+from incubator.screening.heard import Ask, Heard
+
+
+class EveryJudge(Funnel):
+    def more_looks(self, heard: Heard) -> list[Ask]:
+        """One more for each row, so money that runs short is spread evenly."""
+        judges = [judge for judge in self.advisors if judge not in heard.retired]
+        asks = []
+        for deal in self.readable:
+            unasked = {Ask(ASSESSMENT.name, deal, judge) for judge in judges} - heard.tried
+            asks += sorted(unasked, key=lambda ask: lot(f"{ask.deal_id} {ask.judge}"))[:1]
+        return asks
+
+
+def docket_of(settings: Settings, history: History) -> Docket:
+    assert settings.criteria
+    judges = settings.roles.advisors[: settings.pipeline.panel_size or MOST_LOOKS]
+    deals = [case.deal for case in history.cases]
+    funnel = EveryJudge(deals, settings.criteria, places=0, advisors=judges, investors=[], advisor_roles=[])
+    return Docket(settings, funnel)
+
+
+def planned_looks(docket: Docket) -> Iterator[Planned]:
+    """Each is as long as a screen's first look."""
+    funnel = docket.funnel
+    for _, step, tokens in islice(planned_calls(docket, high=False), 1):
+        for deal, judge in product(funnel.readable, funnel.advisors):
+            if Ask(step.name, deal, judge) not in docket.heard.tried:
+                yield judge, step, tokens

@@ -1,0 +1,98 @@
+"""The job of `backtest`: the history as judges may see it, and how far their opinions agree with it."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from incubator.backtesting.agreement import agreement_of, judged_cases
+from incubator.backtesting.baselines import text_of
+from incubator.backtesting.history import read_history, refuse_another
+from incubator.backtesting.panel import docket_of, planned_looks
+from incubator.config.options import BacktestOptions
+from incubator.config.resolve import Setup
+from incubator.errors import ConfigError
+from incubator.memory.embedding import EmbedderUnavailable, Matrix, load_embedder
+from incubator.memory.search import searchable
+from incubator.memory.vectors import VectorCache
+from incubator.money.estimate import Planned
+from incubator.run.jobs.base import Job
+from incubator.run.jobs.screen import ROWS
+from incubator.run.run import Run
+from incubator.schemas.backtest import BacktestRecord, History
+from incubator.schemas.deals import Paid
+from incubator.screening.docket import Docket
+from incubator.screening.reuse import taking_up
+from incubator.store import layout
+from incubator.store.lines import read_lines
+from incubator.store.reading import read_records
+
+HISTORY = "input_history.jsonl"
+
+
+class BacktestJob(Job[Docket, Docket]):
+    reports_module = "incubator.report.backtest"
+    estimate_note = (
+        "Each judge reads every row. The low end has terse replies and no thinking, and the high end has "
+        "long replies and thinking."
+    )
+
+    def __init__(self, setup: Setup, notify: Callable[[str], None]) -> None:
+        super().__init__(setup, notify)
+        options = setup.options
+        if setup.resume_dir:
+            self.history = _stored(setup.resume_dir)
+            if isinstance(options, BacktestOptions):
+                refuse_another(self.history, options)
+        else:
+            assert isinstance(options, BacktestOptions)
+            self.history = read_history(options)
+            for note in self.history.notes:
+                notify(note)
+        self.docket = self._with_saved_work(setup.resume_dir)
+
+    def planned(self, *, high: bool) -> Iterable[Planned]:
+        return planned_looks(self.docket)
+
+    def begin(self, run: Run) -> None:
+        if not self.setup.resume_dir:
+            run.save(HISTORY, [self.history])
+        for warning in self.history.warnings:
+            run.warn(warning)
+
+    def rows(self, run: Run) -> list[str]:
+        return ROWS[:2]
+
+    def start(self, run: Run) -> Docket:
+        return self.docket.plus((), (), run.retired_seats())
+
+    def gather(self, run: Run, result: Docket | None) -> BacktestRecord:
+        docket = result or self._with_saved_work(run.folder.path)
+        # Whoever has pressed Ctrl-C does not want to wait for a long list to be embedded.
+        vectors = None if run.signalled else self._vectors(run)
+        judged = judged_cases(self.history, docket.funnel, docket.heard, vectors)
+        run.save(layout.ASSESSMENTS, (one for row in judged for one in row.assessments))
+        return BacktestRecord(
+            folder=run.folder.path,
+            manifest=run.manifest,
+            history=self.history,
+            judged=judged,
+            agreement=agreement_of(self.history, judged, docket.funnel, simulated=run.settings.simulated),
+        )
+
+    def _with_saved_work(self, folder: Path | None) -> Docket:
+        bought = read_lines(folder / layout.BOUGHT, Paid) if folder else []
+        return taking_up(docket_of(self.setup.settings, self.history), bought)
+
+    def _vectors(self, run: Run) -> Matrix | None:
+        try:
+            embedder = load_embedder(simulated=run.settings.simulated)
+        except EmbedderUnavailable as error:
+            run.warn(f"The baseline of nearest neighbours was not measured. {error}")
+            return None
+        texts = [searchable("", text_of(case.deal)) for case in self.history.cases]
+        return VectorCache(embedder, self.setup.out / ".cache").vectors(texts)
+
+
+def _stored(folder: Path) -> History:
+    for history in read_records(folder / HISTORY, History):
+        return history
+    raise ConfigError(f"{folder / HISTORY} is gone. Restore it, or start a new run.")
