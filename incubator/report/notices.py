@@ -87,7 +87,14 @@ def _about_the_judges(manifest: Manifest) -> list[Notice]:
 def _warnings(manifest: Manifest) -> list[str]:
     files = filter(None, [manifest.settings.ideas_file, manifest.settings.companies_file])
     routine = tuple(note for file in files for note in file.notes if _ROUTINE_NOTE.match(note))
+    routine += tuple(routine_notes_on_deals(manifest))
     return [warning for warning in dict.fromkeys(manifest.warnings) if not warning.endswith(routine)]
+
+
+def routine_notes_on_deals(manifest: Manifest) -> list[str]:
+    """A screen reads many files, and keeps its notes on them only as warnings, each after a file's name."""
+    warnings = dict.fromkeys(manifest.warnings if manifest.settings.kind == "screen" else [])
+    return [warning for warning in warnings if _ROUTINE_NOTE.match(warning.partition(": ")[2])]
 
 
 def _listed(title: str, lines: list[str], whole_list: str) -> Notice:

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from incubator.report import run_facts
 from incubator.report.advice import advice
-from incubator.report.notices import DISCLAIMER
+from incubator.report.notices import DISCLAIMER, routine_notes_on_deals
 from incubator.report.outline import Figure, Point, labelled
 from incubator.report.pages import render
 from incubator.report.screen import news, opinions
@@ -50,6 +50,7 @@ def report_page(view: ScreenView) -> str:
         opinions=opinions,
         facts=run_facts,
         choices=_choices(record.manifest.settings),
+        reading=list(map(Point, routine_notes_on_deals(record.manifest))),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

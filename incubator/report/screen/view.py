@@ -19,6 +19,8 @@ from incubator.schemas.screen import ScreenRecord
 VERDICTS: tuple[DealVerdict, ...] = get_args(DealVerdict)
 TOP = 10
 
+# A slide's lines end in no stop, and would run together on one line.
+_BARE_LINE_END = re.compile(r"(?<=\w) ?\n+(?=[A-Z\d])")
 _HELD = re.compile(r"\b(portfolio|portco|invested|won|active investment|current investment)\b", re.IGNORECASE)
 _NOT_HELD = re.compile(r"\b(not?|non|never|ex|former|exited|anti|won't)\b", re.IGNORECASE)
 
@@ -52,7 +54,8 @@ class Entry:
         """The first that its material says. What a judge found to be planted is still in `material`."""
         planted = {passage.label for passage in self.outcome.planted if passage not in self.deal.planted}
         parts = (part for part in self.deal.material if part.label not in {"name", *planted})
-        return next((part for part in parts if part.value.strip()), None)
+        first = next((part for part in parts if part.value.strip()), None)
+        return first and Detail(label=first.label, value=_BARE_LINE_END.sub(" · ", first.value.strip()))
 
     @property
     def worth_meeting(self) -> bool:

@@ -128,6 +128,19 @@ def test_every_deal_shows_why(record):
     assert "possible portfolio conflict; status: Portfolio" in first
 
 
+def test_only_a_note_of_something_lost_is_a_warning(tmp_path):
+    lost, routine = "crm.csv: Skipped row 9: no description.", "crm.csv: Withheld as contact details: Email."
+    page = written(build_screen(tmp_path, deals=3, warnings=[routine, lost]))
+    top, _, rest = page.partition('<section id="deals">')
+    assert (lost in top, routine in top, routine in rest) == (True, False, True)
+
+
+def test_a_title_slide_s_lines_stay_apart(record):
+    slide = Detail(label="slide 1", value="Acme\nClaims for\nfreight.\nFounded in 2025")
+    memo = words(first_memo(with_outcome(record, 0, deal={"material": [slide]})))
+    assert "Acme · Claims for freight. Founded in 2025 slide 1" in memo
+
+
 def test_what_is_new_is_told_only_against_an_earlier_screen(record):
     assert "Since the last" not in words(written(record)) + digest(record).body + printed(record)
     assert f"- {record.outcomes[0].deal.name} (meet, " in digest(record).body
