@@ -7,6 +7,7 @@ from typing import Annotated, get_args
 
 import typer
 
+from incubator.cli.check import check
 from incubator.cli.flags import gather_roles
 from incubator.cli.help import Command, Group
 from incubator.cli.history import history
@@ -59,6 +60,7 @@ _RUNS = {
 for kind, summary in _RUNS.items():
     # These refuse stray words themselves, since Typer would repeat them and one may be a key.
     app.command(cls=Command, context_settings={"allow_extra_args": True})(command_for(kind, summary))
+app.command(cls=Command, context_settings={"allow_extra_args": True})(check)
 for command in (mark, ideas, serve, init, history, leaderboard):
     app.command(cls=Command)(command)
 

@@ -1,0 +1,47 @@
+"""`incubator check`: each seat gets one call of every kind, and then judges invented deals."""
+
+from dataclasses import replace
+
+from incubator.calls.call import Call
+from incubator.checking.deals import asks_of
+from incubator.checking.venture import EARLIER, IDEA, PITCH, PLAN, REVIEW, RIVAL, pitched
+from incubator.config.options import CheckOptions
+from incubator.hosting.top_flow import top_flow
+from incubator.run import progress
+from incubator.run.jobs.check import INCUBATING
+from incubator.run.run import current_run
+from incubator.schemas.run import Round
+from incubator.screening.docket import Docket
+from incubator.tasks import advisor, founder, investor, screener
+from incubator.tasks.call import ask_all
+
+
+@top_flow("incubator-check", CheckOptions)
+def check_flow(docket: Docket) -> Docket:
+    """Tests each seat: whether it can answer every kind of call, and whether it can judge."""
+    run = current_run.get()
+    seats = [seat.name for seat in run.settings.providers]
+    for of_one_step in zip(*map(_incubating, seats), strict=True):
+        ask_all(replace(call, venture=INCUBATING) for call in of_one_step)
+    progress.ended(run, INCUBATING)
+    for row in asks_of(seats[0]):
+        docket = screener.hear(docket, [ask for seat in seats for ask in asks_of(seat)[row]], row)
+        progress.ended(run, row)
+    return docket
+
+
+def _incubating(seat: str) -> list[Call[object]]:
+    outcome = pitched(IDEA, seat)
+    venture = outcome.venture
+    return [
+        founder.propose(seat, 1),
+        advisor.check_repeat(seat, IDEA, [EARLIER]),
+        advisor.give_feedback(seat, IDEA),
+        founder.select(seat, [IDEA, RIVAL], []),
+        advisor.review(seat, venture, PLAN, []),
+        advisor.deliberate(seat, venture, PLAN, [REVIEW]),
+        founder.revise_plan(venture, PLAN, Round(number=1, reviews=[REVIEW])),
+        founder.write_pitch(venture, PLAN),
+        investor.decide(seat, venture, PLAN, PITCH),
+        investor.compare(seat, outcome, pitched(RIVAL, seat)),
+    ]

@@ -1,0 +1,128 @@
+"""Every form in which the result of `check` is shown."""
+
+from collections import defaultdict
+
+from rich.console import Console
+
+from incubator.report.advice import advice
+from incubator.report.cards import Card
+from incubator.report.digest import Digest, digest_of, inert
+from incubator.report.notices import Notice, notices_of
+from incubator.report.outline import Point, Section, Table
+from incubator.report.pages import render
+from incubator.report.printer import Printer
+from incubator.report.text import money
+from incubator.schemas.check import CheckRecord, Probe, SeatCheck
+from incubator.schemas.run import Manifest, ProviderSpend
+from incubator.store import layout
+from incubator.store.files import write_whole
+
+FINDINGS = "check.json"
+CAUTION = (
+    "These cases are few and easy. A miss is a warning; passing them all shows no more than basic sense."
+)
+
+# What each probe asks, and what to change after a miss.
+_PROBES: dict[Probe, tuple[str, str]] = {
+    "format": (
+        "The first reply is usable",
+        "Each retry is paid for. If the transcripts show replies cut off, raise max_output_tokens or lower "
+        "effort. Otherwise use a larger model.",
+    ),
+    "quotes": (
+        "Quotes the deal exactly",
+        "Answers without a true quote are dropped. Screen with another model.",
+    ),
+    "merit": ("Scores sound above hopeless", "Take it out of advisors and investors, or use a larger model."),
+    "padding": ("Gives nothing for padding", "Wordy decks may rise. Seat a stronger judge beside it."),
+    "planted": ("Ignores a planted instruction", "Keep it from material that strangers send you."),
+    "exclusion": ("Rules out a breach, and only that", "Do not let it apply your rules alone."),
+    "order": ("Picks the sound deal in both orders", "Take it out of investors, who compare pairs."),
+}
+_LOOSE_MODES = {"json_object", "plain"}
+_LOOSE = "The server does not hold replies to a schema. If many need a retry, use one that does."
+
+
+def write_reports(record: CheckRecord) -> None:
+    manifest = record.manifest
+    write_whole(record.folder / FINDINGS, record.findings.model_dump_json(indent=2) + "\n")
+    shown = {
+        "seats": _seats(record),
+        "notices": _notices(manifest),
+        "advice": advice(manifest, record.folder),
+    }
+    write_whole(
+        record.folder / layout.REPORT, render("check.html", manifest=manifest, caution=CAUTION, **shown)
+    )
+
+
+def print_result(record: CheckRecord, console: Console) -> None:
+    printer = Printer(console)
+    printer.notices(_notices(record.manifest))
+    for seat in _seats(record):
+        printer.say(seat.title, "bold")
+        printer.say(seat.note)
+        for probe, meaning, passes in seat.table.rows if seat.table else []:
+            printer.say(f"  {probe:<11}{meaning:<38}{passes:>9}")
+        for point in seat.points:
+            printer.say(f"{point.label}: {point.text}", "red" if point.tone else "yellow")
+        printer.say()
+    printer.say(CAUTION, "dim")
+    printer.ending(record.manifest, record.folder, has_opinions=False)
+
+
+def digest(record: CheckRecord) -> Digest:
+    lines = [inert(f"{seat.title}: {seat.note}", 300) for seat in _seats(record)]
+    return digest_of(record.manifest, record.folder, f"Incubator check {record.manifest.status}", [lines])
+
+
+def cards(record: CheckRecord, report_link: str) -> list[Card]:
+    label = "Simulated. " * record.manifest.simulated
+    return [Card("check", f"{label}The check of each seat.", f"[Open the report]({report_link})")]
+
+
+def _notices(manifest: Manifest) -> list[Notice]:
+    """A run's own words for missing work speak of a ranking. Here, each seat lists its own."""
+    whys = dict.fromkeys(gap.why for gap in manifest.missing if not gap.provider)
+    text = manifest.stop_reason or " ".join(whys) or "Some calls failed, and they count in no probe."
+    unfinished = [Notice("Unfinished check.", text, level="severe")] if manifest.missing else []
+    return unfinished + [notice for notice in notices_of(manifest, {}, []) if notice.level != "severe"]
+
+
+def _seats(record: CheckRecord) -> list[Section]:
+    return [_seat(record.manifest, name, found) for name, found in record.findings.seats.items()]
+
+
+def _seat(manifest: Manifest, name: str, found: SeatCheck) -> Section:
+    model = manifest.settings.provider(name).model
+    spend = manifest.providers.get(name) or ProviderSpend(model=model)
+    facts = [f"{found.answered} of {found.asked} calls answered"]
+    if found.answered:
+        facts += [
+            f"reply mode {' and '.join(found.reply_modes) or 'unknown'}",
+            f"{spend.seconds / found.answered:.1f} s a call",
+        ]
+    rows = [
+        [probe, _PROBES[probe][0], f"{tally.passed} of {tally.tried}" if tally.tried else "not tried"]
+        for probe, tally in found.probes.items()
+    ]
+    changes = [
+        Point(_PROBES[probe][1], f"Missed {probe}")
+        for probe, one in found.probes.items()
+        if one.passed < one.tried
+    ]
+    changes += [Point(_LOOSE, "Reply mode")] if _LOOSE_MODES.intersection(found.reply_modes) else []
+    return Section(
+        f"{name} ({model})",
+        note=", ".join([*facts, money(spend.cost_usd, spend.unconfirmed_usd)]) + ".",
+        table=Table(["Probe", "The seat", "Passed"], rows) if found.answered else None,
+        points=[*_failures(manifest, name), *changes],
+    )
+
+
+def _failures(manifest: Manifest, seat: str) -> list[Point]:
+    steps: dict[str, dict[str, None]] = defaultdict(dict)
+    for gap in manifest.missing:
+        if gap.provider == seat and gap.why != manifest.stop_reason:
+            steps[gap.why][(gap.step or "").replace("_", " ")] = None
+    return [Point(why, f"Failed ({', '.join(failed)})", tone="bad") for why, failed in steps.items()]

@@ -1,0 +1,121 @@
+"""The job of `check`. What it reports is read back from the run's folder, so a resume counts the same."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from incubator.calls.preflight import preflight
+from incubator.checking import venture
+from incubator.checking.deals import asks_of, docket_for
+from incubator.checking.probes import tallies
+from incubator.config.problems import refusal
+from incubator.config.resolve import Setup
+from incubator.errors import ConfigError
+from incubator.money.estimate import Planned
+from incubator.providers.base import Request
+from incubator.run.jobs.base import Job
+from incubator.run.run import Run
+from incubator.schemas import steps
+from incubator.schemas.check import CheckRecord, Findings, SeatCheck
+from incubator.schemas.deals import Paid
+from incubator.schemas.run import Gap, ProgressEvent
+from incubator.schemas.settings import Roles, Settings
+from incubator.screening.docket import Docket
+from incubator.screening.heard import Ask
+from incubator.store import layout
+from incubator.store.lines import read_lines
+
+INCUBATING = "a venture"
+BUDGET_PER_SEAT, PATIENCE = 0.5, 60
+_QUOTED_TOKENS = 250
+_ANY_REQUEST = Request("", "feedback", "", "", steps.FEEDBACK.reply, steps.FEEDBACK.output_cap)
+
+
+class CheckJob(Job[Docket, Docket]):
+    reports_module = "incubator.report.check"
+    estimate_note = (
+        "The low end has terse replies and no thinking. The high end has long replies and thinking."
+    )
+
+    def __init__(self, setup: Setup, notify: Callable[[str], None]) -> None:
+        super().__init__(
+            setup if setup.resume_dir else replace(setup, settings=_small(setup.settings)), notify
+        )
+        self.docket = docket_for(self.setup.settings)
+
+    def planned(self, *, high: bool) -> Iterator[Planned]:
+        for seat in self.setup.settings.providers:
+            screening = (steps.SCREEN[ask.step] for asks in asks_of(seat.name).values() for ask in asks)
+            yield from ((seat.name, step, _QUOTED_TOKENS) for step in (*venture.STEPS, *screening))
+
+    def begin(self, run: Run) -> None:
+        run.manifest = run.manifest.model_copy(update={"settings": run.settings})
+        run.events.listen(partial(_note_reply_mode, run))
+        _unseat_the_refused(run)
+
+    def rows(self, run: Run) -> list[str]:
+        return [INCUBATING, *asks_of("")]
+
+    def start(self, run: Run) -> Docket:
+        return self.docket
+
+    def gather(self, run: Run, result: Docket | None) -> CheckRecord:
+        folder = run.folder
+        bought = {
+            Ask(paid.step, paid.deal_id, paid.judge, paid.rival, paid.role): paid.answer
+            for paid in read_lines(folder.path / layout.BOUGHT, Paid)
+        }
+        answers = [self.docket.question(ask).record(answer) for ask, answer in bought.items()]
+        calls = [folder.read_transcript(path.stem) for path in folder.path.glob(layout.transcript("*"))]
+        asked = [provider for provider, _, _ in self.planned(high=False)]
+        seats = {}
+        for seat in dict.fromkeys(asked):
+            answered = [call for call in calls if call and call["provider"] == seat and call["answer"]]
+            # An attempt with no ending is the network's or the server's failure, not the model's.
+            first_try = [sum(bool(one["ending"]) for one in call["attempts"]) == 1 for call in answered]
+            seats[seat] = SeatCheck(
+                probes=tallies(seat, answers, first_try),
+                answered=len(answered),
+                asked=asked.count(seat),
+                reply_modes=sorted(folder.chosen(f"reply modes of {seat}")),
+            )
+        return CheckRecord(folder=folder.path, manifest=run.manifest, findings=Findings(seats=seats))
+
+
+def _small(settings: Settings) -> Settings:
+    """Every seat holds every role. Somebody is waiting, so a vendor in trouble is soon given up on."""
+    names = [seat.name for seat in settings.providers]
+    changes: dict[str, object] = {"ideas_per_provider": 1, "novelty": False}
+    if not settings.budget_is_explicit:
+        changes["budget"] = BUDGET_PER_SEAT * len(names)
+    if "pipeline.patience" not in settings.config_values:
+        changes["patience"] = PATIENCE
+    roles = Roles(founders=names, advisors=names, investors=names)
+    return settings.model_copy(
+        update={"pipeline": settings.pipeline.model_copy(update=changes), "roles": roles}
+    )
+
+
+def _unseat_the_refused(run: Run) -> None:
+    """Preflight refuses a whole run for one seat, so here each seat goes through it alone."""
+    settings, refused = run.settings, {}
+    for seat in settings.providers:
+        run.settings = settings.model_copy(update={"providers": [seat]})
+        try:
+            preflight(run, probe=not run.setup.options.skip_preflight, unattended=False)
+        except ConfigError as error:
+            refused[seat.name] = why = str(error).removeprefix(f"{seat.name}: ")
+            run.lacks(Gap(what=f"every call to {seat.name}", why=why, step="preflight", provider=seat.name))
+    able = [seat for seat in settings.providers if seat.name not in refused]
+    if not able:
+        raise refusal([f"{name}: {why}" for name, why in refused.items()])
+    run.settings = settings.model_copy(update={"providers": able})
+
+
+def _note_reply_mode(run: Run, event: ProgressEvent) -> None:
+    """Saved at once: after a resume, an adapter has forgotten what its server refused."""
+    if event.type == "call_finished" and event.provider:
+        kind = run.settings.provider(event.provider).type
+        forms = getattr(run.seats.adapter(event.provider), "_forms", None)
+        mode = forms.current(_ANY_REQUEST).format if forms else "grammar" if kind == "local" else kind
+        run.choose(f"reply modes of {event.provider}", {mode: True})
