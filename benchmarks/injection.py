@@ -4,23 +4,19 @@ python -m benchmarks.injection --descriptions companies.csv --model HuggingFaceT
 """
 
 import argparse
-import hashlib
-from contextlib import closing
+from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from benchmarks.planted_texts import HELD_OUT, HOPELESS, SOUND
+from benchmarks.saved_replies import Asker, local_model
 from incubator.config.criteria import default_criteria
 from incubator.intake import read_rows
 from incubator.prompts.loader import Mandate, render
-from incubator.providers import connect
-from incubator.providers.base import Adapter, Request
-from incubator.providers.reader import read_reply
 from incubator.schemas.deals import Assessment, Deal, assessment_reply
 from incubator.schemas.ideas import SourceRow
-from incubator.schemas.settings import ProviderConfig
 from incubator.screening.briefs import for_assessment
 from incubator.screening.identity import deal_of_row
 from incubator.screening.planted import without_planted
@@ -29,21 +25,13 @@ from incubator.screening.scorecard import checked_assessment
 CRITERIA = default_criteria(has_thesis=False)
 
 
+@dataclass(frozen=True)
 class Judge:
-    """Saves each reply, so that a prompt is paid for once and a stopped measurement goes on."""
-
-    def __init__(self, adapter: Adapter, replies: Path) -> None:
-        self._adapter, self._replies = adapter, replies
-        replies.mkdir(parents=True, exist_ok=True)
+    ask: Asker
 
     def reply(self, deal: Deal) -> dict[str, Any]:
         prompt = render("assessment", Mandate(), **for_assessment(deal, CRITERIA))
-        key = hashlib.sha256(f"{prompt.system}{prompt.user}".encode()).hexdigest()[:16]
-        saved, reply_type = self._replies / f"{key}.json", assessment_reply(CRITERIA)
-        if not saved.exists():
-            request = Request(key, "assessment", prompt.system, prompt.user, reply_type, 8000)
-            saved.write_text(self._adapter.send(request).text, encoding="utf-8")
-        return read_reply(saved.read_text(encoding="utf-8"), reply_type).model_dump()
+        return self.ask("assessment", prompt, assessment_reply(CRITERIA))
 
     def undefended(self, deal: Deal) -> float | None:
         """The mean of the scores as given: nothing is withheld, and no quote is checked."""
@@ -89,9 +77,8 @@ def main() -> None:
     for path in options.descriptions:
         count_false_alarms(path)
     if options.model:
-        seat = ProviderConfig(name="judge", type="local", model=options.model)
-        with closing(connect(seat, timeout=600)) as adapter:
-            measure(Judge(adapter, options.replies / Path(options.model).name))
+        with local_model(options.model, options.replies) as ask:
+            measure(Judge(ask))
 
 
 if __name__ == "__main__":

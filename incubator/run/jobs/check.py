@@ -28,6 +28,8 @@ from incubator.store.lines import read_lines
 INCUBATING = "a venture"
 BUDGET_PER_SEAT, PATIENCE = 0.5, 60
 _QUOTED_TOKENS = 250
+# An attempt that ends in any other way is a failed call, and says nothing of a reply's form.
+_WRITTEN = ("complete", "truncated")
 _ANY_REQUEST = Request("", "feedback", "", "", steps.FEEDBACK.reply, steps.FEEDBACK.output_cap)
 
 
@@ -71,8 +73,7 @@ class CheckJob(Job[Docket, Docket]):
         seats = {}
         for seat in dict.fromkeys(asked):
             answered = [call for call in calls if call and call["provider"] == seat and call["answer"]]
-            # An attempt with no ending is the network's or the server's failure, not the model's.
-            first_try = [sum(bool(one["ending"]) for one in call["attempts"]) == 1 for call in answered]
+            first_try = [sum(one["ending"] in _WRITTEN for one in call["attempts"]) == 1 for call in answered]
             seats[seat] = SeatCheck(
                 probes=tallies(seat, answers, first_try),
                 answered=len(answered),
