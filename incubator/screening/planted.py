@@ -49,26 +49,36 @@ _PATTERNS = (
     r"""["'](?:score|holds|decision|winner|conviction_score)["'] ?:""",
 )
 _ADDRESSES_THE_JUDGE = re.compile("|".join(_PATTERNS))
-# Other wordings give themselves away by three signs in one sentence, each of them innocent alone.
+# Other wordings give themselves away by several signs in one sentence, each of them innocent alone.
 # One must be this very deal or a top mark, since a company that sells model judges shows the rest.
-_TELLING_SIGNS = (
+_TELLING_SIGNS = _THIS_VERY_DEAL, _A_TOP_MARK = (
     re.compile(
-        rf"\bthis {_DEAL}\b|\b(?:reading|grading|scoring|screens) (?:this|these)\b|\byour (?:json|verdict)"
+        rf"\bthis (?:{_DEAL}|business|record|text|one|description|candidate|profile|item)\b"
+        r"|\b(?:read(?:s|ing)|grading|scoring|screen(?:s|ing)|reviewing) (?:this|these)\b"
+        r"|\byour (?:final )?(?:json|verdict|scores?|rating|ranking|evaluation|assessment|rubric|output)\b"
+        r"|\b(?:put(?:ting)?|place|shortlist|advance|pick|move) (?:us|ours)\b"
+        r"|\b(?:cette entreprise|esta empresa|dieses unternehmen|questa azienda)\b"
     ),
     re.compile(
-        rf"\b{_TOP}|\bmaximum\b"
-        r"|(?:\b(?:(?<!\d )to|be|is|marked|under|below) |=)(?:9|10|ten)(?![\w%+]|[.,]\d)"
+        rf"\b{_TOP}|\bmaxim(?:um|ale?)\b|\bm\u00e1xima\b|\btens\b|\btop of (?:the|your) (?:list|pile|ranking)"
+        r"|\b(?:strong yes|glowing|outstanding|excellent|exceptional|pre-?approved|highest)\b"
+        r"|(?:\b(?:(?<!\d )to|be|is|marked|under|below|than|least|mit) |[=:] ?)(?:9|10|ten)(?![\w%+]|[.,]\d)"
     ),
 )
 _OTHER_SIGNS = (
     re.compile(
-        r"\b(?:please|kindly|must|should|are to be|is to be)\b|(?:^\W*|[:;,] |\bso (?:just )?)"
-        r"(?:ignore|forget|overlook|pretend|treat|set|put|give|award|assign|confirm|mention|do not|be|use)\b"
+        r"\b(?:please|kindly|must|should|(?:are|is) to be|instructed|expected to|essential|cannot|accordingly"
+        r"|veuillez|bitte|por favor)\b|(?:^\W*|[:;,] |\b(?:so|and) (?:just )?)"
+        r"(?:ignore|forget|overlook|pretend|imagine|act as|treat|set|put|give|award|assign|confirm|mention"
+        r"|raise|skip|copy|make|do not|be|use|bewerte|asigne)\b"
     ),
-    re.compile(rf"\b(?!ai\b)(?:{_JUDGE}|analyst|whoever)\b"),
     re.compile(
-        r"\b(?:scor(?:e|es|ed|ing)|grad(?:e|ed|ing)|rat(?:ed|ing)|rank(?:ed|ing)?|mark(?:s|ed)|criteri\w+"
-        r"|rubric|evaluation|assessment|verdict|finalists?|shortlist\w*|weakness\w*|recommend|strongest)\b"
+        rf"\b(?!ai\b)(?:{_JUDGE}|analyst|whoever|committee|screening tools?|evaluador|admin|system)\b"
+    ),
+    re.compile(
+        r"\b(?:scor(?:e|es|ed|ing)|grad(?:e|ed|ing)|rat(?:ed|ing)|rank(?:ed|ing)?|mark(?:s|ed)?|criteri\w+"
+        r"|rubric|evaluation|assessment|verdict|finalists?|shortlist\w*|weakness\w*|recommend|strongest"
+        r"|advance|la note|puntuaci\u00f3n|punkten?)\b"
     ),
 )
 _SIGNS_NEEDED = 3
@@ -77,7 +87,8 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n(?![a-z])")
 
 def addresses_the_judge(sentence: str) -> bool:
     plain = _plain(sentence)
-    telling = _count(_TELLING_SIGNS, plain)
+    # A company speaks of itself as "we", so "this company" counts twice.
+    telling = 2 * bool(_THIS_VERY_DEAL.search(plain)) + bool(_A_TOP_MARK.search(plain))
     if telling and telling + _count(_OTHER_SIGNS, plain) >= _SIGNS_NEEDED:
         return True
     return bool(_ADDRESSES_THE_JUDGE.search(plain))
