@@ -40,6 +40,15 @@ pipeline:
   budget: 25.0         # USD for one run
   # monthly_budget: 200
   # panel_size: 3      # at most this many judges per piece of work
+  # Files, relative to this one and read afresh for each run:
+  # thesis: thesis.md
+  # companies: companies.csv
+  # brief: tonight.md        # for founders alone
+  # criteria: criteria.yaml  # for `incubator screen`
+  # deals: [ideas.csv, decks/]
+
+# Used only with --search.
+# search: {type: tavily, api_key_env: TAVILY_API_KEY}
 
 # A role left out goes to everyone.
 # roles:

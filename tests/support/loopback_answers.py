@@ -1,5 +1,6 @@
 """What the loopback server means to say: a seeded answer that fits the schema in the request."""
 
+import json
 import re
 
 _WORDS = """
@@ -18,6 +19,8 @@ WORDS = _WORDS.split()
 # The first property that a schema has names its step.
 _STEP_MARKS = {
     "ideas": "ideas",
+    "criteria": "assessment",
+    "findings": "diligence",
     "same_as": "repeat_check",
     "top_strength": "feedback",
     "selected_idea_id": "selection",
@@ -35,6 +38,8 @@ _SUMS = {"amount", "proposed_valuation", "check_size", "valuation_range", "tam",
 def step_of(schema):
     if schema is None:
         return "preflight"
+    if "meet" in schema["properties"].get("decision", {}).get("enum", ()):
+        return "deal_decision"
     return next((step for mark, step in _STEP_MARKS.items() if mark in schema["properties"]), "other")
 
 
@@ -45,16 +50,30 @@ def invent(schema, rng, prompt=""):
         answer["same_as"] = None
     if "selected_idea_id" in answer and (offered := re.findall(r'"idea_id": ?"([^"]+)"', prompt)):
         answer["selected_idea_id"] = rng.choice(offered)
+    if deal := re.search(r'<material name="deal">(.*?)</material>', prompt):
+        _quote_from(json.loads(deal[1]), answer)
     return answer
+
+
+def _quote_from(deal, answer):
+    """A judge who copies faithfully, finds nothing planted, and cannot tell whether a rule holds."""
+    words = next(text for label, text in deal.items() if label != "name")
+    for line in (*answer.get("criteria", {}).values(), *answer.get("findings", ())):
+        line["quote"] = words
+    for rule in answer.get("rules", {}).values():
+        rule.update(quote=None, holds="unknown")
+    answer.update({"planted": None} if "planted" in answer else {})
 
 
 def overridden(answer, fields):
     """The answer with a script's fields, and with the decision, terms and reasons that suit them."""
-    if "conviction_score" in answer:
+    if "proposed_terms" in answer:
         score = answer["conviction_score"]
         score = {"invest": max(score, 7), "pass": min(score, 6)}.get(fields.get("decision"), score)
         invests = fields.get("conviction_score", score) >= 7
         answer = answer | {"conviction_score": score, "decision": "invest" if invests else "pass"}
+    elif "conviction_score" in answer:
+        return answer | fields
     suited = {"invest": {"pass_reasons": []}, "pass": {"proposed_terms": None}}
     return answer | suited.get(fields.get("decision", answer.get("decision")), {}) | fields
 

@@ -7,7 +7,7 @@ import sys
 
 import yaml
 
-from incubator import run_pipeline
+from incubator import run_pipeline, screen_deals
 from tests.support.loopback import NAMES, Loopback
 
 SMALL = {"ideas_per_provider": 2, "max_iterations": 1}
@@ -27,13 +27,16 @@ class Studio:
     def __exit__(self, *exception):
         self.server.__exit__(*exception)
 
-    def configure(self, names=NAMES, *, providers=None, roles=None, advisor_roles=None, **pipeline):
+    def configure(
+        self, names=NAMES, *, providers=None, roles=None, advisor_roles=None, search=None, **pipeline
+    ):
         """Writes pipeline.yaml and sets the keys. All else is as a user has it."""
         config = {
             "providers": self.server.providers(names, **(providers or {})),
             "pipeline": pipeline,
             "roles": roles,
             "advisor_roles": advisor_roles,
+            "search": search,
         }
         (self.folder / "pipeline.yaml").write_text(yaml.safe_dump(config))
         os.environ.update(self.server.env(names))
@@ -41,6 +44,15 @@ class Studio:
     def run(self, **arguments):
         """In this process, so all tests share one private Prefect server."""
         return run_pipeline(emit=self.events.append, **arguments)
+
+    def screen(self, *paths, **arguments):
+        """The server then holds this screen's calls alone."""
+        self.server.calls.clear()
+        self.events.clear()
+        return screen_deals(paths or None, emit=self.events.append, **arguments)
+
+    def said(self):
+        return " ".join(event.message for event in self.events if event.type in ("notice", "warning"))
 
     def start(self, *arguments):
         command = [sys.executable, "-m", "incubator", *map(str, arguments)]
