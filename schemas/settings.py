@@ -193,5 +193,10 @@ class Settings(Section):
     def simulated(self) -> bool:
         return any(provider.type == "simulated" for provider in self.providers)
 
+    @property
+    def first_version(self) -> int:
+        """Of the plans that this run writes."""
+        return self.origin.plan.version + 1 if self.origin else 0
+
     def provider(self, name: str) -> ProviderConfig:
         return next(provider for provider in self.providers if provider.name == name)

@@ -1,6 +1,7 @@
 """One venture's memo. The page and the Markdown file show the same outline."""
 
 from incubator.report import verdicts, workings
+from incubator.report.development import since_the_origin
 from incubator.report.notices import DISCLAIMER, notices, sentence
 from incubator.report.outline import Figure, Memo, Point
 from incubator.report.pages import render
@@ -30,6 +31,7 @@ def as_markdown(view: RunView, memo: Memo, *, links: bool = True) -> str:
 
 def build_memo(view: RunView, entrant: Entrant) -> Memo:
     sections = [
+        since_the_origin(view, entrant),
         workings.supplied(entrant),
         workings.pitch(view, entrant),
         verdicts.thesis_fit(entrant),

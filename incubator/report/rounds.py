@@ -9,7 +9,7 @@ from incubator.report.view import Entrant, RunView
 from incubator.schemas.plans import Deliberation, Plan
 from incubator.schemas.run import Round
 
-_ACTIONS = {"changed": "Changed", "kept": "Kept", "pushback": "Pushed back on"}
+ACTIONS = {"changed": "Changed", "kept": "Kept", "pushback": "Pushed back on"}
 
 
 def round_by_round(view: RunView, entrant: Entrant) -> Section:
@@ -17,6 +17,7 @@ def round_by_round(view: RunView, entrant: Entrant) -> Section:
     rows, parts = [], []
     previous = None
     for held in entrant.venture.rounds:
+        version = view.manifest.settings.first_version + held.number - 1
         if held.reviews:
             scores = [review.readiness_score for review in held.reviews]
             mean = round(fmean(scores), 1)
@@ -24,20 +25,20 @@ def round_by_round(view: RunView, entrant: Entrant) -> Section:
             ready = f"{sum(review.ready_for_pitch for review in held.reviews)} of {len(scores)}"
             given = ", ".join(f"{score:g}" for score in scores)
             ask = shorten(plans[held.number - 1].funding_ask.amount, 40) if held.number <= len(plans) else ""
-            rows.append([str(held.number), f"v{held.number - 1}", f"{mean:.1f}{moved}", given, ready, ask])
-            parts.append(_reviews(view, held))
+            rows.append([str(held.number), f"v{version}", f"{mean:.1f}{moved}", given, ready, ask])
+            parts.append(_reviews(view, held, version))
             previous = mean
         if held.deliberation:
             parts.append(_brief(view, held.deliberation))
         if held.number < len(plans):
             parts.append(_changelog(view, plans[held.number]))
     if len(plans) > 1:
-        parts.insert(0, _movement(view, plans[0], plans[-1]))
+        parts.insert(0, movement(view, plans[0], plans[-1], "From the first plan to the latest"))
     table = Table(["Round", "Plan", "Mean", "Scores", "Ready", "Ask"], rows) if rows else None
     return Section("Round by round", table=table, parts=parts)
 
 
-def _movement(view: RunView, first: Plan, last: Plan) -> Section:
+def movement(view: RunView, first: Plan, last: Plan, title: str) -> Section:
     before, after = _essentials(first), _essentials(last)
     points = [
         Point(f"v{first.version}: {before[name]}\nv{last.version}: {after[name]}", name)
@@ -45,8 +46,8 @@ def _movement(view: RunView, first: Plan, last: Plan) -> Section:
         if before[name] != after[name]
     ]
     return Section(
-        "From the first plan to the latest",
-        "" if points else "The solution, market, pricing and ask did not change.",
+        title,
+        "" if points else "The solution, market, pricing, roadmap and ask did not change.",
         points=points,
         transcript=view.transcript("plan", first.idea_id, first.founder_provider, first.version),
     )
@@ -54,15 +55,18 @@ def _movement(view: RunView, first: Plan, last: Plan) -> Section:
 
 def _essentials(plan: Plan) -> dict[str, str]:
     return {
+        "Problem": plan.problem,
         "Solution": plan.solution,
         "Total market": plan.market.tam,
         "Pricing": plan.business_model.pricing,
+        "Go to market": plan.go_to_market,
+        "Roadmap": plan.twelve_month_roadmap,
         "Ask": plan.funding_ask.amount,
         "Valuation": plan.funding_ask.proposed_valuation,
     }
 
 
-def _reviews(view: RunView, held: Round) -> Section:
+def _reviews(view: RunView, held: Round, version: int) -> Section:
     points = [
         Point(
             f"Strength: {review.strength}\nIssues:",
@@ -73,7 +77,7 @@ def _reviews(view: RunView, held: Round) -> Section:
         )
         for review in held.reviews
     ]
-    return Section(f"Round {held.number}: reviews of plan v{held.number - 1}", points=points)
+    return Section(f"Round {held.number}: reviews of plan v{version}", points=points)
 
 
 def _brief(view: RunView, brief: Deliberation) -> Section:
@@ -93,6 +97,6 @@ def _brief(view: RunView, brief: Deliberation) -> Section:
 def _changelog(view: RunView, plan: Plan) -> Section:
     return Section(
         f"Plan v{plan.version}: the founder's answer",
-        points=[Point(f"{c.section}: {c.explanation}", _ACTIONS[c.action]) for c in plan.changelog],
+        points=[Point(f"{c.section}: {c.explanation}", ACTIONS[c.action]) for c in plan.changelog],
         transcript=view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version),
     )

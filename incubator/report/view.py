@@ -224,6 +224,8 @@ class RunView:
                 f"any of the {len(self.ranked):,} ventures" if others else f"“{first.title}”, the only one"
             )
             return f"No investor would invest in {which} ranked."
+        if self.manifest.settings.origin:
+            return f"After your feedback, {first.votes} investors would back “{first.title}”."
         if not others:
             return f"Only “{first.title}” was ranked, so there is nothing to compare it with."
         if first.place.tied:
@@ -245,6 +247,9 @@ class RunView:
 
     def transcript(self, step: StepName, idea_id: str, provider: str, round_number: int | None = None) -> str:
         """A link from the run's folder to one call's prompt and reply, or "" if there is no such file."""
+        if step == "plan" and round_number is not None:
+            # A plan is asked for by version, and its call is named for the round that it answers.
+            round_number -= self.manifest.settings.first_version
         name = layout.transcript(layout.call_key(step, idea_id, provider, round_number))
         return quote(name) if (self.record.folder / name).is_file() else ""
 

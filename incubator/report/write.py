@@ -3,6 +3,7 @@
 from incubator.report import run_facts
 from incubator.report.advice import advice
 from incubator.report.cards import Card, memo_card, memo_key, top_card
+from incubator.report.development import origin_link
 from incubator.report.memo import as_markdown, build_memo
 from incubator.report.notices import DISCLAIMER, notices
 from incubator.report.outline import Memo
@@ -69,6 +70,7 @@ def _page(view: RunView, memos: list[tuple[Entrant, Memo]]) -> str:
         disclaimer=DISCLAIMER,
         facts=run_facts,
         origin_of=origin_of,
+        origin_link=origin_link,
         sheet_path=sheet_path,
         tenths=tenths,
     )

@@ -84,7 +84,6 @@ def read_run(folder: Path) -> RunRecord:
     pitches = {pitch.idea_id: pitch for pitch in read_records(folder / layout.PITCHES, Pitch)}
     decisions = read_records(folder / layout.DECISIONS, Decision)
     evidence = read_evidence(folder)
-    origin = manifest.settings.origin
     ventures = [
         VentureRecord(
             name=seat.name,
@@ -92,7 +91,7 @@ def read_run(folder: Path) -> RunRecord:
             idea=ideas.get(seat.idea_id or ""),
             neighbours=read_records(folder / layout.neighbours(seat.name), NearCompany),
             evidence=[lookup for lookup in evidence if lookup.subject_id == seat.idea_id],
-            plans=_plans(folder, seat, origin.plan.version + 1 if origin else 0),
+            plans=_plans(folder, seat, manifest.settings.first_version),
             rounds=_rounds(folder, seat),
             pitch=pitches.get(seat.idea_id or ""),
             decisions=[decision for decision in decisions if decision.idea_id == seat.idea_id],
