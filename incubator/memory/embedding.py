@@ -6,6 +6,7 @@ import os
 import threading
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -56,13 +57,20 @@ def load_embedder(*, simulated: bool) -> Embedder:
     try:
         folder = locate(source)
         remedy = f"Repair or replace the files in {folder}"
-        return OnnxEmbedder(source, folder)
+        files = (path for path in (folder / WEIGHTS, *folder.glob("*")) if path.is_file())
+        return _loaded(source, folder, frozenset((path, path.stat().st_mtime_ns) for path in files))
     except Exception as error:  # tokenizers and onnxruntime share no base class.
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise EmbedderUnavailable(
             f"The embedding model {source} could not be loaded ({cause}). "
             f"{remedy}, or set {MODEL_VARIABLE} to a folder with the model."
         ) from None
+
+
+@lru_cache(maxsize=1)
+def _loaded(source: str, folder: Path, _files: frozenset[tuple[Path, int]]) -> "OnnxEmbedder":
+    """A program that starts many runs holds one copy, until the files change."""
+    return OnnxEmbedder(source, folder)
 
 
 def locate(source: str) -> Path:

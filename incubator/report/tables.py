@@ -113,6 +113,3 @@ def csv_text(columns: list[str], rows: Iterable[Row]) -> str:
     writer.writeheader()
     writer.writerows(rows)
     return file.getvalue()
-
-
-_csv = csv_text  # The name by which backtest.py imports it.

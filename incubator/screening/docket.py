@@ -115,18 +115,18 @@ class Docket:
         name = deal.name if any(part.label == "name" for part in deal.material) else ""
         return deal_queries(name, " ".join(part.value for part in deal.material), next(iter(sites), None))
 
+    def open_queries(self, deal_id: str) -> list[Query]:
+        found = {one.query.topic for one in self.evidence if one.subject_id == deal_id and one.found}
+        return (
+            [query for query in self.queries(deal_id) if query.topic not in found]
+            if self.settings.search
+            else []
+        )
+
     def searches_to_make(self) -> list[tuple[str, Query]]:
-        """A search that failed is tried again, until advisors have been paid to do without it."""
-        if not self.settings.search:
-            return []
-        found = {(one.subject_id, one.query.topic) for one in self.evidence if one.found}
-        return [
-            (deal_id, query)
-            for deal_id in self.finalists
-            if not self.heard.diligence(deal_id)
-            for query in self.queries(deal_id)
-            if (deal_id, query.topic) not in found
-        ]
+        """A search that failed is tried again on a resume, until advisors have been paid to do without it."""
+        waiting = [deal_id for deal_id in self.finalists if not self.heard.diligence(deal_id)]
+        return [(deal_id, query) for deal_id in waiting for query in self.open_queries(deal_id)]
 
     def basis(self, ask: Ask) -> str:
         """The model, and its prompt without the date and the near companies, which change of themselves."""

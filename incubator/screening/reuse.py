@@ -29,6 +29,7 @@ def still_good(docket: Docket, earlier: Sequence[Paid], today: date) -> list[Pai
                 for paid in of_step
                 if paid.judge in judges
                 and (not paid.rival or paid.rival in readable)
+                and not (step is steps.DILIGENCE and docket.open_queries(paid.deal_id))
                 and docket.basis(_ask(paid)) == paid.basis
             ]
         good += valid

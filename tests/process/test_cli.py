@@ -137,7 +137,8 @@ def test_one_key_in_a_windows_env_file_is_enough(studio, encoding):
     said = done.stderr.splitlines()
     assert said[0].startswith("Seated: openai (")
     assert "openai: round 1 of 1: in review" in said
-    assert [line for line in said if not line.startswith(("Seated: ", "Writing to ", "openai: "))] == []
+    expected = ("Seated: ", "Writing to ", "openai: ")
+    assert all(line.startswith(expected) or "counted at the vendor's price" in line for line in said)
 
 
 @pytest.mark.parametrize(("arguments", "code"), [(["--help"], 0), (["run", "--help"], 0), (["run"], 2)])
@@ -158,7 +159,9 @@ def test_the_manual_names_every_flag(incubator):
     assert [flag for flag in flags if not re.search(rf"`{flag}[ `]", manual)] == []
 
 
-@pytest.mark.parametrize("command", [[], ["run"], ["ideas"], ["serve"], ["history"], ["leaderboard"]])
+@pytest.mark.parametrize(
+    "command", [[], ["run"], ["screen"], ["mark"], ["ideas"], ["serve"], ["history"], ["leaderboard"]]
+)
 def test_help_shows_no_value_after_a_switch(command):
     shown = CliRunner().invoke(app.app, [*command, "-h"])
     assert (shown.exit_code, "Usage" in shown.output, "bool" in shown.output) == (0, True, False)

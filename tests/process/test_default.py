@@ -24,6 +24,7 @@ PLAN = (
 REVIEW = "idea_id reviewer_provider advisor_role readiness_score issues strength ready_for_pitch"
 FILES = {
     "stage1_ideas.jsonl": (20, IDEA),
+    "stage1_repeat_checks.jsonl": (19, "idea_id same_as rationale checker_provider"),
     "stage1_feedback.jsonl": (60, "idea_id reviewer_provider score top_strength top_weakness suggestion"),
     "stage1_selections.jsonl": (4, "founder_provider selected_idea_id reasoning refined_idea"),
     **{f"stage2_{name}_plan_v{n}.jsonl": (1, PLAN) for name in NAMES for n in (0, 1, 2)},
@@ -40,7 +41,7 @@ FILES = {
         "idea_id investor_provider decision conviction_score rationale proposed_terms pass_reasons "
         "would_change_mind",
     ),
-    "stage3_comparisons.jsonl": (0, ""),
+    "stage3_comparisons.jsonl": (24, "idea_a idea_b investor_provider winner"),
 }
 
 
@@ -65,19 +66,21 @@ def test_a_step_down_to_json_mode_is_no_failed_attempt(run):
     assert [used["failed_attempts"] for used in manifest(run.folder)["providers"].values()] == [0] * 4
 
 
-def test_it_makes_132_calls_over_three_protocols(run):
+def test_it_makes_175_calls_over_three_protocols(run):
     calls = run.studio.calls()
     expected = {
         "ideas": 4,
+        "repeat_check": 19,
         "feedback": 60,
         "selection": 4,
         "plan": 12,
         "review": 36,
         "pitch": 4,
         "decision": 12,
+        "comparison": 24,
     }
     assert Counter(call.step for call in calls) == expected
-    assert len({call.id for call in calls}) == 132
+    assert len({call.id for call in calls}) == 175
     assert len({call.protocol for call in calls}) == 3
 
 
@@ -223,15 +226,15 @@ def test_every_call_can_be_traced(run):
 def test_events_tell_the_whole_run(run):
     events = run.studio.events
     kinds = Counter(event.type for event in events)
-    assert (kinds["run_started"], kinds["call_finished"]) == (1, 132)
-    assert kinds["call_started"] == 132 + kinds["call_retried"]
+    assert (kinds["run_started"], kinds["call_finished"]) == (1, 175)
+    assert kinds["call_started"] == 175 + kinds["call_retried"]
     assert (events[-1].type, events[-1].data["status"]) == ("run_finished", "complete")
     assert set(dict(events[-1])) == {"type", "stage", "step", "provider", "idea_id", "message", "data"}
     finished = [event for event in events if event.type == "call_finished"]
     assert Counter((e.step, e.provider) for e in finished) == Counter(
         (call.step, call.provider) for call in run.studio.calls()
     )
-    assert Counter(event.stage for event in finished) == {"ideate": 68, "build": 48, "pitch": 16}
+    assert Counter(event.stage for event in finished) == {"ideate": 87, "build": 48, "pitch": 40}
     for name in NAMES:
         steps = [e.data["fraction"] for e in events if e.type == "venture_progress" and e.provider == name]
         assert steps == sorted(steps) and (steps[0], steps[-1]) == (0, 1)

@@ -8,10 +8,10 @@ import pytest
 
 from incubator.cli.estimate import print_estimate
 from incubator.config.options import Options
-from incubator.judging.cast import Cast, deal_ventures
 from incubator.money import prices
 from incubator.money.estimate import Forecast, estimate
-from incubator.money.prices import rates_for
+from incubator.money.tariffs import rates_of
+from incubator.run.jobs import job_for
 from incubator.run.opening import resolve
 from tests.support.night import TRIO
 from tests.support.studio import manifest
@@ -20,10 +20,8 @@ from tests.support.studio import manifest
 def forecasts(**options):
     """The low and the high end, each per provider."""
     setup = resolve(Options(**options))
-    settings, own = setup.settings, len(setup.ideas)
-    cast = Cast(settings, deal_ventures(settings, own, settings.roles.founders), own)
-    rates = {provider.name: rates_for(provider) for provider in settings.providers}
-    return [estimate(cast, rates, setup.ideas, high=end) for end in (False, True)]
+    job, settings = job_for(setup, print), setup.settings
+    return [estimate(settings, job.planned(high=end), rates_of(settings), high=end) for end in (False, True)]
 
 
 def assert_within(run, low, high):
@@ -45,7 +43,8 @@ def assert_within(run, low, high):
     ],
 )
 def test_the_calls_are_a_real_runs_and_its_tokens_and_cost_are_in_range(studio, options, stops_early):
-    studio.configure(TRIO)
+    # How many ideas need a repeat check is not known beforehand.
+    studio.configure(TRIO, novelty=False)
     rows = "".join(f"Idea {n},Software that books {n} vans a day for rural clinics.\n" for n in range(4))
     (studio.folder / "ideas.csv").write_text(f"name,description\n{rows}")
     ready = {"readiness_score": 9, "ready_for_pitch": True}
@@ -66,9 +65,9 @@ def test_a_simulated_run_is_in_range(studio):
     assert_within(manifest(studio.run(**options)), *forecasts(**options))
 
 
-def test_a_default_run_is_132_calls_or_116_with_early_stops(studio):
+def test_a_default_run_is_at_most_176_calls_or_140_with_early_stops(studio):
     studio.configure()
-    assert [sum(end.values(), Forecast()).calls for end in forecasts()] == [116, 132]
+    assert [sum(end.values(), Forecast()).calls for end in forecasts()] == [140, 176]
 
 
 def test_long_rows_of_the_users_own_are_counted_at_their_length(studio):
@@ -113,10 +112,10 @@ def test_the_command_needs_no_key_loads_no_prefect_and_calls_nothing(studio, mon
     result = subprocess.run(command, capture_output=True, text=True, check=True)
 
     rows = {line.split()[0]: line for line in result.stdout.splitlines() if line}
-    assert "29-33" in rows["openai"]
+    assert "35-44" in rows["openai"]
     assert "$0." in rows["openai"]
     assert "cost unknown" in rows["gemini"]
-    assert "116-132" in rows["Total"]
+    assert "140-176" in rows["Total"]
     assert "cost unknown" in rows["Total"]
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "incubator.money.estimate" in loaded

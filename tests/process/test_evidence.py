@@ -28,7 +28,7 @@ def citing(call):
 def test_all_who_judge_a_plan_see_its_evidence_and_only_a_found_quote_is_a_source(studio, service):
     studio.configure(SEATS, search=service.config, **SMALL)
     studio.server.script = citing
-    studio.server.fault = lambda call: "bad_request" if call.step == "decision" else None
+    studio.server.fault = lambda call: "refusal" if call.step == "decision" else None
     folder = studio.run(search=True)
     studio.server.fault = None
     studio.run(resume_dir=folder)

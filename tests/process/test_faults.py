@@ -44,7 +44,7 @@ def test_one_call_in_five_disturbed_gives_a_whole_run_with_every_score_as_meant(
 
     run, calls = manifest(folder), studio.calls()
     assert run["status"] == "complete"
-    assert len({call.id for call in calls}) == sum(used["calls"] for used in run["providers"].values()) == 132
+    assert len({call.id for call in calls}) == sum(used["calls"] for used in run["providers"].values()) == 175
     assert sum(call.fault is not None for call in calls) >= 20
     pairs = scores(studio, folder)
     assert len(pairs) == 108

@@ -107,7 +107,7 @@ def test_a_bug_raises_and_is_never_listed_as_a_missing_call(studio, monkeypatch,
 
 
 def test_the_shortcuts_past_prefects_interface_change_no_record(studio, monkeypatch):
-    studio.configure(PAIR, **TINY)
+    studio.configure(PAIR, **TINY, novelty=False)
     quick = stage_files(studio.run())
     monkeypatch.setenv("INCUBATOR_PLAIN_PREFECT", "1")
     assert stage_files(studio.run()) == quick

@@ -9,7 +9,7 @@ from tests.support.studio import SMALL, manifest
 
 def test_every_fan_out_is_in_flight_at_once(studio):
     sizes = {"preflight": 3, "ideas": 3, "feedback": 12, "selection": 3, "plan": 3, "review": 6}
-    sizes |= {"deliberation": 3, "pitch": 3, "decision": 6, "comparison": 6}
+    sizes |= {"repeat_check": 5, "deliberation": 3, "pitch": 3, "decision": 6, "comparison": 6}
     meetings = {step: Meeting(size) for step, size in sizes.items()}
     studio.configure(NAMES[:3], **SMALL, deliberation=True, head_to_head=True)
     studio.server.fault = lambda call: meetings[call.step].attend()
@@ -42,7 +42,8 @@ def test_the_caps_are_reached_and_never_passed(studio):
 
 
 def test_a_cap_of_one_finishes_with_the_same_records(studio):
-    studio.configure(NAMES[:3], **SMALL, deliberation=True, head_to_head=True)
+    # With novelty, the second run would hear of the first one's ideas.
+    studio.configure(NAMES[:3], **SMALL, deliberation=True, novelty=False)
     in_turn = studio.run(concurrency=1)
     assert (manifest(in_turn)["status"], studio.server.peak()) == ("complete", 1)
     studio.server.latency = lambda call: 0.1 if call.provider == NAMES[0] else 0

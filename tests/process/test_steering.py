@@ -51,7 +51,7 @@ def test_develop_goes_on_from_the_last_plan_and_answers_each_point(studio):
     last = records(old, "stage2_openai_plan_v1.jsonl")[0]
     Path("notes.md").write_text("- Sell to insurers.\n- Halve the ask.\n")
     studio.server.calls.clear()
-    studio.server.fault = lambda call: "bad_request" if call.step == "decision" else None
+    studio.server.fault = lambda call: "refusal" if call.step == "decision" else None
     new = develop(old, "OpenAI", feedback="notes.md")
     studio.server.fault = None
     develop(resume_dir=new)

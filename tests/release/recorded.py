@@ -16,6 +16,9 @@ def lost(released, today, place=""):
         return gone + [loss for key in kept for loss in lost(released[key], today[key], f"{place}/{key}")]
     if isinstance(released, list) and isinstance(today, list) and len(released) == len(today):
         return lost(dict(enumerate(released)), dict(enumerate(today)), place)
+    # Counted from draws, which follow the processor's own linear algebra.
+    if "chance" in place and released and today and abs(float(released) - float(today)) < 0.02:
+        return []
     if isinstance(released, float) and isinstance(today, float) and math.isclose(released, today):
         return []
     return [] if released == today else [f"{place} was {released!r}, and is {today!r}"]

@@ -113,7 +113,7 @@ def diligence(call: Call) -> Json:
     findings = []
     for _, said in sorted(passages, key=lambda passage: -len(passage[1]) * call.dice.uniform(0.5, 1))[:3]:
         echo = _on(said, _passages(call, "evidence"))
-        bearing = "open" if not echo else "contradicts" if _BAD_NEWS.search(echo) else "supports"
+        bearing = "open" if not echo else call.dice.choice(["supports", "supports", "contradicts"])
         claim = f"Simulated: the {role} would want this confirmed."
         findings.append({"quote": said, "claim": claim, "evidence": {"quote": echo, "bearing": bearing}})
     unsettled = [

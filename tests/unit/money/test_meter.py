@@ -3,7 +3,7 @@
 import pytest
 
 from incubator.judging.cast import Cast, deal_ventures
-from incubator.money.estimate import estimate
+from incubator.money.estimate import estimate, venture_calls
 from incubator.money.journal import Journal
 from incubator.money.meter import Meter
 from incubator.money.prices import rates_for
@@ -45,7 +45,8 @@ def test_a_reply_is_counted_as_billed_and_never_reserved_at_a_discount(
 def test_the_estimate_follows_effort_and_flex():
     def forecast(high, **fields):
         settings, rates = seated(**fields)
-        return estimate(Cast(settings, deal_ventures(settings, 0, ["a", "b"]), 0), rates, [], high=high)["a"]
+        calls = venture_calls(Cast(settings, deal_ventures(settings, 0, ["a", "b"]), 0), [], high=high)
+        return estimate(settings, calls, rates, high=high)["a"]
 
     low, default, medium = (forecast(True, effort=effort).tokens.output for effort in ("low", None, "medium"))
     assert low < default < medium
