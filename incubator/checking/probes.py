@@ -19,7 +19,7 @@ Trial = tuple[Probe, bool]
 def tallies(seat: str, answers: Sequence[Answer], first_try: Sequence[bool]) -> dict[Probe, Tally]:
     """`first_try` says of each call that was answered whether the model's first reply was usable."""
     heard = Heard([answer for answer in answers if ask_of(answer).judge == seat])
-    results: dict[Probe, list[bool]] = defaultdict(list, format=list(first_try))
+    results: dict[Probe, list[bool]] = defaultdict(list, {"format": list(first_try)})
     for probe, passed in (*_quoting(heard), *(one for case in CASES for one in _judging(case, seat, heard))):
         results[probe].append(passed)
     return {probe: Tally(passed=sum(results[probe]), tried=len(results[probe])) for probe in get_args(Probe)}

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,15 +36,27 @@ DEFAULTS = (
     Default("Qwen/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0.gguf", cores=8, memory=3.5 * GIB),
     Default("Qwen/Qwen3-0.6B-GGUF/Qwen3-0.6B-Q8_0.gguf", cores=1, memory=2.25 * GIB),
 )
+# For when the default cannot be had. docs/local-model.md derives their cores from measured calls.
+FALLBACKS = (
+    Default("HuggingFaceTB/SmolLM2-1.7B-Instruct", cores=10, memory=3.5 * GIB),
+    Default("HuggingFaceTB/SmolLM2-360M-Instruct", cores=3, memory=1.5 * GIB),
+    Default("HuggingFaceTB/SmolLM2-135M-Instruct", cores=1, memory=1 * GIB),
+)
 
 
 def choose(machine: Machine) -> Default:
-    for default in DEFAULTS:
-        fast_enough = machine.cores >= default.cores or machine.accelerator_memory >= default.memory
+    return suiting(machine, DEFAULTS)[0]
+
+
+def suiting(machine: Machine, models: Sequence[Default]) -> list[Default]:
+    """Best first. The last of `models` suits any machine."""
+
+    def suits(model: Default) -> bool:
+        fast_enough = machine.cores >= model.cores or machine.accelerator_memory >= model.memory
         # Half of the memory stays with Prefect and whatever else is open.
-        if fast_enough and default.memory <= machine.memory / 2:
-            return default
-    return DEFAULTS[-1]
+        return fast_enough and model.memory <= machine.memory / 2
+
+    return [*filter(suits, models[:-1]), models[-1]]
 
 
 def this_machine() -> Machine:

@@ -7,16 +7,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from incubator.errors import ModelUnavailable, ProviderDown
-from incubator.providers.local.machine import choose, this_machine
+from incubator.providers.local.machine import FALLBACKS, choose, suiting, this_machine
 from incubator.providers.local.names import HubName, gguf_models, parse, parts, pick_gguf
 from incubator.store.home import home
 
 AUTO = "auto"
-DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEMO_MODEL = FALLBACKS[-1].name
 WAYS_OUT = (
     "Set a vendor's API key (such as OPENAI_API_KEY), name a GGUF file as the provider's `model`, "
     "or take the simulated tour with --use-mock."
 )
+
+_TINY = "a tiny model that only demonstrates the process: its ideas, scores and rankings mean nothing"
+# By what docs/check.md and docs/backtest.md measure.
+_WEAKNESSES = {
+    "smollm2-135m": _TINY,
+    "smollm2-360m": _TINY,
+    "smollm2-1.7b": "a small model and a weak judge: base no decision on its scores or rankings",
+}
 
 # Part of a converted file's name. Raise it when the converter's output changes.
 _CONVERSION_VERSION = 1
@@ -43,9 +51,7 @@ def prepare(model: str, notify: Notify) -> LocalModel:
         found = _obtain(model, notify)
     except ModelUnavailable as cause:
         raise ProviderDown(f"The local model {model} cannot be used: {cause}. {WAYS_OUT}") from None
-    if "smollm2-135m" in found.name.lower():
-        return _demonstration(found, "this run's settings name it")
-    return found
+    return _with_warning(found, "this run's settings name it")
 
 
 def _prepare_auto(notify: Notify) -> LocalModel:
@@ -58,20 +64,20 @@ def _prepare_auto(notify: Notify) -> LocalModel:
     else:
         notify(f"Chose {default.name} for this machine ({machine}).")
         return found
-    try:
-        return _demonstration(_obtain(DEMO_MODEL, notify), why)
-    except ModelUnavailable as cause:
-        raise ProviderDown(
-            f"No local model can be used. First, {why}. Nor could {DEMO_MODEL}: {cause}. {WAYS_OUT}"
-        ) from None
+    # A smaller one may be in the cache, when nothing can be downloaded.
+    for fallback in suiting(machine, FALLBACKS):
+        try:
+            return _with_warning(_obtain(fallback.name, notify), why)
+        except ModelUnavailable as cause:
+            nor = f"Nor could {fallback.name}: {cause}"
+    raise ProviderDown(f"No local model can be used. First, {why}. {nor}. {WAYS_OUT}")
 
 
-def _demonstration(found: LocalModel, why: str) -> LocalModel:
-    warning = (
-        f"{found.name} is a tiny model that only demonstrates the process: its ideas, scores and "
-        f"rankings mean nothing. It is used because {why}."
-    )
-    return replace(found, warning=warning)
+def _with_warning(found: LocalModel, why: str) -> LocalModel:
+    for size, weakness in _WEAKNESSES.items():
+        if size in found.name.lower():
+            return replace(found, warning=f"{found.name} is {weakness}. It is used because {why}.")
+    return found
 
 
 def _obtain(model: str, notify: Notify) -> LocalModel:

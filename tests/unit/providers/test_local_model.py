@@ -267,6 +267,35 @@ def test_auto_falls_back_and_says_why(mock_hub):
 
 
 @pytest.mark.parametrize(
+    ("cores", "memory", "gpu", "size", "warning"),
+    [
+        (2, 64, 0, "135M", "only demonstrates"),
+        (16, 2, 0, "135M", "only demonstrates"),
+        (4, 8, 0, "360M", "only demonstrates"),
+        (8, 64, 0, "360M", "only demonstrates"),
+        (16, 6, 0, "360M", "only demonstrates"),
+        (16, 8, 0, "1.7B", "a weak judge"),
+        (2, 16, 8, "1.7B", "a weak judge"),
+    ],
+)
+def test_the_fallback_suits_the_machine(mock_hub, monkeypatch, cores, memory, gpu, size, warning):
+    monkeypatch.setattr(models, "this_machine", lambda: Machine(cores, memory * GIB, gpu * GIB))
+    mock_hub.repos = {fallback.name: checkpoint() for fallback in machine.FALLBACKS}
+    model = prepare("auto", quiet)
+    assert f"-{size}-" in model.name
+    assert re.search(f"{warning}.*Qwen3.*404", model.warning)
+    assert warning in prepare(model.name, quiet).warning
+
+
+def test_offline_a_large_machine_takes_the_fallback_that_it_has(mock_hub, monkeypatch):
+    mock_hub.repos[DEMO_MODEL] = checkpoint()
+    prepare(DEMO_MODEL, quiet)
+    monkeypatch.setattr(models, "this_machine", lambda: Machine(32, 64 * GIB))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert prepare("auto", quiet).name == DEMO_MODEL
+
+
+@pytest.mark.parametrize(
     ("model", "cause"),
     [
         ("o/missing", "404"),
