@@ -57,7 +57,7 @@ def load_embedder(*, simulated: bool) -> Embedder:
     try:
         folder = locate(source)
         remedy = f"Repair or replace the files in {folder}"
-        files = (path for path in (folder / WEIGHTS, *folder.glob("*")) if path.is_file())
+        files = (path for path in (folder / WEIGHTS, folder / POOLING, *folder.glob("*")) if path.is_file())
         return _loaded(source, folder, frozenset((path, path.stat().st_mtime_ns) for path in files))
     except Exception as error:  # tokenizers and onnxruntime share no base class.
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")

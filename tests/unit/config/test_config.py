@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import shutil
 from pathlib import Path
 
 import pytest
@@ -216,6 +217,7 @@ def test_the_example_config_states_the_defaults_and_its_comments_are_valid():
     read = settings(config=ROOT / "examples/pipeline.yaml")
     assert dict(read.pipeline) == dict(PipelineConfig())
     assert [(p.model, p.base_url) for p in read.providers] == [(p.model, p.base_url) for p in vendors()[:4]]
+    shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
     Path("pipeline.yaml").write_text(re.sub(r"(?m)^( *)# (?= *[a-z_]+:)", r"\1", example))
     read = settings()
     assert (read.roles.founders, read.pipeline.panel_size, read.providers[3].price.output) == (

@@ -80,6 +80,8 @@ def test_a_run_is_stored_whole_and_only_once(ledger, out):
         "ventures": 4,
         "providers": 4,
         "spend": 1,
+        "deals": 0,
+        "answers": 0,
     }
     ranks = {standing.idea_id: standing.rank for standing in run.rankings.portfolio.standings}
     assert {row.idea_id: row.rank for row in stored["ventures"]} == ranks
