@@ -191,6 +191,7 @@ class Attempts(Generic[R]):
             "added_to_prompt": self._correction.strip() or None,
             "reply": completion.text if completion else None,
             "ending": completion.ending if completion else None,
+            "mode": completion.mode if completion else None,
             "error": str(error) if error else None,
             "tokens": completion.tokens.model_dump() if completion and completion.tokens else None,
         }

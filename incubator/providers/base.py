@@ -40,6 +40,8 @@ class Completion:
     """The service tier that the vendor says it billed, such as `flex` or `priority`."""
     charged_usd: float | None = None
     """The price of this reply, where the vendor states one."""
+    mode: str = ""
+    """How the reply was held to its form, such as `json_schema` or `grammar`."""
     warnings: tuple[str, ...] = ()
     """What the user should know about this seat."""
 

@@ -99,7 +99,7 @@ class HostedAdapter(ABC):
         if outcome.ending in ("complete", "failed"):
             self._forms.note_reply(form, blank=not outcome.text.strip())
         cut = [PROMPT_CUT] if outcome.tokens and _was_cut(request, outcome.tokens.input) else []
-        return replace(outcome, warnings=(*self._forms.warnings(request, form), *cut))
+        return replace(outcome, mode=form.format, warnings=(*self._forms.warnings(request, form), *cut))
 
     def _post(self, request: Request, form: Form) -> httpx2.Response | CallError:
         try:

@@ -13,7 +13,6 @@ from tests.support.night import (
     LONG_WAIT,
     PAIR,
     TINY,
-    TINY_PAIR_CALLS,
     TRIO,
     Hold,
     children,
@@ -182,4 +181,4 @@ def test_a_run_whose_prefect_server_dies_loses_nothing(studio):
     # Our shortcuts tell a private server of no stage, so the run does not miss it.
     assert (code, "Prefect server" in output) == ((0, False) if internals.are_used() else (3, True))
     finish(studio)
-    assert len(studio.calls()) == TINY_PAIR_CALLS
+    assert repeated(studio) == 0

@@ -76,7 +76,7 @@ class LocalAdapter:
                 text = json.dumps(tidy(json.loads(text), schema), ensure_ascii=False)
             except (ValueError, KeyError):
                 return Completion(text, "failed", tokens, "The model's reply did not follow its grammar.")
-        return Completion(text, "complete", tokens)
+        return Completion(text, "complete", tokens, mode="grammar" if schema else "plain")
 
     def close(self) -> None:
         with self._lock:

@@ -55,7 +55,7 @@ class SimulatedAdapter:
             # A seat that was given a price must stay within what the budget reserved for it.
             output=min(_tokens(text), request.max_output_tokens),
         )
-        return Completion(text, "complete", tokens)
+        return Completion(text, "complete", tokens, mode="simulated")
 
     def close(self) -> None:
         """Calls still in flight answer at once."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 
 from incubator.calls.preflight import preflight
 from incubator.checking import venture
@@ -12,13 +11,12 @@ from incubator.config.problems import refusal
 from incubator.config.resolve import Setup
 from incubator.errors import ConfigError
 from incubator.money.estimate import Planned
-from incubator.providers.base import Request
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas import steps
 from incubator.schemas.check import CheckRecord, Findings, SeatCheck
 from incubator.schemas.deals import Paid
-from incubator.schemas.run import Gap, ProgressEvent
+from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles, Settings
 from incubator.screening.docket import Docket
 from incubator.screening.heard import Ask
@@ -30,7 +28,6 @@ BUDGET_PER_SEAT, PATIENCE = 0.5, 60
 _QUOTED_TOKENS = 250
 # An attempt that ends in any other way is a failed call, and says nothing of a reply's form.
 _WRITTEN = ("complete", "truncated")
-_ANY_REQUEST = Request("", "feedback", "", "", steps.FEEDBACK.reply, steps.FEEDBACK.output_cap)
 
 
 class CheckJob(Job[Docket, Docket]):
@@ -52,7 +49,6 @@ class CheckJob(Job[Docket, Docket]):
 
     def begin(self, run: Run) -> None:
         run.manifest = run.manifest.model_copy(update={"settings": run.settings})
-        run.events.listen(partial(_note_reply_mode, run))
         _unseat_the_refused(run)
 
     def rows(self, run: Run) -> list[str]:
@@ -78,7 +74,7 @@ class CheckJob(Job[Docket, Docket]):
                 probes=tallies(seat, answers, first_try),
                 answered=len(answered),
                 asked=asked.count(seat),
-                reply_modes=sorted(folder.chosen(f"reply modes of {seat}")),
+                reply_modes=sorted({call["attempts"][-1]["mode"] for call in answered}),
             )
         return CheckRecord(folder=folder.path, manifest=run.manifest, findings=Findings(seats=seats))
 
@@ -111,12 +107,3 @@ def _unseat_the_refused(run: Run) -> None:
     if not able:
         raise refusal([f"{name}: {why}" for name, why in refused.items()])
     run.settings = settings.model_copy(update={"providers": able})
-
-
-def _note_reply_mode(run: Run, event: ProgressEvent) -> None:
-    """Saved at once: after a resume, an adapter has forgotten what its server refused."""
-    if event.type == "call_finished" and event.provider:
-        kind = run.settings.provider(event.provider).type
-        forms = getattr(run.seats.adapter(event.provider), "_forms", None)
-        mode = forms.current(_ANY_REQUEST).format if forms else "grammar" if kind == "local" else kind
-        run.choose(f"reply modes of {event.provider}", {mode: True})

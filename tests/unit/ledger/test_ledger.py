@@ -261,6 +261,18 @@ def test_the_migrations_match_the_tables(ledger):
             assert key == table.primary_key.columns.keys()
 
 
+def test_a_ledger_from_before_screens_keeps_every_row(ledger, out):
+    ledger.record(night(out, 1))
+    stored = contents(ledger)
+    with ledger._transaction(write=True) as connection:
+        connection.exec_driver_sql("DROP TABLE incubator_deals")
+        connection.exec_driver_sql("DROP TABLE incubator_answers")
+        connection.exec_driver_sql("ALTER TABLE incubator_runs DROP COLUMN kind")
+        connection.exec_driver_sql(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '0001'")
+    with Ledger.open(out) as migrated:
+        assert contents(migrated) == stored
+
+
 def test_a_newer_ledger_is_refused_and_left_alone(ledger, out):
     with ledger.reading() as connection:
         connection.exec_driver_sql(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '9999'")

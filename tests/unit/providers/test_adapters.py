@@ -135,7 +135,8 @@ def test_rarer_endings(server, seat, name, body, ending, text):
 def test_an_error_after_generation_keeps_its_usage(server, seat, code, ending):
     counts = {"prompt_tokens": 70, "completion_tokens": 9}
     server.fault = raw(200, {"error": {"code": code, "message": "Upstream."}, "usage": counts})
-    assert seat("gemini").send(ask()) == Completion("", ending, Tokens(input=70, output=9), "Upstream.")
+    expected = Completion("", ending, Tokens(input=70, output=9), "Upstream.", mode="json_schema")
+    assert seat("gemini").send(ask()) == expected
 
 
 FIELDS = """error message code type details usage choices content text status output finish_reason refusal
