@@ -39,6 +39,9 @@ def _load(llama: Any, path: str, context: int, threads: int) -> Any:
     params.n_ctx = context
     params.n_parallel = 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    if not _largest_gpu(llama):
+        # On a CPU it slows the writing of a reply far more than it speeds the reading of a prompt.
+        params.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.cache_prompt = True
     params.cache_ram_mib = _PROMPT_CACHE_MIB
     params.enable_reasoning = 0
