@@ -11,7 +11,7 @@ from incubator.config.resolve import Setup
 from incubator.errors import ConfigError
 from incubator.money.estimate import Forecast, coverage, estimate
 from incubator.money.meter import dollars
-from incubator.money.tariffs import rates_of
+from incubator.money.prices import rates_of
 from incubator.report.text import money, plain
 from incubator.run.jobs import job_for
 from incubator.run.opening import checked_rates, resolve

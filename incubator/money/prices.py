@@ -10,8 +10,9 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Tokens
-from incubator.schemas.settings import Price, ProviderConfig
+from incubator.schemas.settings import Price, ProviderConfig, Settings
 
 if TYPE_CHECKING:
     from genai_prices.types import MatchLogic, ModelInfo, ModelPrice, Provider
@@ -102,14 +103,23 @@ class Rates:
                 if input_tokens > tier.above:
                     sent = input_tokens * max(tier.input, tier.cached, tier.cache_write)
                     received = output_tokens * max(tier.output, tier.thinking)
-                    worst = max(worst, (sent + received) / _MILLION + tier.per_call)
+                    worst = max(worst, (sent + received) / _MILLION * _ROUNDING_MARGIN + tier.per_call)
             if period.during is None and period.since <= today:
                 break  # It has replaced all earlier prices.
-        return worst * _ROUNDING_MARGIN
+        return worst
 
 
 def _utc(moment: datetime | None) -> datetime:
     return moment.astimezone(UTC) if moment else datetime.now(UTC)
+
+
+def rates_of(settings: Settings) -> dict[str, Rates | None]:
+    """For all that a run pays for: its seats, and the search service."""
+    rates = {seat.name: rates_for(seat) for seat in settings.providers}
+    if settings.search:
+        flat = _Tier(0, 0, 0, 0, 0, per_call=settings.search.worst_case_usd)
+        rates[WEB_SEARCH] = Rates((_Period((flat,)),))
+    return rates
 
 
 def rates_for(config: ProviderConfig) -> Rates | None:

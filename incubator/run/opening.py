@@ -19,8 +19,7 @@ from incubator.errors import ConfigError, LedgerError, ProviderDown
 from incubator.money.estimate import COVERS, coverage, estimate, known_cost
 from incubator.money.journal import Journal
 from incubator.money.meter import dollars
-from incubator.money.prices import Rates
-from incubator.money.tariffs import rates_of
+from incubator.money.prices import Rates, rates_of
 from incubator.prompts.loader import load_all, prompts_version
 from incubator.run.closing import close_run
 from incubator.run.jobs import job_for

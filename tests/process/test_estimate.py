@@ -10,7 +10,7 @@ from incubator.cli.estimate import print_estimate
 from incubator.config.options import Options
 from incubator.money import prices
 from incubator.money.estimate import Forecast, estimate
-from incubator.money.tariffs import rates_of
+from incubator.money.prices import rates_of
 from incubator.run.jobs import job_for
 from incubator.run.opening import resolve
 from tests.support.night import TRIO
