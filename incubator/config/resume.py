@@ -25,7 +25,7 @@ from incubator.schemas.ideas import SourceRow
 from incubator.schemas.run import Manifest
 from incubator.schemas.settings import PipelineConfig, ProviderConfig, Settings
 from incubator.store import layout
-from incubator.store.reading import read_manifest, read_records, run_folder
+from incubator.store.reading import read_inputs, read_manifest, run_folder
 
 _FREE_PIPELINE_KEYS = {
     "budget",
@@ -94,7 +94,7 @@ def resolve_resume(folder: Path, options: Common) -> Setup:
         out=folder.parent,
         options=options,
         resume_dir=folder,
-        ideas=_own_ideas(folder, stored),
+        ideas=read_inputs(folder / layout.SOURCE_ROWS, SourceRow) if stored.ideas_file else [],
         companies=companies,
         notices=notices,
     )
@@ -102,13 +102,6 @@ def resolve_resume(folder: Path, options: Common) -> Setup:
 
 def _is_free(key: str) -> bool:
     return key.removeprefix("pipeline.") in _FREE_PIPELINE_KEYS
-
-
-def _own_ideas(folder: Path, stored: Settings) -> list[SourceRow]:
-    rows = read_records(folder / layout.SOURCE_ROWS, SourceRow)
-    if stored.ideas_file and not rows:
-        raise ConfigError(f"{folder / layout.SOURCE_ROWS} is gone. Restore it, or start a new run.")
-    return rows
 
 
 def _config_path(options: Common, stored: Settings) -> Path | None:

@@ -23,7 +23,6 @@ from incubator.schemas.backtest import Agreement, BacktestRecord, Judged
 from incubator.store import layout
 from incubator.store.files import write_whole
 
-FIGURES, ROWS_CSV = "backtest.json", "backtest.csv"
 MOST_MISSES = 5
 
 _BASELINES = {"length": "the text's length", "neighbours": "the nearest neighbours"}
@@ -42,8 +41,8 @@ class Miss(NamedTuple):
 
 def write_reports(record: BacktestRecord) -> None:
     """Reports whatever exists, however far the run got."""
-    write_whole(record.folder / FIGURES, record.agreement.model_dump_json(indent=2) + "\n")
-    write_whole(record.folder / ROWS_CSV, _rows_csv(record))
+    write_whole(record.folder / layout.BACKTEST, record.agreement.model_dump_json(indent=2) + "\n")
+    write_whole(record.folder / layout.BACKTEST_CSV, _rows_csv(record))
     write_whole(record.folder / layout.REPORT, _page(record))
 
 

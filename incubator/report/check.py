@@ -17,7 +17,6 @@ from incubator.schemas.run import Manifest, ProviderSpend
 from incubator.store import layout
 from incubator.store.files import write_whole
 
-FINDINGS = "check.json"
 CAUTION = (
     "These cases are few and easy. A miss is a warning; passing them all shows no more than basic sense."
 )
@@ -45,7 +44,7 @@ _LOOSE = "The server does not hold replies to a schema. If many need a retry, us
 
 def write_reports(record: CheckRecord) -> None:
     manifest = record.manifest
-    write_whole(record.folder / FINDINGS, record.findings.model_dump_json(indent=2) + "\n")
+    write_whole(record.folder / layout.CHECK, record.findings.model_dump_json(indent=2) + "\n")
     shown = {
         "seats": _seats(record),
         "notices": _notices(manifest),

@@ -8,11 +8,6 @@ from incubator.report.outline import Memo, Point, Quote, Section, labelled
 from incubator.report.sheet import LONGEST_TEXT, abridged
 from incubator.report.text import shorten
 from incubator.report.view import Entrant, RunView
-from incubator.store import layout
-
-
-def sheet_path(venture: str) -> str:
-    return f"{layout.memo(venture).removesuffix('.md')}.html"
 
 
 def short_memo(view: RunView, entrant: Entrant, memo: Memo) -> Memo:

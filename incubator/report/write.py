@@ -9,7 +9,7 @@ from incubator.report.notices import DISCLAIMER, notices
 from incubator.report.outline import Memo
 from incubator.report.pages import render
 from incubator.report.sheet import as_sheet
-from incubator.report.short_memo import sheet_path, short_memo
+from incubator.report.short_memo import short_memo
 from incubator.report.tables import portfolio_csv, screen_csv
 from incubator.report.view import Entrant, RunView, origin_of, tenths
 from incubator.schemas.run import RunRecord
@@ -28,7 +28,7 @@ def write_reports(record: RunRecord) -> None:
         name = entrant.venture.name
         write_whole(record.folder / layout.memo(name), as_markdown(view, memo))
         write_whole(
-            record.folder / sheet_path(name), as_sheet(short_memo(view, entrant, memo), record.manifest)
+            record.folder / layout.sheet(name), as_sheet(short_memo(view, entrant, memo), record.manifest)
         )
 
 
@@ -71,6 +71,6 @@ def _page(view: RunView, memos: list[tuple[Entrant, Memo]]) -> str:
         facts=run_facts,
         origin_of=origin_of,
         origin_link=origin_link,
-        sheet_path=sheet_path,
+        sheet_path=layout.sheet,
         tenths=tenths,
     )

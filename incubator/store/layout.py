@@ -25,6 +25,11 @@ DILIGENCE = "diligence.jsonl"
 DEAL_DECISIONS = "decisions.jsonl"
 DEAL_OUTCOMES = "outcomes.jsonl"
 DEALS_CSV = "deals.csv"
+
+HISTORY = "input_history.jsonl"
+BACKTEST = "backtest.json"
+BACKTEST_CSV = "backtest.csv"
+CHECK = "check.json"
 EVIDENCE = "evidence.jsonl"
 SPEND = "spend.jsonl"
 CALLS = "calls"
@@ -53,8 +58,13 @@ def memo(venture: str) -> str:
     return f"{MEMOS}/memo_{venture}.md"
 
 
+def sheet(venture: str) -> str:
+    """The short memo."""
+    return f"{MEMOS}/memo_{venture}.html"
+
+
 def call_key(step: str, idea_id: str, provider: str, round_number: int | None = None) -> str:
-    """Names a call. For a comparison `idea_id` is "a+b"; a plan's round is its version."""
+    """Names a call. For a comparison `idea_id` is "a+b"; a plan has the round that it answers, or 0."""
     parts = [step, idea_id, *([] if round_number is None else [str(round_number)]), provider]
     return "_".join(parts)
 

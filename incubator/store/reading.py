@@ -71,6 +71,13 @@ def read_records(path: Path, kind: type[R]) -> list[R]:
         raise _damaged(path, error) from None
 
 
+def read_inputs(path: Path, kind: type[R]) -> list[R]:
+    """A run's copy of the user's file, without which it cannot be resumed."""
+    if records := read_records(path, kind):
+        return records
+    raise ConfigError(f"{path} is gone. Restore it, or start a new run.")
+
+
 def read_evidence(folder: Path) -> list[Lookup]:
     """The last word on each search, in an order that does not depend on timing."""
     latest = {(one.subject_id, one.query.topic): one for one in read_lines(folder / layout.EVIDENCE, Lookup)}

@@ -9,7 +9,6 @@ from incubator.backtesting.history import read_history, refuse_another
 from incubator.backtesting.panel import docket_of, planned_looks
 from incubator.config.options import BacktestOptions
 from incubator.config.resolve import Setup
-from incubator.errors import ConfigError
 from incubator.memory.embedding import EmbedderUnavailable, Matrix, load_embedder
 from incubator.memory.search import searchable
 from incubator.memory.vectors import VectorCache
@@ -23,9 +22,7 @@ from incubator.screening.docket import Docket
 from incubator.screening.reuse import taking_up
 from incubator.store import layout
 from incubator.store.lines import read_lines
-from incubator.store.reading import read_records
-
-HISTORY = "input_history.jsonl"
+from incubator.store.reading import read_inputs
 
 
 class BacktestJob(Job[Docket, Docket]):
@@ -39,7 +36,7 @@ class BacktestJob(Job[Docket, Docket]):
         super().__init__(setup, notify)
         options = setup.options
         if setup.resume_dir:
-            self.history = _stored(setup.resume_dir)
+            self.history = read_inputs(setup.resume_dir / layout.HISTORY, History)[0]
             if isinstance(options, BacktestOptions):
                 refuse_another(self.history, options)
         else:
@@ -54,7 +51,7 @@ class BacktestJob(Job[Docket, Docket]):
 
     def begin(self, run: Run) -> None:
         if not self.setup.resume_dir:
-            run.save(HISTORY, [self.history])
+            run.save(layout.HISTORY, [self.history])
         for warning in self.history.warnings:
             run.warn(warning)
 
@@ -90,9 +87,3 @@ class BacktestJob(Job[Docket, Docket]):
             return None
         texts = [searchable("", text_of(case.deal)) for case in self.history.cases]
         return VectorCache(embedder, self.setup.out / ".cache").vectors(texts)
-
-
-def _stored(folder: Path) -> History:
-    for history in read_records(folder / HISTORY, History):
-        return history
-    raise ConfigError(f"{folder / HISTORY} is gone. Restore it, or start a new run.")

@@ -25,7 +25,7 @@ from incubator.store import layout
 from incubator.store.folder import read_choices
 from incubator.store.lines import read_lines
 from incubator.store.marks import read_marks
-from incubator.store.reading import read_evidence, read_records
+from incubator.store.reading import read_evidence, read_inputs, read_records
 
 ROWS = ["first looks", "more looks", "pairs", "diligence", "decisions"]
 
@@ -148,9 +148,7 @@ def with_neighbours(run: Run, docket: Docket, deal_ids: Sequence[str]) -> Docket
 
 
 def _stored(folder: Path) -> Inputs:
-    listings = read_records(folder / layout.LISTINGS, Listing)
-    if not listings:
-        raise ConfigError(f"{folder / layout.LISTINGS} is gone. Restore it, or start a new run.")
+    listings = read_inputs(folder / layout.LISTINGS, Listing)
     previous = read_choices(folder).get("screen", {}).get("previous_run_id")
     return Inputs(listings, read_records(folder / layout.REUSED, Paid), previous)
 
