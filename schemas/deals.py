@@ -42,6 +42,11 @@ class Deal(Record):
     """From the deal's mark. Judges answer it."""
 
     @property
+    def own_name(self) -> str:
+        """Empty if it has none, and `name` is only the first words of its description."""
+        return self.name if any(part.label == "name" for part in self.material) else ""
+
+    @property
     def summary(self) -> str:
         """Its description, or else how its deck opens."""
         described = [part.value for part in self.material if part.label == "description"]

@@ -127,6 +127,12 @@ class Lookup(Record):
     """Why there is no answer, which is not the same as an answer with no passages."""
 
 
+def last_words(lookups: Iterable[Lookup]) -> list[Lookup]:
+    """The latest on each search, in an order that does not depend on timing."""
+    latest = {(one.subject_id, one.query.topic): one for one in lookups}
+    return [latest[key] for key in sorted(latest)]
+
+
 def passages_in(lookups: Iterable[Lookup]) -> list[Detail]:
     """What a model is shown. A passage's label is its address, which a quote from it has as its `source`."""
     found = (passage for lookup in lookups if lookup.found for passage in lookup.found.passages)

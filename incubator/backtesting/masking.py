@@ -47,7 +47,7 @@ def _masked(deal: Deal, rows_with: Counter[str], own_words: set[str]) -> Deal:
     def unless_ordinary(found: re.Match[str]) -> str:
         return found[0] if found[0] != name and all(map(is_ordinary, found[0].split())) else NAME
 
-    name = deal.name if any(part.label == "name" for part in deal.material) else ""
+    name = deal.own_name
     wholes = [whole for part in _OTHER_NAME.split(name) for whole in (part, _LEGAL_FORM.sub("", part))]
     # "Rumie Initiative" calls itself Rumie, and a company that was renamed keeps its old address.
     short = [word for whole in wholes for word in _WORD.findall(whole)[:1]] + _site_names(deal)

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice, product
 
-from incubator.judging.draw import lot
 from incubator.money.estimate import Planned
 from incubator.schemas.backtest import History
 from incubator.schemas.settings import Settings
-from incubator.schemas.steps import ASSESSMENT
 from incubator.screening.docket import Docket
 from incubator.screening.forecast import planned_calls
 from incubator.screening.funnel import MOST_LOOKS, Funnel
@@ -17,12 +15,7 @@ from incubator.screening.heard import Ask, Heard
 class EveryJudge(Funnel):
     def more_looks(self, heard: Heard) -> list[Ask]:
         """One more for each row, so money that runs short is spread evenly."""
-        judges = [judge for judge in self.advisors if judge not in heard.retired]
-        asks = []
-        for deal in self.readable:
-            unasked = {Ask(ASSESSMENT.name, deal, judge) for judge in judges} - heard.tried
-            asks += sorted(unasked, key=lambda ask: lot(f"{ask.deal_id} {ask.judge}"))[:1]
-        return asks
+        return self._looks(self.readable, heard, most=len(self.advisors))
 
 
 def docket_of(settings: Settings, history: History) -> Docket:

@@ -15,7 +15,7 @@ from incubator.intake.sheet import Entry, Sheet
 from incubator.schemas.deals import Deal
 from incubator.schemas.decks import Deck
 from incubator.schemas.ideas import Detail
-from incubator.screening.identity import new_deal, told_apart
+from incubator.screening.identity import material_of, new_deal, told_apart
 from incubator.screening.planted import without_planted
 
 MAX_FILES = 5_000
@@ -125,9 +125,7 @@ def _read_decks(paths: Sequence[Path], notify: Callable[[str], None]) -> dict[Pa
 
 def _of_row(entry: Entry, origin: str, deck: Deck | None) -> Deal:
     """A row is judged on whatever can be read of it and its deck."""
-    row = entry.source
-    fields = {"name": row.name, "description": row.description}
-    material = [*(Detail(label=label, value=value) for label, value in fields.items() if value), *row.context]
+    row, material = entry.source, material_of(entry.source)
     if not deck:
         unread = None if row.description else f"Skipped: {entry.skipped or 'no description and no deck'}."
         return new_deal(row.source_id, row.name, origin, material, unread)

@@ -13,7 +13,7 @@ from incubator.evidence import deal_queries
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas import steps
 from incubator.schemas.deals import Deal, DealDecision, Listing, assessment_reply, diligence_reply
-from incubator.schemas.evidence import Lookup, Query, passages_in
+from incubator.schemas.evidence import Lookup, Query, last_words, passages_in
 from incubator.schemas.ideas import NearCompany
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.settings import Settings
@@ -73,9 +73,7 @@ class Docket:
         return replace(self, heard=self.heard.plus(asked, answers, retired))
 
     def knowing(self, lookups: Iterable[Lookup]) -> "Docket":
-        """A later word on a search takes the place of an earlier one."""
-        latest = {(one.subject_id, one.query.topic): one for one in (*self.evidence, *lookups)}
-        return replace(self, evidence=[latest[key] for key in sorted(latest)])
+        return replace(self, evidence=last_words([*self.evidence, *lookups]))
 
     def question(self, ask: Ask, *, with_neighbours: bool = True) -> Question:
         criteria, deal_id, judge = self.funnel.criteria, ask.deal_id, ask.judge
@@ -111,17 +109,14 @@ class Docket:
     def queries(self, deal_id: str) -> list[Query]:
         deal = self._as_later_judges_see(deal_id)
         sites = [part.value for part in deal.material if part.label.lower().endswith(_WEBSITE_HEADINGS)]
-        # A deal without a name is called by its description's first words, which are not to be sent.
-        name = deal.name if any(part.label == "name" for part in deal.material) else ""
-        return deal_queries(name, " ".join(part.value for part in deal.material), next(iter(sites), None))
+        material = " ".join(part.value for part in deal.material)
+        return deal_queries(deal.own_name, material, next(iter(sites), None))
 
     def open_queries(self, deal_id: str) -> list[Query]:
+        if not self.settings.search:
+            return []
         found = {one.query.topic for one in self.evidence if one.subject_id == deal_id and one.found}
-        return (
-            [query for query in self.queries(deal_id) if query.topic not in found]
-            if self.settings.search
-            else []
-        )
+        return [query for query in self.queries(deal_id) if query.topic not in found]
 
     def searches_to_make(self) -> list[tuple[str, Query]]:
         """A search that failed is tried again on a resume, until advisors have been paid to do without it."""

@@ -75,5 +75,4 @@ def calls_to_come(funnel: Funnel, heard: Heard) -> dict[StepName, tuple[int, int
 
 
 def _steps(*ranges: tuple[int, int]) -> dict[StepName, tuple[int, int]]:
-    steps: list[StepName] = ["assessment", "deal_comparison", "diligence", "deal_decision"]
-    return dict(zip(steps, ranges, strict=True))
+    return dict(zip(SCREEN, ranges, strict=True))

@@ -196,12 +196,12 @@ class Funnel:
             deal for deal in self._in_doubt(figures, PAIR_WITHIN) if deal in contenders and met[deal] < most
         ]
 
-    def _looks(self, deals: Sequence[str], heard: Heard) -> list[Ask]:
+    def _looks(self, deals: Sequence[str], heard: Heard, most: int = MOST_LOOKS) -> list[Ask]:
         """The next judge for each deal that has one left."""
         asks = []
         for deal in deals:
             turns = [Ask("assessment", deal, judge) for judge in _in_turn(self.advisors, deal)]
-            if sum(ask in heard.tried for ask in turns) < MOST_LOOKS:
+            if sum(ask in heard.tried for ask in turns) < most:
                 asks += _still_to_ask(turns, heard)[:1]
         return asks
 

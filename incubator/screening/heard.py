@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from incubator.judging.rank import Opinion
-from incubator.schemas.deals import Assessment, DealDecision, Diligence
+from incubator.schemas.deals import Assessment, DealDecision, Diligence, Paid
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.run import StepName
 from incubator.screening.planted import unswayed
@@ -28,8 +28,10 @@ class Ask(NamedTuple):
 Answer = Assessment | Comparison | Diligence | DealDecision
 
 
-def ask_of(answer: Answer) -> Ask:
+def ask_of(answer: Answer | Paid) -> Ask:
     match answer:
+        case Paid():
+            return Ask(answer.step, answer.deal_id, answer.judge, answer.rival, answer.role)
         case Assessment():
             return Ask("assessment", answer.deal_id, answer.reviewer_provider)
         case Comparison():

@@ -14,9 +14,12 @@ _LONGEST_MADE_NAME = 40
 
 def deal_of_row(row: SourceRow, place: str) -> Deal:
     """`place` is what comes before the row's number, such as "crm.csv, row"."""
-    named = [Detail(label="name", value=row.name)] if row.name else []
-    material = [*named, Detail(label="description", value=row.description), *row.context]
-    return new_deal(row.source_id, row.name, f"{place} {row.row}", material)
+    return new_deal(row.source_id, row.name, f"{place} {row.row}", material_of(row))
+
+
+def material_of(row: SourceRow) -> list[Detail]:
+    fields = {"name": row.name, "description": row.description}
+    return [*(Detail(label=label, value=value) for label, value in fields.items() if value), *row.context]
 
 
 def new_deal(
@@ -45,9 +48,8 @@ def told_apart(deals: Sequence[Deal]) -> list[Deal]:
     """
     companies: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for at, deal in enumerate(deals):
-        companies[deal.deal_id][_plain(deal.name if deal.source_id else _description(deal.material))].append(
-            at
-        )
+        difference = _plain(deal.name if deal.source_id else _description(deal.material))
+        companies[deal.deal_id][difference].append(at)
     apart = list(deals)
     for shared_id, namesakes in companies.items():
         for difference, listings in namesakes.items():

@@ -7,7 +7,7 @@ from incubator.schemas import steps
 from incubator.schemas.deals import Paid
 from incubator.schemas.evidence import Lookup, Search
 from incubator.screening.docket import Docket
-from incubator.screening.heard import Ask
+from incubator.screening.heard import ask_of
 
 EVIDENCE_KEEPS = timedelta(days=30)
 
@@ -30,7 +30,7 @@ def still_good(docket: Docket, earlier: Sequence[Paid], today: date) -> list[Pai
                 if paid.judge in judges
                 and (not paid.rival or paid.rival in readable)
                 and not (step is steps.DILIGENCE and docket.open_queries(paid.deal_id))
-                and docket.basis(_ask(paid)) == paid.basis
+                and docket.basis(ask_of(paid)) == paid.basis
             ]
         good += valid
         docket = taking_up(docket, valid)
@@ -46,7 +46,7 @@ def taking_up(docket: Docket, paid: Sequence[Paid]) -> Docket:
     ]
     docket = docket.knowing(searches)
     for name in steps.SCREEN:
-        answers = {_ask(one): one.answer for one in paid if one.step == name}
+        answers = {ask_of(one): one.answer for one in paid if one.step == name}
         docket = docket.plus((), [docket.question(ask).record(answer) for ask, answer in answers.items()])
     return docket
 
@@ -57,7 +57,3 @@ def _is_current(paid: Paid, docket: Docket, today: date) -> bool:
     return any(
         docket.search_basis(paid.deal_id, query) == paid.basis for query in docket.queries(paid.deal_id)
     )
-
-
-def _ask(paid: Paid) -> Ask:
-    return Ask(paid.step, paid.deal_id, paid.judge, paid.rival, paid.role)

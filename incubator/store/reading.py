@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from incubator.errors import ConfigError
 from incubator.schemas.base import Record
-from incubator.schemas.evidence import Lookup
+from incubator.schemas.evidence import Lookup, last_words
 from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
 from incubator.schemas.pitches import Comparison, Decision, Pitch
 from incubator.schemas.plans import Deliberation, Plan, Review
@@ -79,9 +79,7 @@ def read_inputs(path: Path, kind: type[R]) -> list[R]:
 
 
 def read_evidence(folder: Path) -> list[Lookup]:
-    """The last word on each search, in an order that does not depend on timing."""
-    latest = {(one.subject_id, one.query.topic): one for one in read_lines(folder / layout.EVIDENCE, Lookup)}
-    return [latest[key] for key in sorted(latest)]
+    return last_words(read_lines(folder / layout.EVIDENCE, Lookup))
 
 
 def read_run(folder: Path) -> RunRecord:

@@ -19,7 +19,7 @@ from incubator.schemas.deals import Paid
 from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles, Settings
 from incubator.screening.docket import Docket
-from incubator.screening.heard import Ask
+from incubator.screening.heard import ask_of
 from incubator.store import layout
 from incubator.store.lines import read_lines
 
@@ -59,10 +59,7 @@ class CheckJob(Job[Docket, Docket]):
 
     def gather(self, run: Run, result: Docket | None) -> CheckRecord:
         folder = run.folder
-        bought = {
-            Ask(paid.step, paid.deal_id, paid.judge, paid.rival, paid.role): paid.answer
-            for paid in read_lines(folder.path / layout.BOUGHT, Paid)
-        }
+        bought = {ask_of(paid): paid.answer for paid in read_lines(folder.path / layout.BOUGHT, Paid)}
         answers = [self.docket.question(ask).record(answer) for ask, answer in bought.items()]
         calls = [folder.read_transcript(path.stem) for path in folder.path.glob(layout.transcript("*"))]
         asked = [provider for provider, _, _ in self.planned(high=False)]
