@@ -1,5 +1,6 @@
 """Stage 3: pitches, decisions and comparisons."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -70,6 +71,10 @@ class Decision(_DecisionFields):
     thesis_fit: str | None = None
     idea_id: str
     investor_provider: str
+
+
+def backers(decisions: Iterable[Decision]) -> int:
+    return sum(decision.decision == "invest" for decision in decisions)
 
 
 class ComparisonReply(Record):

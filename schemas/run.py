@@ -9,7 +9,7 @@ from incubator.schemas.base import Record
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
 from incubator.schemas.pitches import Comparison, Decision, Pitch
-from incubator.schemas.plans import Deliberation, Plan, Review
+from incubator.schemas.plans import Deliberation, Plan, Review, mean_readiness
 from incubator.schemas.ranking import Rankings
 from incubator.schemas.settings import Settings
 
@@ -138,6 +138,12 @@ class VentureRecord(Record):
     rounds: list[Round] = []
     pitch: Pitch | None = None
     decisions: list[Decision] = []
+
+    @property
+    def readiness(self) -> float | None:
+        """The mean score of its last round of review."""
+        reviews = self.rounds[-1].reviews if self.rounds else []
+        return mean_readiness(reviews) if reviews else None
 
 
 class FolderRecord(Record):

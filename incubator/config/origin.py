@@ -9,7 +9,6 @@ from incubator.config.inputs import read_direction
 from incubator.config.options import DevelopOptions
 from incubator.errors import ConfigError
 from incubator.schemas.origin import Origin
-from incubator.schemas.plans import mean_readiness
 from incubator.schemas.run import RunRecord, VentureRecord
 from incubator.schemas.settings import Settings
 from incubator.store.reading import read_run, run_folder
@@ -29,7 +28,6 @@ def read_origin(options: DevelopOptions) -> tuple[Settings, Origin]:
     record = read_run(run_folder(Path(options.run_dir)))
     venture = _find(record, options.venture)
     assert venture.idea
-    reviews = venture.rounds[-1].reviews if venture.rounds else []
     return record.manifest.settings, Origin(
         run_id=record.manifest.run_id,
         folder=str(record.folder),
@@ -37,7 +35,7 @@ def read_origin(options: DevelopOptions) -> tuple[Settings, Origin]:
         founder=venture.founder,
         idea=venture.idea,
         plan=venture.plans[-1],
-        readiness=mean_readiness(reviews) if reviews else None,
+        readiness=venture.readiness,
         decisions=venture.decisions,
         evidence=venture.evidence,
         points=points_in(read_direction(options.feedback, "feedback")),

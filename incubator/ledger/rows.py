@@ -12,6 +12,7 @@ from sqlalchemy import Table
 from incubator.ledger import tables
 from incubator.schemas.deals import DealOutcome, Paid
 from incubator.schemas.ideas import USER
+from incubator.schemas.pitches import backers
 from incubator.schemas.ranking import Standing
 from incubator.schemas.run import FolderRecord, ProviderSpend, RunRecord
 from incubator.store import layout
@@ -154,7 +155,7 @@ def _ventures(run: RunRecord) -> Iterator[Row]:
             "founder": venture.founder,
             "title": idea.title,
             "pitch": venture.pitch.elevator_pitch if venture.pitch else idea.summary,
-            "investors_in": sum(decision.decision == "invest" for decision in venture.decisions),
+            "investors_in": backers(venture.decisions),
             "investors_total": len(venture.decisions),
         }
 

@@ -8,8 +8,7 @@ from incubator.report.outline import Point, Section, Table
 from incubator.report.rounds import ACTIONS, movement
 from incubator.report.view import Entrant, RunView
 from incubator.schemas.origin import Origin
-from incubator.schemas.pitches import Decision
-from incubator.schemas.plans import mean_readiness
+from incubator.schemas.pitches import Decision, backers
 from incubator.schemas.run import RunRecord
 from incubator.store import layout
 
@@ -22,9 +21,8 @@ def since_the_origin(view: RunView, entrant: Entrant) -> Section:
         Point(f"“{point}”", ACTIONS[change.action], bullets=[f"{change.section}: {change.explanation}"])
         for point, change in zip(origin.points, venture.plans[0].changelog, strict=False)
     ]
-    reviews = venture.rounds[-1].reviews if venture.rounds else []
     before = _scores(origin.readiness, origin.decisions)
-    after = _scores(mean_readiness(reviews) if reviews else None, venture.decisions)
+    after = _scores(venture.readiness, venture.decisions)
     head = ["", f"Before (v{origin.plan.version})", f"Now (v{venture.plans[-1].version})"]
     return Section(
         "Your feedback, and what changed",
@@ -42,9 +40,8 @@ def origin_link(record: RunRecord, origin: Origin) -> str:
 
 
 def _scores(readiness: float | None, decisions: list[Decision]) -> dict[str, str]:
-    investing = sum(decision.decision == "invest" for decision in decisions)
     return {
         "Advisors' readiness": "none" if readiness is None else f"{readiness:.1f}",
         "Mean conviction": f"{fmean(one.conviction_score for one in decisions):.1f}" if decisions else "none",
-        "Would invest": f"{investing} of {len(decisions)}" if decisions else "none",
+        "Would invest": f"{backers(decisions)} of {len(decisions)}" if decisions else "none",
     }

@@ -5,7 +5,7 @@ from collections import defaultdict
 from incubator.report.outline import Point, Section, Table
 from incubator.report.text import counted
 from incubator.report.view import Entrant, RunView, signed
-from incubator.schemas.pitches import Comparison, Decision
+from incubator.schemas.pitches import Comparison, Decision, backers
 from incubator.schemas.plans import Review
 
 MOST_ADVISORS = 3
@@ -80,10 +80,10 @@ def _split(decisions: list[Decision]) -> str:
         return "Only one investor judged this venture, so there is no second opinion."
     high, low = decisions[0].conviction_score, decisions[-1].conviction_score
     spread = f"Conviction ran from {low:g} to {high:g}." if high > low else f"Each gave it {high:g}."
-    backers = sum(decision.decision == "invest" for decision in decisions)
-    if 0 < backers < len(decisions):
-        return f"The vote split: {backers} would invest and {len(decisions) - backers} passed. {spread}"
-    vote = "would invest" if backers else "passed"
+    keen = backers(decisions)
+    if 0 < keen < len(decisions):
+        return f"The vote split: {keen} would invest and {len(decisions) - keen} passed. {spread}"
+    vote = "would invest" if keen else "passed"
     if high - low >= WIDE_SPREAD:
         return f"All {vote}, but not with equal conviction: it ran from {low:g} to {high:g}."
     return f"They agreed: all {vote}. {spread}"

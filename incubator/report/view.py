@@ -11,7 +11,7 @@ from urllib.parse import quote
 from incubator.report.cut import cut_caveats
 from incubator.report.text import counted, shorten
 from incubator.schemas.ideas import Feedback, Idea, SourceRow
-from incubator.schemas.pitches import Comparison
+from incubator.schemas.pitches import Comparison, backers
 from incubator.schemas.plans import Plan
 from incubator.schemas.ranking import Standing
 from incubator.schemas.run import RunRecord, StepName, VentureRecord
@@ -97,7 +97,7 @@ class Entrant:
 
     @property
     def investors_in(self) -> int:
-        return sum(decision.decision == "invest" for decision in self.venture.decisions)
+        return backers(self.venture.decisions)
 
     @property
     def votes(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from incubator.calls.call import Call
 from incubator.run.run import Run, current_run
+from incubator.schemas.pitches import backers
 from incubator.schemas.run import Gap, ProgressEvent, Stage
 from incubator.schemas.steps import chain
 from incubator.schemas.ventures import Outcome, Team
@@ -53,8 +54,8 @@ def ended(run: Run, row: str) -> None:
 def concluded(outcome: Outcome) -> Outcome:
     run, decisions = current_run.get(), outcome.decisions
     if decisions:
-        investing = sum(decision.decision == "invest" for decision in decisions)
-        _tell(run, outcome.venture.name, "pitch", f"done: {investing} of {len(decisions)} would invest", 1)
+        votes = f"{backers(decisions)} of {len(decisions)}"
+        _tell(run, outcome.venture.name, "pitch", f"done: {votes} would invest", 1)
     else:
         lacks = "decision" if outcome.pitch else "pitch" if outcome.built.final_plan else "final plan"
         lost(run, outcome.venture, lacks, outcome.venture.idea.idea_id)
