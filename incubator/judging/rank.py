@@ -11,8 +11,8 @@ from incubator.judging.comparisons import fold_in
 from incubator.judging.draw import lot
 from incubator.judging.estimate import Estimate, Floats
 from incubator.judging.notes import comparison_notes, panel_notes, unranked_notes
-from incubator.judging.scores import fit_scores
-from incubator.judging.verdicts import read_verdicts, winner_and_loser
+from incubator.judging.scores import ScoreFit, fit_scores
+from incubator.judging.verdicts import Verdict, read_verdicts, winner_and_loser
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.ranking import Leniency, Ranking, Rankings, Standing
 from incubator.schemas.run import RunRecord
@@ -51,10 +51,7 @@ def rank(
     if not items:
         return Ranking(standings=unranked, interval_level=LEVEL, notes=unranked_notes(len(unranked)))
 
-    fit = fit_scores(scores)
-    usable = [c for c in comparisons if c.idea_a in items and c.idea_b in items]
-    verdicts = read_verdicts(usable, items, judges, scores)
-    estimate = fold_in(fit.estimate, verdicts, fit.noise_sd) if verdicts else fit.estimate
+    fit, verdicts, estimate = _fitted(items, judges, scores, comparisons)
     adjusted = fit.judge_groups == 1 and min(scores.shape) > 1
     seen = np.isfinite(scores)
     leniency = [
@@ -79,10 +76,7 @@ def scores_and_doubts(
     items, judges, scores = _tabulate(sorted({opinion.idea_id for opinion in opinions}, key=lot), opinions)
     if not items:
         return {}
-    fit = fit_scores(scores)
-    usable = [c for c in comparisons if c.idea_a in items and c.idea_b in items]
-    verdicts = read_verdicts(usable, items, judges, scores)
-    estimate = fold_in(fit.estimate, verdicts, fit.noise_sd) if verdicts else fit.estimate
+    _, _, estimate = _fitted(items, judges, scores, comparisons)
     figures = zip(estimate.score.round(8).tolist(), estimate.sd().tolist(), strict=True)
     return dict(sorted(zip(items, figures, strict=True), key=lambda item: -item[1][0]))
 
@@ -134,6 +128,16 @@ def _tabulate(field: list[str], opinions: Sequence[Opinion]) -> tuple[dict[str, 
         scores = (sums / counts)[np.ix_(rows, columns)]
     items = {field[row]: number for number, row in enumerate(rows)}
     return items, {names[judge]: number for number, judge in enumerate(columns)}, scores
+
+
+def _fitted(
+    items: dict[str, int], judges: dict[str, int], scores: Floats, comparisons: Sequence[Comparison]
+) -> tuple[ScoreFit, list[Verdict], Estimate]:
+    """The fit of the scores alone, the comparisons as verdicts, and the estimate from both."""
+    fit = fit_scores(scores)
+    usable = [c for c in comparisons if c.idea_a in items and c.idea_b in items]
+    verdicts = read_verdicts(usable, items, judges, scores)
+    return fit, verdicts, fold_in(fit.estimate, verdicts, fit.noise_sd) if verdicts else fit.estimate
 
 
 def _standings(
