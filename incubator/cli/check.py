@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from incubator.cli.flags import switch, with_flags_of
-from incubator.cli.run import EXIT_CODES, run_to_its_end
-from incubator.config.options import MONEY, CheckOptions
+from incubator.cli.run import EXIT_CODES, EstimateCost, Verbose, run_to_its_end
+from incubator.config.options import CheckOptions
 from incubator.errors import ConfigError
 
 
@@ -15,10 +15,8 @@ from incubator.errors import ConfigError
 def check(
     options: CheckOptions,
     as_json: Annotated[bool, switch(None, "Print only the passes, as JSON.", "--json")] = False,
-    estimate_cost: Annotated[
-        bool, switch(MONEY, "Print the likely cost; call nothing.", "--estimate-cost")
-    ] = False,
-    verbose: Annotated[bool, switch(None, "Show every call and Prefect's log.", "--verbose", "-v")] = False,
+    estimate_cost: EstimateCost = False,
+    verbose: Verbose = False,
 ) -> None:
     """Test each seat: can it answer every kind of call, and can it judge?
 

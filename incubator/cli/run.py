@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 EXIT_CODES = {"complete": 0, "failed": EXIT_FAILED, "partial": EXIT_PARTIAL}
 
 
+EstimateCost = Annotated[bool, switch(MONEY, "Print the likely cost; call nothing.", "--estimate-cost")]
+Verbose = Annotated[bool, switch(None, "Show every call and Prefect's log.", "--verbose", "-v")]
 _ENDINGS = """
 
     Flags beat the config file. The last line of output is the run's folder.
@@ -24,15 +26,7 @@ _ENDINGS = """
 
 
 def command_for(kind: type[Common], summary: str) -> Callable[..., None]:
-    def command(
-        options: Common,
-        estimate_cost: Annotated[
-            bool, switch(MONEY, "Print the likely cost; call nothing.", "--estimate-cost")
-        ] = False,
-        verbose: Annotated[
-            bool, switch(None, "Show every call and Prefect's log.", "--verbose", "-v")
-        ] = False,
-    ) -> None:
+    def command(options: Common, estimate_cost: EstimateCost = False, verbose: Verbose = False) -> None:
         if estimate_cost:
             from incubator.cli.estimate import print_estimate
 

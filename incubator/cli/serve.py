@@ -49,11 +49,12 @@ def serve(
 
     # Taken before `.env` is loaded, so that each run reads that file afresh.
     environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
+    deals = read_config(find_config(config)).pipeline.deals
     # A fund that only screens may seat one provider, which the incubator would refuse.
-    screens_only = not cron and (screen_cron or read_config(find_config(config)).pipeline.deals)
+    screens_only = not cron and (screen_cron or deals)
     kind = ScreenOptions if screens_only else Options
     out = _checked(kind(config=config, out=out, use_mock=use_mock, search=search))
-    if screen_cron and not read_config(find_config(config)).pipeline.deals:
+    if screen_cron and not deals:
         raise ConfigError("--screen-cron needs deals to read. Set `pipeline.deals` in the config.")
     parameters = {"out": str(out), "use_mock": use_mock} | ({"config": str(config)} if config else {})
     parameters |= {"search": True} if search else {}

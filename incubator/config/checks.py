@@ -5,14 +5,21 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from incubator.config.options import Common, Options, PathLike, Paths, listed, options_of
+from incubator.config.options import (
+    COLUMN_OPTIONS,
+    Common,
+    Options,
+    PathLike,
+    Paths,
+    each_path,
+    flag_of,
+    options_of,
+)
 from incubator.errors import ConfigError
 
 # Options that mean nothing without a file, and that file's option.
 _COLUMNS = {
-    **dict.fromkeys(
-        ("id_column", "name_column", "description_column", "keep_column", "drop_column"), "ideas"
-    ),
+    **dict.fromkeys(COLUMN_OPTIONS, "ideas"),
     "companies_description_column": "companies",
     "companies_name_column": "companies",
 }
@@ -30,7 +37,7 @@ def check_options(options: Common) -> None:
         if option.type in (PathLike, PathLike | None):
             checked_path(option.flag, value)
         if option.type == Paths | None:
-            for path in listed(value):
+            for path in each_path(value):
                 checked_path(option.name, path)
         if option.type == str | None:
             check_text(option.flag, value)
@@ -39,10 +46,6 @@ def check_options(options: Common) -> None:
                 raise ConfigError(f"{option.name}: must be a list.")
             for text in value:
                 check_text(option.flag, text)
-
-
-def flag_of(option: str) -> str:
-    return "--" + option.replace("_", "-")
 
 
 def check_text(flag: str, text: object) -> None:

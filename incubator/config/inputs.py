@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from incubator.config.options import Common, Judging, Options, PathLike, Rivals, Scoring
+from incubator.config.options import COLUMN_OPTIONS, Common, Judging, Options, PathLike, Rivals, Scoring
 from incubator.schemas.deals import Criteria
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.settings import InputFile
@@ -15,7 +15,7 @@ from incubator.schemas.settings import InputFile
 if TYPE_CHECKING:
     from incubator.intake.sheet import Sheet
 
-_COLUMNS = {"description_column", "name_column", "id_column", "keep_column", "drop_column"}
+_COLUMNS = set(COLUMN_OPTIONS)
 # Stored runs hold a hash of exactly these.
 _HASHED = {"row", "source_id", "name", "description", "context"}
 

@@ -38,7 +38,7 @@ class Option(NamedTuple):
     """The key of the config's `pipeline` section that it overrides, if there is one."""
 
 
-def listed(paths: Paths | None) -> list[PathLike]:
+def each_path(paths: Paths | None) -> list[PathLike]:
     return list(paths) if isinstance(paths, list | tuple) else [cast(PathLike, paths)] if paths else []
 
 
@@ -51,11 +51,15 @@ def argument(value: str, help: str) -> Any:
     return option(OWN, value, help, flag=value)
 
 
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def options_of(kind: Any) -> list[Option]:
     found = [
         Option(each.name, each.default, each.type, **each.metadata) for each in fields(kind) if each.metadata
     ]
-    flagged = [each._replace(flag=each.flag or "--" + each.name.replace("_", "-")) for each in found]
+    flagged = [each._replace(flag=each.flag or flag_of(each.name)) for each in found]
     return sorted(flagged, key=lambda each: PANELS.index(each.panel))
 
 
@@ -111,8 +115,10 @@ class Columns(Common):
 
     def columns(self) -> dict[str, Any]:
         """Those that are given, as `read_rows` takes them."""
-        names = (each.name for each in options_of(Columns) if each.panel == COLUMNS)
-        return {name: value for name in names if (value := getattr(self, name))}
+        return {name: value for name in COLUMN_OPTIONS if (value := getattr(self, name))}
+
+
+COLUMN_OPTIONS = [each.name for each in options_of(Columns) if each.panel == COLUMNS]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from typing import TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from incubator.config.checks import flag_of
 from incubator.config.document import Place, shown
+from incubator.config.options import flag_of
 from incubator.errors import ConfigError
 from incubator.schemas.section import may_be_a_key
 

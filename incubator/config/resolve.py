@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from incubator.config import seats
-from incubator.config.checks import check_new_run, flag_of
+from incubator.config.checks import check_new_run
 from incubator.config.file import ConfigFile, find_config, read_config, with_named_files
 from incubator.config.inputs import (
     Rows,
@@ -15,7 +15,7 @@ from incubator.config.inputs import (
     read_scoring,
     read_thesis_text,
 )
-from incubator.config.options import Common, DevelopOptions, Judging, Rivals
+from incubator.config.options import Common, DevelopOptions, Judging, Rivals, flag_of
 from incubator.config.origin import developed, in_its_footsteps, read_origin
 from incubator.config.problems import validated
 from incubator.config.roles import assign_roles, checked_advisor_roles, read_roles

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from incubator.config.options import ScreenOptions, listed
+from incubator.config.options import ScreenOptions, each_path
 from incubator.config.resolve import Setup
 from incubator.errors import ConfigError, LedgerError
 from incubator.ledger import Ledger
@@ -59,7 +59,7 @@ class ScreenJob(Job[Docket, Docket]):
             raise ConfigError(
                 "Name the deals: a list, a deck or a folder. Or set `pipeline.deals` in the config."
             )
-        flow = read_deals([Path(path) for path in listed(options.paths)], options.columns(), notify)
+        flow = read_deals([Path(path) for path in each_path(options.paths)], options.columns(), notify)
         if all(deal.unread for deal in flow.deals):
             raise ConfigError("\n".join(["No deal can be read.", *(d.unread or "" for d in flow.deals[:10])]))
         seen, earlier, notes = _remembered(setup, [deal.deal_id for deal in flow.deals], fresh=options.fresh)
