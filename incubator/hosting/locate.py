@@ -149,7 +149,6 @@ class _PrivateServer:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._server: Server | None = None
-        self._port = 0
         self._ready = False
         atexit.register(self._stop)
 

@@ -15,17 +15,17 @@ from zipfile import ZipFile
 from incubator.intake.decks import limits
 from incubator.intake.decks.limits import Unreadable
 from incubator.intake.decks.page import Page
+from incubator.intake.text import OLD_OFFICE, ZIP
 
-_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OTHER_FORMAT = "is in a format that is not read. Save it as PDF, PPTX or DOCX."
 
 
 def read_pages(data: bytes, ocr: bool) -> Iterator[Page]:
     """Goes by what the file holds, since names are often wrong."""
-    if data.startswith(_OLD_OFFICE):
+    if data.startswith(OLD_OFFICE):
         # Office wraps an encrypted file in its old format.
         raise Unreadable(limits.LOCKED if "EncryptedPackage".encode("utf-16-le") in data else _OTHER_FORMAT)
-    if not data.startswith(_ZIP):
+    if not data.startswith(ZIP):
         from incubator.intake.decks.pdf import read_pdf
 
         return read_pdf(data, ocr)

@@ -6,10 +6,10 @@ from collections import Counter
 from incubator.providers.simulated.call import Call, Json, clip, number, record, records, text, texts
 from incubator.providers.simulated.concept import Concept, concept_of
 from incubator.providers.simulated.concerns import CONCERNS, STRENGTHS, Concern, still_open
+from incubator.schemas.pitches import INVEST_FROM
 
 NOISE = 0.7
 _READY_FROM = 7
-_INVEST_FROM = 7
 _FIXES_PER_REVISION = 3.5
 _POLISH = "Only polish is left for {name}. Open the pitch with the pilot targets."
 _WOULD_PASS = (
@@ -119,7 +119,7 @@ def decision(call: Call) -> Json:
     concept = concept_of(record(call.material, "idea"))
     say = concept.say
     conviction = score_of(call, concept.quality - 0.9 + _progress(call))
-    invests = conviction >= _INVEST_FROM
+    invests = conviction >= INVEST_FROM
     doubts = _doubts(call, 2) or call.dice.sample(CONCERNS, 2)
     link = "That risk is worth taking at seed." if invests else "That risk is too large for now."
     terms = {
