@@ -10,12 +10,11 @@ from incubator.backtesting.agreement import CHANCE, FEWEST_TO_TELL, merits
 from incubator.backtesting.statistics import recall_curve
 from incubator.intake.grid import listed
 from incubator.report import run_facts
-from incubator.report.advice import advice
 from incubator.report.cards import Card, top_card
-from incubator.report.digest import Digest, digest_of
-from incubator.report.notices import DISCLAIMER, Notice, notices_of
+from incubator.report.digest import Digest, dated_title, digest_of
+from incubator.report.notices import Notice, notices_of
 from incubator.report.outline import Figure, Point, Table, labelled
-from incubator.report.pages import render
+from incubator.report.pages import render_result
 from incubator.report.printer import Printer
 from incubator.report.tables import Row, csv_text
 from incubator.report.text import cell, counted, money, shorten
@@ -51,26 +50,16 @@ def print_result(record: BacktestRecord, console: Console) -> None:
     printer.notices(_notices(record))
     for line in _in_brief(record.agreement):
         printer.say(line)
-    printer.ending(record.manifest, record.folder, has_opinions=record.has_results)
+    printer.ending(record, has_opinions=record.has_results)
 
 
 def digest(record: BacktestRecord) -> Digest:
-    manifest = record.manifest
-    title = f"Incubator back-test {manifest.status}, {manifest.started_at:%Y-%m-%d}"
-    return digest_of(manifest, record.folder, title, [_in_brief(record.agreement)])
+    return digest_of(record, dated_title("back-test", record), [_in_brief(record.agreement)])
 
 
 def cards(record: BacktestRecord, report_link: str) -> list[Card]:
-    text = render(
-        "backtest.md",
-        manifest=record.manifest,
-        link=report_link,
-        lines=_in_brief(record.agreement),
-        notices=_notices(record),
-        advice=advice(record.manifest, record.folder),
-        disclaimer=DISCLAIMER,
-        report=str(record.folder.absolute() / layout.REPORT),
-    )
+    lines = _in_brief(record.agreement)
+    text = render_result("backtest.md", record, _notices(record), link=report_link, lines=lines)
     return [top_card("backtest", record.manifest, report_link, text)]
 
 
@@ -133,15 +122,14 @@ def _page(record: BacktestRecord) -> str:
         for name in _BASELINES
         if found.baselines[name] is not None
     }
-    return render(
+    return render_result(
         "backtest.html",
-        manifest=record.manifest,
+        record,
+        _notices(record),
         history=record.history,
         found=found,
         doubt=doubt(found),
         finding=finding(found),
-        notices=_notices(record),
-        advice=advice(record.manifest, record.folder),
         overview=_overview(record),
         curves={
             name: _curve(scores, judged)

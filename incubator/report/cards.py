@@ -18,7 +18,7 @@ def top_card(key: str, manifest: Manifest, report_link: str, text: str) -> Card:
     return Card(key, f"{_label(manifest)}The ranking. [Open the report]({report_link})", text)
 
 
-def memo_card(key: str, manifest: Manifest, title: str, text: str) -> Card:
+def titled_card(key: str, manifest: Manifest, title: str, text: str) -> Card:
     return Card(key, _label(manifest) + markdown(title), text)
 
 

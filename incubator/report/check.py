@@ -4,12 +4,11 @@ from collections import defaultdict
 
 from rich.console import Console
 
-from incubator.report.advice import advice
-from incubator.report.cards import Card
+from incubator.report.cards import Card, titled_card
 from incubator.report.digest import Digest, digest_of, inert
 from incubator.report.notices import Notice, notices_of
 from incubator.report.outline import Point, Section, Table
-from incubator.report.pages import render
+from incubator.report.pages import render_result
 from incubator.report.printer import Printer
 from incubator.report.text import money
 from incubator.schemas.check import CheckRecord, Probe, SeatCheck
@@ -43,16 +42,11 @@ _LOOSE = "The server does not hold replies to a schema. If many need a retry, us
 
 
 def write_reports(record: CheckRecord) -> None:
-    manifest = record.manifest
     write_whole(record.folder / layout.CHECK, record.findings.model_dump_json(indent=2) + "\n")
-    shown = {
-        "seats": _seats(record),
-        "notices": _notices(manifest),
-        "advice": advice(manifest, record.folder),
-    }
-    write_whole(
-        record.folder / layout.REPORT, render("check.html", manifest=manifest, caution=CAUTION, **shown)
+    page = render_result(
+        "check.html", record, _notices(record.manifest), seats=_seats(record), caution=CAUTION
     )
+    write_whole(record.folder / layout.REPORT, page)
 
 
 def print_result(record: CheckRecord, console: Console) -> None:
@@ -67,17 +61,18 @@ def print_result(record: CheckRecord, console: Console) -> None:
             printer.say(f"{point.label}: {point.text}", "red" if point.tone else "yellow")
         printer.say()
     printer.say(CAUTION, "dim")
-    printer.ending(record.manifest, record.folder, has_opinions=False)
+    printer.ending(record, has_opinions=False)
 
 
 def digest(record: CheckRecord) -> Digest:
     lines = [inert(f"{seat.title}: {seat.note}", 300) for seat in _seats(record)]
-    return digest_of(record.manifest, record.folder, f"Incubator check {record.manifest.status}", [lines])
+    return digest_of(record, f"Incubator check {record.manifest.status}", [lines])
 
 
 def cards(record: CheckRecord, report_link: str) -> list[Card]:
-    label = "Simulated. " * record.manifest.simulated
-    return [Card("check", f"{label}The check of each seat.", f"[Open the report]({report_link})")]
+    return [
+        titled_card("check", record.manifest, "The check of each seat.", f"[Open the report]({report_link})")
+    ]
 
 
 def _notices(manifest: Manifest) -> list[Notice]:

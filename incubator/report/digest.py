@@ -10,7 +10,7 @@ from incubator.report.advice import advice
 from incubator.report.digest_delivery import deliver
 from incubator.report.text import counted, money, shorten
 from incubator.report.view import RunView
-from incubator.schemas.run import Manifest, RunRecord
+from incubator.schemas.run import FolderRecord, Manifest, RunRecord
 from incubator.store import layout
 
 VENTURES_SHOWN = 3
@@ -27,21 +27,24 @@ class Digest(NamedTuple):
 
 
 def run_digest(record: RunRecord) -> Digest:
-    manifest = record.manifest
-    sector = manifest.settings.pipeline.sector_focus
-    title = f"Incubator run {manifest.status}, {manifest.started_at:%Y-%m-%d}"
-    title += f": {inert(sector, 60)}" if sector else ""
-    return digest_of(manifest, record.folder, title, [top_ventures(record)])
+    sector = record.manifest.settings.pipeline.sector_focus
+    title = dated_title("run", record) + (f": {inert(sector, 60)}" if sector else "")
+    return digest_of(record, title, [top_ventures(record)])
 
 
-def digest_of(manifest: Manifest, folder: Path, title: str, results: list[list[str]]) -> Digest:
+def dated_title(kind: str, record: FolderRecord) -> str:
+    return f"Incubator {kind} {record.manifest.status}, {record.manifest.started_at:%Y-%m-%d}"
+
+
+def digest_of(record: FolderRecord, title: str, results: list[list[str]]) -> Digest:
     """Plain text, short enough for one chat message. Each of `results` is the lines of a paragraph."""
+    manifest = record.manifest
     paragraphs = [
         [SIMULATED] if manifest.simulated else [],
         *results,
         [cost_line([manifest])],
         _problems(manifest),
-        _whereabouts(manifest, folder.absolute()),
+        _whereabouts(manifest, record.folder.absolute()),
     ]
     body = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
     return Digest(f"[Simulated] {title}" if manifest.simulated else title, body)

@@ -2,31 +2,18 @@
 
 from incubator.report import verdicts, workings
 from incubator.report.development import since_the_origin
-from incubator.report.notices import DISCLAIMER, notices, sentence
+from incubator.report.notices import notices, sentence
 from incubator.report.outline import Figure, Memo, Point
 from incubator.report.pages import render
 from incubator.report.rounds import round_by_round
 from incubator.report.text import counted, shorten
 from incubator.report.view import Entrant, RunView, origin_of, tenths
 from incubator.schemas.ideas import RepeatCheck
-from incubator.schemas.run import RunRecord, VentureRecord
-
-
-def memo_markdown(record: RunRecord, venture: VentureRecord, *, links: bool = True) -> str:
-    """Links lead from `memos/` to the transcripts. Turn them off where the memo is shown elsewhere."""
-    view = RunView(record)
-    return as_markdown(view, build_memo(view, view.entrant(venture)), links=links)
 
 
 def as_markdown(view: RunView, memo: Memo, *, links: bool = True) -> str:
-    return render(
-        "memo.md",
-        memo=memo,
-        notices=notices(view.record),
-        manifest=view.manifest,
-        disclaimer=DISCLAIMER,
-        links=links,
-    )
+    """Links lead from `memos/` to the transcripts. Turn them off where the memo is shown elsewhere."""
+    return render("memo.md", memo=memo, notices=notices(view.record), manifest=view.manifest, links=links)
 
 
 def build_memo(view: RunView, entrant: Entrant) -> Memo:
@@ -82,7 +69,7 @@ def _figures(view: RunView, entrant: Entrant) -> list[Figure]:
     place, standing = entrant.place, entrant.place.standing
     played = standing.wins + standing.losses
     figures = [
-        Figure("Score", place.score, f"{view.interval_name} {place.interval}" if place.interval else ""),
+        place.figure(view.interval_name),
         Figure("Would invest", entrant.votes),
         Figure("Mean conviction", tenths(entrant.mean), "out of 10, unadjusted"),
         Figure("Head to head", f"{standing.wins} of {played}" if played else "", "comparisons won"),

@@ -4,6 +4,10 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from incubator.report import text
+from incubator.report.advice import advice
+from incubator.report.notices import DISCLAIMER, Notice
+from incubator.schemas.run import FolderRecord
+from incubator.store import layout
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -12,6 +16,13 @@ if TYPE_CHECKING:
 def render(template: str, **values: object) -> str:
     """HTML templates escape every value. Others escape with a filter, such as `markdown`."""
     return _environment().get_template(template).render(**values)
+
+
+def render_result(template: str, record: FolderRecord, notices: list[Notice], **values: object) -> str:
+    """For a run's report and its top card, which say how the run went and how to finish it."""
+    manifest, folder = record.manifest, record.folder
+    about = {"advice": advice(manifest, folder), "report": str(folder.absolute() / layout.REPORT)}
+    return render(template, manifest=manifest, notices=notices, **about, **values)
 
 
 @cache
@@ -35,4 +46,5 @@ def _environment() -> "Environment":
     environment.filters.update(
         plain=text.plain, markdown=text.markdown, money=text.money, shorten=text.shorten, counted=text.counted
     )
+    environment.globals["disclaimer"] = DISCLAIMER
     return environment

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -12,7 +11,7 @@ from rich.text import Text
 from incubator.report.advice import advice
 from incubator.report.notices import DISCLAIMER, Notice
 from incubator.report.text import counted, money, plain, visible
-from incubator.schemas.run import Manifest
+from incubator.schemas.run import FolderRecord
 from incubator.store import layout
 
 _STYLES = {"severe": "bold red", "warning": "yellow", "quiet": ""}
@@ -44,7 +43,8 @@ class Printer:
             table.add_row(*map(self._text, row))
         self.console.print(table)
 
-    def ending(self, manifest: Manifest, folder: Path, *, has_opinions: bool) -> None:
+    def ending(self, record: FolderRecord, *, has_opinions: bool) -> None:
+        manifest, folder = record.manifest, record.folder
         self.say()
         cost = money(manifest.cost_usd, manifest.unconfirmed_usd)
         calls = counted(sum(used.calls for used in manifest.providers.values()), "call")

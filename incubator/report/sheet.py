@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC
 
-from incubator.report.notices import DISCLAIMER, notices_for_outsiders
+from incubator.report.notices import notices_for_outsiders
 from incubator.report.outline import Memo, Point, Quote, Section
 from incubator.report.pages import render
 from incubator.report.text import day, shorten
@@ -14,14 +14,8 @@ LONGEST_QUOTE = 200
 
 
 def as_sheet(memo: Memo, manifest: Manifest) -> str:
-    return render(
-        "sheet.html",
-        memo=memo,
-        manifest=manifest,
-        date=day(manifest.started_at.astimezone(UTC)),
-        notices=notices_for_outsiders(manifest),
-        disclaimer=DISCLAIMER,
-    )
+    date, notices = day(manifest.started_at.astimezone(UTC)), notices_for_outsiders(manifest)
+    return render("sheet.html", memo=memo, manifest=manifest, date=date, notices=notices)
 
 
 def abridged(section: Section, most: int) -> Section:

@@ -1,14 +1,13 @@
-"""The two rankings as rows and as CSV files. What is missing is None, and an empty cell."""
+"""The two rankings as CSV files. What is missing is None, and an empty cell."""
 
 import csv
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import chain
 
 from incubator.report.text import cell
 from incubator.report.view import Entrant, Place, RunView, Screened
 from incubator.schemas.ideas import Idea
-from incubator.schemas.run import RunRecord
 
 Row = dict[str, str | int | float | None]
 
@@ -26,20 +25,13 @@ SCREEN_COLUMNS = [
 ]
 
 
-def portfolio_rows(record: RunRecord, escape: Callable[[str], str] = cell) -> list[Row]:
-    """Best first. Text is escaped for a spreadsheet; pass `text.markdown` where cells are Markdown."""
-    view = RunView(record)
-    return [escaped(_portfolio_row(view, entrant), PORTFOLIO_COLUMNS, escape) for entrant in view.entrants]
-
-
-def portfolio_csv(record: RunRecord) -> str:
-    return csv_text(PORTFOLIO_COLUMNS, portfolio_rows(record))
+def portfolio_csv(view: RunView) -> str:
+    return csv_of(PORTFOLIO_COLUMNS, (_portfolio_row(view, entrant) for entrant in view.entrants))
 
 
 def screen_csv(view: RunView) -> str:
     every_idea = chain(view.screen, view.listed_unscored())
-    rows = (escaped(_screen_row(view, screened), SCREEN_COLUMNS, cell) for screened in every_idea)
-    return csv_text(SCREEN_COLUMNS, rows)
+    return csv_of(SCREEN_COLUMNS, (_screen_row(view, screened) for screened in every_idea))
 
 
 def _portfolio_row(view: RunView, entrant: Entrant) -> Row:
@@ -97,13 +89,15 @@ def _yes_or_no(truth: bool) -> str:
     return "yes" if truth else "no"
 
 
-def escaped(row: Row, columns: list[str], escape: Callable[[str], str]) -> Row:
-    def shown(value: str | float | None) -> str | float | None:
-        if isinstance(value, str):
-            return escape(value) or None
-        return None if value is None else round(value, 2)
+def csv_of(columns: list[str], rows: Iterable[Row]) -> str:
+    """With text that no spreadsheet runs, and figures to two places."""
+    return csv_text(columns, ({column: _shown(row.get(column)) for column in columns} for row in rows))
 
-    return {column: shown(row[column]) for column in columns}
+
+def _shown(value: str | float | None) -> str | float | None:
+    if isinstance(value, str):
+        return cell(value) or None
+    return None if value is None else round(value, 2)
 
 
 def csv_text(columns: list[str], rows: Iterable[Row]) -> str:

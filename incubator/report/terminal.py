@@ -39,7 +39,7 @@ def print_result(record: RunRecord, console: Console) -> None:
     for entrant in shown:
         if caveat := view.cut_caveats.get(entrant.idea_id):
             say(f"{shorten(entrant.title, 60)}: {caveat}", "yellow")
-    printer.ending(record.manifest, record.folder, has_opinions=bool(view.ranked or view.best_screened))
+    printer.ending(record, has_opinions=bool(view.ranked or view.best_screened))
 
 
 def _row(entrant: Entrant) -> list[str]:

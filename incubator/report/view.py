@@ -9,6 +9,7 @@ from statistics import fmean
 from urllib.parse import quote
 
 from incubator.report.cut import cut_caveats
+from incubator.report.outline import Figure
 from incubator.report.text import counted, shorten
 from incubator.schemas.ideas import Feedback, Idea, SourceRow
 from incubator.schemas.pitches import Comparison, backers
@@ -56,6 +57,9 @@ class Place:
     @property
     def score_and_interval(self) -> str:
         return f"{self.score} ({self.interval})" if self.interval else self.score
+
+    def figure(self, interval_name: str) -> Figure:
+        return Figure("Score", self.score, f"{interval_name} {self.interval}" if self.interval else "")
 
 
 NO_PLACE = Place(Standing(idea_id="", opinions=0))

@@ -1,13 +1,12 @@
 """Writes every report of a run into its folder."""
 
 from incubator.report import run_facts
-from incubator.report.advice import advice
-from incubator.report.cards import Card, memo_card, memo_key, top_card
+from incubator.report.cards import Card, memo_key, titled_card, top_card
 from incubator.report.development import origin_link
 from incubator.report.memo import as_markdown, build_memo
-from incubator.report.notices import DISCLAIMER, notices
+from incubator.report.notices import notices
 from incubator.report.outline import Memo
-from incubator.report.pages import render
+from incubator.report.pages import render_result
 from incubator.report.sheet import as_sheet
 from incubator.report.short_memo import short_memo
 from incubator.report.tables import portfolio_csv, screen_csv
@@ -21,7 +20,7 @@ def write_reports(record: RunRecord) -> None:
     """Reports whatever exists, however far the run got."""
     view = RunView(record)
     memos = [(entrant, build_memo(view, entrant)) for entrant in view.entrants]
-    write_whole(record.folder / layout.PORTFOLIO_CSV, portfolio_csv(record))
+    write_whole(record.folder / layout.PORTFOLIO_CSV, portfolio_csv(view))
     write_whole(record.folder / layout.REPORT, _page(view, memos))
     write_whole(record.folder / layout.SCREEN_CSV, screen_csv(view))
     for entrant, memo in memos:
@@ -39,35 +38,25 @@ def cards(record: RunRecord, report_link: str) -> list[Card]:
     for place, entrant in enumerate((entrant for entrant in view.entrants if entrant.idea_id), 1):
         key = memo_key(place, len(str(len(view.entrants))), entrant.venture.name)
         text = as_markdown(view, build_memo(view, entrant), links=False)
-        found.append(memo_card(key, manifest, entrant.title, text))
+        found.append(titled_card(key, manifest, entrant.title, text))
     return found
 
 
 def ranking_markdown(record: RunRecord) -> str:
     """The ranking for a place that shows Markdown, such as a Prefect artifact."""
-    return render(
-        "ranking.md",
-        view=RunView(record),
-        manifest=record.manifest,
-        notices=notices(record),
-        advice=advice(record.manifest, record.folder),
-        disclaimer=DISCLAIMER,
-        report=str(record.folder.absolute() / layout.REPORT),
-    )
+    return render_result("ranking.md", record, notices(record), view=RunView(record))
 
 
 def _page(view: RunView, memos: list[tuple[Entrant, Memo]]) -> str:
     record = view.record
-    return render(
+    return render_result(
         "report.html",
+        record,
+        notices(record),
         view=view,
-        manifest=record.manifest,
         rankings=record.rankings,
         memos=memos,
         repeats=run_facts.repeats(view),
-        notices=notices(record),
-        advice=advice(record.manifest, record.folder),
-        disclaimer=DISCLAIMER,
         facts=run_facts,
         origin_of=origin_of,
         origin_link=origin_link,

@@ -51,7 +51,7 @@ def _figures(view: ScreenView, entry: Entry) -> list[Figure]:
     stated = sum(line.score is not None for line in outcome.scorecard.values())
     figures = [
         Figure("Models' verdict", verdict, "a must-have is not known" if outcome.verdict == "ask" else ""),
-        Figure("Score", place.score, f"{view.interval_name} {place.interval}" if place.interval else ""),
+        place.figure(view.interval_name),
         Figure("Would meet", entry.votes, "model investors"),
         Figure(
             "Criteria stated",

@@ -5,11 +5,10 @@ from itertools import pairwise
 
 from rich.console import Console
 
-from incubator.report.advice import advice
-from incubator.report.cards import Card, memo_card, memo_key, top_card
-from incubator.report.digest import Digest, digest_of, inert
-from incubator.report.notices import DISCLAIMER, notices_for_outsiders
-from incubator.report.pages import render
+from incubator.report.cards import Card, memo_key, titled_card, top_card
+from incubator.report.digest import Digest, dated_title, digest_of, inert
+from incubator.report.notices import notices_for_outsiders
+from incubator.report.pages import render, render_result
 from incubator.report.printer import Printer
 from incubator.report.screen import news
 from incubator.report.screen.memo import build_memo
@@ -25,8 +24,7 @@ MOST_NAMED = 5
 
 
 def digest(record: ScreenRecord) -> Digest:
-    view, manifest = ScreenView(record), record.manifest
-    title = f"Incubator screen {manifest.status}, {manifest.started_at:%Y-%m-%d}"
+    view = ScreenView(record)
     if changes := news.changes(view):
         fresh = news.fresh(view)
         nothing = [] if fresh.items else ["No new or changed deal is worth meeting."]
@@ -42,7 +40,7 @@ def digest(record: ScreenRecord) -> Digest:
         if listing.items
     ]
     flagged = [inert(_in_a_line(listing), 300) for listing in news.for_a_person(view)]
-    return digest_of(manifest, record.folder, title, [[view.tally(), *opening], *lists, flagged])
+    return digest_of(record, dated_title("screen", record), [[view.tally(), *opening], *lists, flagged])
 
 
 def print_result(record: ScreenRecord, console: Console) -> None:
@@ -73,32 +71,31 @@ def print_result(record: ScreenRecord, console: Console) -> None:
     if view.entries:
         memos = f", and {counted(len(view.finalists), 'memo')} in {layout.MEMOS}/" if view.finalists else ""
         printer.say(f"Beside the report: every deal in {layout.DEALS_CSV}{memos}.")
-    printer.ending(record.manifest, record.folder, has_opinions=bool(record.assessments))
+    printer.ending(record, has_opinions=bool(record.assessments))
 
 
 def cards(record: ScreenRecord, report_link: str) -> list[Card]:
     """The ranking, then each finalist's memo."""
     view, manifest = ScreenView(record), record.manifest
-    shared = {"manifest": manifest, "disclaimer": DISCLAIMER}
-    ranking = render(
+    ranking = render_result(
         "deals.md",
+        record,
+        view.notices(),
         view=view,
         link=report_link,
         top=view.top(MOST_RANKED),
         changes=news.changes(view),
         listings=list(map(_in_a_line, _listings(view))),
-        notices=view.notices(),
-        advice=advice(manifest, record.folder),
-        report=str(record.folder.absolute() / layout.REPORT),
-        **shared,
     )
     found = [top_card("screen", manifest, report_link, ranking)]
     for place, entry in enumerate(view.finalists, 1):
         name = "-".join(re.findall("[a-z0-9]+", entry.name.lower()))[:40].rstrip("-") or "company"
         key = memo_key(place, max(2, len(str(len(view.finalists)))), name)
         memo = build_memo(view, entry)
-        text = render("memo.md", memo=memo, notices=notices_for_outsiders(manifest), links=False, **shared)
-        found.append(memo_card(key, manifest, entry.name, text))
+        text = render(
+            "memo.md", memo=memo, notices=notices_for_outsiders(manifest), manifest=manifest, links=False
+        )
+        found.append(titled_card(key, manifest, entry.name, text))
     return found
 
 

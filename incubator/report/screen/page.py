@@ -5,10 +5,9 @@ import hashlib
 from collections import defaultdict
 
 from incubator.report import run_facts
-from incubator.report.advice import advice
-from incubator.report.notices import DISCLAIMER, routine_notes_on_deals
+from incubator.report.notices import routine_notes_on_deals
 from incubator.report.outline import Figure, Point, labelled
-from incubator.report.pages import render
+from incubator.report.pages import render, render_result
 from incubator.report.screen import news, opinions
 from incubator.report.screen.news import Listing
 from incubator.report.screen.view import VERDICTS, Entry, ScreenView
@@ -31,14 +30,12 @@ def report_page(view: ScreenView) -> str:
     since = [news.fresh(view), news.moved(view)] if news.changes(view) else []
     for_a_person, by_rule = news.for_a_person(view), news.by_rule(view)
     others = _other_filters(view)
-    return render(
+    return render_result(
         "deals.html",
+        record,
+        view.notices(),
         view=view,
-        manifest=record.manifest,
         criteria=record.criteria,
-        notices=view.notices(),
-        advice=advice(record.manifest, record.folder),
-        disclaimer=DISCLAIMER,
         counts=[Figure(verdict, f"{view.counts[verdict]:,}", _MEANINGS[verdict]) for verdict in VERDICTS],
         changes=news.changes(view),
         since=since,

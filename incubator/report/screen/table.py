@@ -1,7 +1,7 @@
 """`deals.csv`, which goes back into a CRM by the user's own id."""
 
 from incubator.report.screen.view import Entry, ScreenView
-from incubator.report.tables import Row, csv_text, escaped
+from incubator.report.tables import Row, csv_of
 from incubator.report.text import cell
 
 COLUMNS = [
@@ -12,10 +12,9 @@ COLUMNS = [
 
 def deals_csv(view: ScreenView) -> str:
     columns = COLUMNS + [_column(name) for name in view.record.criteria.scorecard]
-    blank: Row = dict.fromkeys(columns)
     # The columns are fixed, so a trial's rows carry their label where a person will read it.
     label = "[Simulated] " if view.manifest.simulated else ""
-    return csv_text(columns, (escaped(blank | _row(entry, label), columns, cell) for entry in view.entries))
+    return csv_of(columns, (_row(entry, label) for entry in view.entries))
 
 
 def _column(criterion: str) -> str:

@@ -11,11 +11,10 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from incubator.intake import read_rows
-from incubator.report.memo import memo_markdown
+from incubator.report.memo import as_markdown, build_memo
 from incubator.report.notices import notices
-from incubator.report.tables import portfolio_rows
+from incubator.report.tables import portfolio_csv
 from incubator.report.terminal import close_ranks, print_result
-from incubator.report.text import markdown
 from incubator.report.view import RunView
 from incubator.report.write import cards, write_reports
 from incubator.schemas.plans import Citation
@@ -38,6 +37,17 @@ def folder(tmp_path):
 
 def read_csv(path):
     return list(csv.DictReader(io.StringIO(path.read_bytes().decode("utf-8-sig"), newline="")))
+
+
+def portfolio_rows(record):
+    return list(
+        csv.DictReader(io.StringIO(portfolio_csv(RunView(record)).removeprefix("\ufeff"), newline=""))
+    )
+
+
+def memo_markdown(record, venture, links=True):
+    view = RunView(record)
+    return as_markdown(view, build_memo(view, view.entrant(venture)), links=links)
 
 
 def printed(record, **options):
@@ -89,10 +99,10 @@ def test_an_unjudged_venture_is_unranked_and_has_no_zeroes(folder):
     record = unjudged(build_run(folder), 0)
     *ranked, row = portfolio_rows(record)
 
-    assert [other["rank"] for other in ranked] == [1, 2, 3]
+    assert [other["rank"] for other in ranked] == ["1", "2", "3"]
     assert (row["founder"], row["status"]) == ("openai", "unranked")
     blank = ["rank", "investors_in", "investors_total", "avg_conviction", "score", "head_to_head_wins"]
-    assert {row[column] for column in blank} == {None}
+    assert {row[column] for column in blank} == {""}
     assert "No investor judged it" in memo_markdown(record, record.ventures[0])
     assert "Unranked: Coldtrail" in printed(record)
 
@@ -291,7 +301,6 @@ def test_hostile_text_stays_text(folder):
     for name in (layout.PORTFOLIO_CSV, layout.SCREEN_CSV):
         cells = [value for row in read_csv(folder / name) for value in row.values() if "cmd" in value]
         assert {value[:5] for value in cells} == {"'=cmd"}
-    assert portfolio_rows(hostile, markdown)[0]["title"] == markdown(HOSTILE)
     for output in (printed(hostile), printed(hostile, force_terminal=True)):
         assert "[bold]" in output
         assert not {"\x1b", "\u202e"} & set(output)
