@@ -3,3 +3,5 @@
 from typing import Literal
 
 Kind = Literal["run", "develop", "screen", "backtest", "check"]
+
+WITH_FOUNDERS: tuple[Kind, ...] = ("run", "develop")

@@ -22,6 +22,7 @@ from incubator.config.roles import assign_roles, checked_advisor_roles, read_rol
 from incubator.errors import ConfigError
 from incubator.schemas.evidence import SearchConfig
 from incubator.schemas.ideas import SourceRow
+from incubator.schemas.kinds import WITH_FOUNDERS
 from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Settings
 
 
@@ -56,7 +57,7 @@ def _from_scratch(options: Common) -> Setup:
     if options.mock_latency and providers[0].type != "simulated":
         raise ConfigError("--mock-latency is for a simulated run. Add --use-mock, or leave it out.")
     names = [provider.name for provider in providers]
-    founding = options.kind in ("run", "develop")
+    founding = options.kind in WITH_FOUNDERS
     if founding and len(names) < 2:
         raise ConfigError(
             f"{file.where('providers')}: list 2 to {MAX_PROVIDERS}, since nobody judges their own work. "

@@ -8,6 +8,7 @@ from typing import Literal
 
 from incubator.report.text import shorten
 from incubator.report.view import title_of
+from incubator.schemas.kinds import WITH_FOUNDERS
 from incubator.schemas.run import Gap, Manifest, RunRecord
 from incubator.schemas.settings import Settings
 from incubator.store import layout
@@ -61,7 +62,7 @@ def notices_of(manifest: Manifest, titles: Mapping[str, str], notes: list[str]) 
     found = []
     if manifest.status in _UNFINISHED:
         title, text = _UNFINISHED[manifest.status]
-        text = text.format(subject="venture" if manifest.settings.kind == "run" else "deal")
+        text = text.format(subject="venture" if manifest.settings.kind in WITH_FOUNDERS else "deal")
         reason = f"{sentence(shorten(manifest.stop_reason, 500))} " if manifest.stop_reason else ""
         found.append(Notice(title, reason + text, _causes(manifest, titles), "severe"))
     found += _about_the_judges(manifest)

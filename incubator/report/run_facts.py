@@ -7,6 +7,7 @@ from incubator.report.outline import Figure, Point, Section, Table, labelled
 from incubator.report.text import counted, day, money
 from incubator.report.view import RunView, signed, title_of
 from incubator.report.workings import file_name
+from incubator.schemas.kinds import WITH_FOUNDERS
 from incubator.schemas.ranking import Ranking
 from incubator.schemas.run import Manifest, Tokens
 from incubator.schemas.settings import Settings
@@ -117,7 +118,7 @@ def seats(settings: Settings) -> list[Point]:
     points = []
     for provider in settings.providers:
         roles = [role.removesuffix("s") for role, names in settings.roles if provider.name in names]
-        roles = [role for role in roles if role != "founder" or settings.kind == "run"]
+        roles = [role for role in roles if role != "founder" or settings.kind in WITH_FOUNDERS]
         text = f"{provider.model} ({', '.join(roles) or 'no role'})"
         points.append(Point(text, provider.name, by=provider.persona))
     return points

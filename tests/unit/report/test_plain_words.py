@@ -151,3 +151,11 @@ def test_every_place_gives_the_same_advice_and_asks_for_a_missing_price(folder):
     assert given.command.endswith(" --budget 50")
     assert "Give openai, anthropic, deepseek, gemini a `price`" in given.words
     assert all(given.command in text for text in vars(shown(record)).values())
+
+
+def test_a_developed_venture_is_no_deal_and_has_a_founder(folder):
+    record = build_run(folder)
+    settings = changed(record.manifest.settings, kind="develop")
+    page = shown(changed(record, manifest=changed(record.manifest, settings=settings, status="failed"))).page
+    assert "No venture reached a decision." in page
+    assert "(founder, advisor, investor)" in page
