@@ -11,12 +11,12 @@ from incubator.backtesting.statistics import recall_curve
 from incubator.intake.grid import listed
 from incubator.report import run_facts
 from incubator.report.cards import Card, top_card
+from incubator.report.csv_files import Row, csv_text
 from incubator.report.digest import Digest, dated_title, digest_of
 from incubator.report.notices import Notice, notices_of
 from incubator.report.outline import Figure, Point, Table, labelled
 from incubator.report.pages import render_result
 from incubator.report.printer import Printer
-from incubator.report.tables import Row, csv_text
 from incubator.report.text import cell, counted, money, shorten
 from incubator.schemas.backtest import Agreement, BacktestRecord, Judged
 from incubator.store import layout

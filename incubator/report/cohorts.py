@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from incubator.report.digest import SIMULATED, Digest, cost_line, inert, top_ventures
+from incubator.report.digest import SIMULATED, Digest, cost_line, inert
+from incubator.report.portfolio.messages import top_ventures
 from incubator.report.text import counted, markdown
 from incubator.schemas.run import RunRecord
 from incubator.store import layout

@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 from incubator.report.advice import advice
 from incubator.report.digest_delivery import deliver
-from incubator.report.text import counted, money, shorten
-from incubator.report.view import RunView
-from incubator.schemas.run import FolderRecord, Manifest, RunRecord
+from incubator.report.text import money, shorten
+from incubator.schemas.run import FolderRecord, Manifest
 from incubator.store import layout
 
-VENTURES_SHOWN = 3
 PROBLEMS_SHOWN = 4
 SIMULATED = "Simulated: no model was asked and no money was spent."
 
@@ -24,12 +22,6 @@ _MENTION = re.compile(r"(?<!\w)@(?=\w)")
 class Digest(NamedTuple):
     title: str
     body: str
-
-
-def run_digest(record: RunRecord) -> Digest:
-    sector = record.manifest.settings.pipeline.sector_focus
-    title = dated_title("run", record) + (f": {inert(sector, 60)}" if sector else "")
-    return digest_of(record, title, [top_ventures(record)])
 
 
 def dated_title(kind: str, record: FolderRecord) -> str:
@@ -71,28 +63,6 @@ def send_to_url(url: str, digest: Digest) -> str | None:
 def inert(text: str, limit: int) -> str:
     """Chat services act on <!channel>, @everyone and [a](link) even in plain text."""
     return _MENTION.sub("\uff20", shorten(text, limit)).translate(_LOOKALIKES).replace("](", "] (")
-
-
-def top_ventures(record: RunRecord) -> list[str]:
-    """A heading, then a line for each of the first places."""
-    view = RunView(record)
-    if not view.ranked:
-        return [inert(view.headline(), 300)] + [
-            f"{row.place.standing.rank}. {inert(row.title, 80)}: {row.place.score}/10 from advisors"
-            for row in view.best_screened[:VENTURES_SHOWN]
-        ]
-    verdict = "No investor would invest. " if view.nobody_would_invest else ""
-    so_far = "" if record.manifest.status == "complete" else f" in this {record.manifest.status} run"
-    ranked = counted(len(view.ranked), "ranked venture")
-    lines = [f"{verdict}Top of {ranked}{so_far} (models' opinions, not forecasts):"]
-    for entrant in view.ranked[:VENTURES_SHOWN]:
-        standing = entrant.place.standing
-        close = "; too close to call against the next" if standing.too_close_to_next else ""
-        lines.append(
-            f"{standing.rank}. {inert(entrant.title, 80)} ({entrant.venture.founder}): "
-            f"{entrant.place.score}/10, {entrant.votes} would invest{close}"
-        )
-    return lines
 
 
 def cost_line(manifests: Sequence[Manifest]) -> str:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from incubator.report.text import shorten
-from incubator.report.view import title_of
 from incubator.schemas.kinds import WITH_FOUNDERS
-from incubator.schemas.run import Gap, Manifest, RunRecord
+from incubator.schemas.run import Gap, Manifest
 from incubator.schemas.settings import Settings
 from incubator.store import layout
 
@@ -41,11 +40,6 @@ class Notice:
     text: str = ""
     lines: list[str] = field(default_factory=list)
     level: Literal["severe", "warning", "quiet"] = "warning"
-
-
-def notices(record: RunRecord) -> list[Notice]:
-    titles = {idea.idea_id: title_of(idea) for idea in record.ideas} if record.manifest.missing else {}
-    return notices_of(record.manifest, titles, record.rankings.portfolio.notes)
 
 
 def notices_for_outsiders(manifest: Manifest) -> list[Notice]:

@@ -1,16 +1,13 @@
-"""What the page says about the run itself: its size, cost, judges and settings."""
+"""What every report says about the run itself: its cost, judges and settings."""
 
 from datetime import UTC
 
-from incubator.report.memo import repeated
-from incubator.report.outline import Figure, Point, Section, Table, labelled
-from incubator.report.text import counted, day, money
-from incubator.report.view import RunView, signed, title_of
-from incubator.report.workings import file_name
+from incubator.report.outline import Figure, Point, Section, Table
+from incubator.report.text import counted, day, file_name, money, signed
 from incubator.schemas.kinds import WITH_FOUNDERS
 from incubator.schemas.ranking import Ranking
 from incubator.schemas.run import Manifest, Tokens
-from incubator.schemas.settings import Settings
+from incubator.schemas.settings import InputFile, Settings
 
 OPEN_POINTS = 10
 
@@ -30,44 +27,12 @@ def cost(manifest: Manifest) -> Figure:
     return Figure("Simulated spend" if manifest.simulated else "Spend", money(manifest.cost_usd), note)
 
 
-def overview(view: RunView) -> list[Figure]:
-    manifest, record = view.manifest, view.record
-    set_aside = sum(check.set_aside for check in record.repeat_checks)
-    scored = len({given.idea_id for given in record.feedback})
-    decisions = sum(len(venture.decisions) for venture in record.ventures)
-    return [
-        Figure("Ventures ranked", _share(len(view.ranked), len(view.entrants))),
-        Figure(
-            "Ideas screened",
-            _share(scored, len(record.ideas)),
-            f"{counted(set_aside, 'repeat')} set aside" if set_aside else "",
-        ),
-        Figure(
-            "Investor decisions",
-            f"{decisions:,}",
-            f"and {counted(len(record.comparisons), 'comparison')}" if record.comparisons else "",
-        ),
-        cost(manifest),
-    ]
-
-
-def _share(done: int, total: int) -> str:
-    return f"{done:,}" if done == total else f"{done:,} of {total:,}"
-
-
-def repeats(view: RunView) -> list[Section]:
-    found: dict[bool, list[Point]] = {True: [], False: []}
-    for check in view.repeats.values():
-        found[check.set_aside].append(repeated(view, check, title_of(check.idea)))
-    return [_folded("Repeats set aside", found[True]), _folded("Repeats kept", found[False])]
-
-
 def file_notes(settings: Settings) -> list[Section]:
     files = [file for file in (settings.ideas_file, settings.companies_file) if file and file.notes]
-    return [_folded(f"Reading {file_name(file.path)}", list(map(Point, file.notes))) for file in files]
+    return [folded(f"Reading {file_name(file.path)}", list(map(Point, file.notes))) for file in files]
 
 
-def _folded(title: str, points: list[Point]) -> Section:
+def folded(title: str, points: list[Point]) -> Section:
     rest = points[OPEN_POINTS:]
     return Section(title, points=points[:OPEN_POINTS], parts=[Section(f"{len(rest):,} more", points=rest)])
 
@@ -124,27 +89,15 @@ def seats(settings: Settings) -> list[Point]:
     return points
 
 
-def choices(settings: Settings) -> list[Point]:
+def from_file(file: InputFile | None) -> str:
+    return f"from {file_name(file.path)}" if file else ""
+
+
+def advisor_roles(settings: Settings) -> str:
+    return ", ".join(role.replace("_", " ") for role in settings.advisor_roles)
+
+
+def budget(settings: Settings) -> str:
     pipeline = settings.pipeline
-    switches = {
-        "deliberation": pipeline.deliberation,
-        "head to head": pipeline.head_to_head,
-        "repeat check": pipeline.novelty,
-    }
-    ideas = settings.ideas_file
     monthly = f", {money(pipeline.monthly_budget)} a month" if pipeline.monthly_budget else ""
-    return labelled(
-        {
-            "Sector focus": pipeline.sector_focus,
-            "Ideas": f"from {file_name(ideas.path)}"
-            if ideas
-            else f"{pipeline.ideas_per_provider} per founder",
-            "Finalists": str(pipeline.finalists or "one per founder") if ideas else "",
-            "Companies": f"from {file_name(settings.companies_file.path)}" if settings.companies_file else "",
-            "Reviews": f"up to {counted(pipeline.max_iterations, 'round')}",
-            "Advisor roles": ", ".join(role.replace("_", " ") for role in settings.advisor_roles),
-            "Panel": f"at most {counted(pipeline.panel_size, 'judge')}" if pipeline.panel_size else "",
-            "Options": ", ".join(f"{name} {'on' if on else 'off'}" for name, on in switches.items()),
-            "Budget": f"{money(pipeline.budget)} a run{monthly}",
-        }
-    )
+    return f"{money(pipeline.budget)} a run{monthly}"

@@ -5,6 +5,7 @@ from datetime import date
 from functools import lru_cache
 
 EXCEL_CELL_LIMIT = 32_767
+TITLE_LENGTH = 120
 
 _ESCAPE_SEQUENCE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor moves
@@ -96,3 +97,16 @@ def counted(number: int, noun: str) -> str:
 
 def day(when: date) -> str:
     return f"{when.day} {when:%B %Y}"
+
+
+def tenths(value: float | None) -> str:
+    return "" if value is None else f"{value:.1f}"
+
+
+def signed(points: float | None) -> str:
+    return "" if points is None else f"{points:+z.1f}"
+
+
+def file_name(path: str) -> str:
+    """Without its folders: reports get forwarded."""
+    return path.replace("\\", "/").rpartition("/")[2]

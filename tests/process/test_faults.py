@@ -10,7 +10,7 @@ from itertools import pairwise
 import pytest
 from rich.console import Console
 
-from incubator.report.terminal import print_result
+from incubator.report.portfolio.messages import print_result
 from incubator.store.reading import read_run
 from tests.support.loopback import CORRECTION, NAMES, Fault, disturb
 from tests.support.loopback_wire import REFUSAL

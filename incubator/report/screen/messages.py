@@ -9,12 +9,12 @@ from incubator.report.cards import Card, memo_key, titled_card, top_card
 from incubator.report.digest import Digest, dated_title, digest_of, inert
 from incubator.report.notices import notices_for_outsiders
 from incubator.report.pages import render, render_result
+from incubator.report.places import close_ranks
 from incubator.report.printer import Printer
 from incubator.report.screen import news
 from incubator.report.screen.memo import build_memo
 from incubator.report.screen.news import Listing
 from incubator.report.screen.view import Entry, ScreenView
-from incubator.report.terminal import close_ranks
 from incubator.report.text import counted, shorten
 from incubator.schemas.screen import ScreenRecord
 from incubator.store import layout

@@ -6,9 +6,9 @@ from itertools import chain, zip_longest
 
 from incubator.report.evidence import Sources
 from incubator.report.outline import Point, Quote, ScoreLine, Section, Tone
+from incubator.report.places import WIDE_SPREAD
 from incubator.report.screen.view import Entry
 from incubator.report.text import counted, plain
-from incubator.report.verdicts import WIDE_SPREAD
 from incubator.schemas.deals import Criteria, Diligence, Finding, Quoted, Ruling
 
 _BEARINGS: dict[str, tuple[str, Tone]] = {

@@ -12,8 +12,7 @@ from incubator.report.screen import news, opinions
 from incubator.report.screen.news import Listing
 from incubator.report.screen.view import VERDICTS, Entry, ScreenView
 from incubator.report.screen.why import why
-from incubator.report.text import money, plain, shorten
-from incubator.report.workings import file_name
+from incubator.report.text import plain, shorten
 from incubator.schemas.settings import Settings
 
 _MEANINGS = {
@@ -87,13 +86,11 @@ def _words(entry: Entry) -> str:
 
 
 def _choices(settings: Settings) -> list[Point]:
-    pipeline, companies = settings.pipeline, settings.companies_file
-    monthly = f", {money(pipeline.monthly_budget)} a month" if pipeline.monthly_budget else ""
     return labelled(
         {
-            "Companies": f"from {file_name(companies.path)}" if companies else "",
+            "Companies": run_facts.from_file(settings.companies_file),
             "Web search": settings.search.type if settings.search else "off",
-            "Advisor roles": ", ".join(role.replace("_", " ") for role in settings.advisor_roles),
-            "Budget": f"{money(pipeline.budget)} a run{monthly}",
+            "Advisor roles": run_facts.advisor_roles(settings),
+            "Budget": run_facts.budget(settings),
         }
     )

@@ -1,7 +1,7 @@
 """`deals.csv`, which goes back into a CRM by the user's own id."""
 
+from incubator.report.csv_files import Row, csv_of
 from incubator.report.screen.view import Entry, ScreenView
-from incubator.report.tables import Row, csv_of
 from incubator.report.text import cell
 
 COLUMNS = [

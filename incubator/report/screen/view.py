@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TypeVar, get_args
 
 from incubator.report.notices import Notice, notices_of
+from incubator.report.places import NO_PLACE, Place, places_in
 from incubator.report.screen.names import memo_paths
-from incubator.report.text import counted, shorten
-from incubator.report.view import NO_PLACE, TITLE_LENGTH, Place, places_in
+from incubator.report.text import TITLE_LENGTH, counted, shorten
 from incubator.schemas.deals import Assessment, Deal, DealDecision, DealOutcome, DealVerdict, Diligence
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Detail, NearCompany

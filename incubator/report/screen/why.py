@@ -4,8 +4,7 @@ from incubator.report.evidence import Sources
 from incubator.report.outline import Point, Quote, Section
 from incubator.report.screen import news, opinions
 from incubator.report.screen.view import Entry, is_in_portfolio
-from incubator.report.text import day, shorten
-from incubator.report.view import tenths
+from incubator.report.text import day, shorten, tenths
 from incubator.schemas.deals import Criteria
 
 MOST_PASSAGES = 5

@@ -11,12 +11,13 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from incubator.intake import read_rows
-from incubator.report.memo import as_markdown, build_memo
-from incubator.report.notices import notices
-from incubator.report.tables import portfolio_csv
-from incubator.report.terminal import close_ranks, print_result
-from incubator.report.view import RunView
-from incubator.report.write import cards, write_reports
+from incubator.report.places import close_ranks
+from incubator.report.portfolio import cards
+from incubator.report.portfolio.memo import as_markdown, build_memo
+from incubator.report.portfolio.messages import print_result
+from incubator.report.portfolio.tables import portfolio_csv
+from incubator.report.portfolio.view import RunView
+from incubator.report.portfolio.write import write_reports
 from incubator.schemas.plans import Citation
 from incubator.schemas.ranking import Rankings
 from incubator.schemas.run import Gap, RunRecord, VentureRecord
@@ -309,7 +310,7 @@ def test_hostile_text_stays_text(folder):
 def test_hundreds_of_gaps_are_grouped_by_cause(folder):
     gaps = [Gap(what=f"review {n}", why=f"No credit (request req_{n:012x}1)") for n in range(500)]
     gaps += [Gap(what="the pitch", why=f"HTTP {500 + n}") for n in range(20)]
-    [notice] = notices(build_run(folder, status="partial", missing=gaps))
+    [notice] = RunView(build_run(folder, status="partial", missing=gaps)).notices()
 
     assert len(notice.lines) == 9
     assert "Missing: review 0; review 1; review 2; and 497 more." in notice.lines[0]
@@ -320,7 +321,9 @@ def test_hundreds_of_gaps_are_grouped_by_cause(folder):
 def test_missing_work_names_the_company_and_gives_the_reason_once(folder):
     gap = Gap(what="feedback by openai (idea-0123456789ab)", why="Interrupted.")
     record = build_run(folder, own_ideas=True, status="partial", stop_reason="Interrupted.", missing=[gap])
-    [notice] = notices(changed(record, ideas=[changed(record.ideas[0], idea_id="idea-0123456789ab")]))
+    [notice] = RunView(
+        changed(record, ideas=[changed(record.ideas[0], idea_id="idea-0123456789ab")])
+    ).notices()
     assert notice.lines == ["Missing: feedback by openai (“Coldtrail”)."]
 
 
@@ -330,7 +333,7 @@ def test_only_a_note_of_something_lost_is_a_warning(folder, tmp_path):
     settings = build_run(folder, own_ideas=True).manifest.settings
     settings = changed(settings, ideas_file=changed(settings.ideas_file, notes=notes))
     record = build_run(folder, settings=settings, warnings=[f"export.csv: {note}" for note in notes])
-    [notice] = notices(record)
+    [notice] = RunView(record).notices()
     assert [line for line in notice.lines if "was read as" not in line] == [f"export.csv: {notes[-1]}"]
     write_reports(record)
     assert "Withheld as contact details" in (folder / layout.REPORT).read_text(encoding="utf-8")
@@ -338,12 +341,12 @@ def test_only_a_note_of_something_lost_is_a_warning(folder, tmp_path):
 
 def test_seats_that_share_a_model_are_named(folder):
     record = build_run(folder)
-    assert notices(record) == []
+    assert RunView(record).notices() == []
 
     settings = record.manifest.settings
     models = ["big", "other", "Vendor/BIG", "small"]
     providers = [changed(seat, model=model) for seat, model in zip(settings.providers, models, strict=True)]
-    [notice] = notices(build_run(folder, settings=changed(settings, providers=providers)))
+    [notice] = RunView(build_run(folder, settings=changed(settings, providers=providers))).notices()
     assert notice.lines == ["Seats openai, deepseek use big."]
 
 

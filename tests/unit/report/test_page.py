@@ -5,7 +5,7 @@ import re
 import pytest
 
 from incubator.report import screen
-from incubator.report.write import write_reports
+from incubator.report.portfolio.write import write_reports
 from incubator.schemas.run import Gap
 from incubator.store import layout
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll

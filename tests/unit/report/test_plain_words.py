@@ -12,11 +12,10 @@ from rich.console import Console
 from incubator.cli.history import history
 from incubator.judging.rank import rank_run
 from incubator.report.advice import advice
-from incubator.report.cut import cut_caveats
-from incubator.report.digest import run_digest
-from incubator.report.terminal import print_result
-from incubator.report.view import RunView
-from incubator.report.write import ranking_markdown, write_reports
+from incubator.report.portfolio.cut import cut_caveats
+from incubator.report.portfolio.messages import digest, print_result, ranking_markdown
+from incubator.report.portfolio.view import RunView
+from incubator.report.portfolio.write import write_reports
 from incubator.schemas.run import VentureRecord
 from tests.support.ledgers import invoke, retitled
 from tests.support.records import build_run, changed, unjudged, with_text_everywhere, write_run
@@ -35,7 +34,7 @@ def shown(record):
     return SimpleNamespace(
         page=html.unescape((record.folder / "report.html").read_text(encoding="utf-8")),
         terminal=terminal.getvalue(),
-        digest=run_digest(record).body,
+        digest=digest(record).body,
         artifact=html.unescape(GFM.render(ranking_markdown(record))),
     )
 

@@ -5,8 +5,8 @@ from itertools import count, takewhile
 
 from incubator.report.evidence import Sources
 from incubator.report.outline import Point, Section, Tone, labelled
-from incubator.report.text import shorten
-from incubator.report.view import Entrant, RunView
+from incubator.report.portfolio.view import Entrant, RunView
+from incubator.report.text import file_name, shorten
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.plans import Plan
 
@@ -92,11 +92,6 @@ def neighbours(view: RunView, entrant: Entrant) -> Section:
     file = view.manifest.settings.companies_file
     note = f"The closest descriptions in {file_name(file.path) if file else 'your file'}."
     return Section("Nearest companies", note if points else "", points=points)
-
-
-def file_name(path: str) -> str:
-    """Without its folders: reports get forwarded."""
-    return path.replace("\\", "/").rpartition("/")[2]
 
 
 def _source(row: SourceRow) -> str:

@@ -1,15 +1,11 @@
-"""The two rankings as CSV files. What is missing is None, and an empty cell."""
+"""The two rankings as CSV files."""
 
-import csv
-import io
-from collections.abc import Iterable
 from itertools import chain
 
-from incubator.report.text import cell
-from incubator.report.view import Entrant, Place, RunView, Screened
+from incubator.report.csv_files import Row, csv_of
+from incubator.report.places import Place
+from incubator.report.portfolio.view import Entrant, RunView, Screened
 from incubator.schemas.ideas import Idea
-
-Row = dict[str, str | int | float | None]
 
 _SOURCE = ["source_id", "source_name", "source_row"]
 _PLACE = ["score", "score_low", "score_high", "too_close_to_call", "status"]
@@ -87,23 +83,3 @@ def _shared_cells(view: RunView, idea: Idea | None, place: Place) -> Row:
 
 def _yes_or_no(truth: bool) -> str:
     return "yes" if truth else "no"
-
-
-def csv_of(columns: list[str], rows: Iterable[Row]) -> str:
-    """With text that no spreadsheet runs, and figures to two places."""
-    return csv_text(columns, ({column: _shown(row.get(column)) for column in columns} for row in rows))
-
-
-def _shown(value: str | float | None) -> str | float | None:
-    if isinstance(value, str):
-        return cell(value) or None
-    return None if value is None else round(value, 2)
-
-
-def csv_text(columns: list[str], rows: Iterable[Row]) -> str:
-    file = io.StringIO()
-    file.write("\ufeff")  # Without a byte order mark, Excel reads UTF-8 as the local code page.
-    writer = csv.DictWriter(file, columns)
-    writer.writeheader()
-    writer.writerows(rows)
-    return file.getvalue()

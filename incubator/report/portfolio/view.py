@@ -8,61 +8,17 @@ from itertools import pairwise
 from statistics import fmean
 from urllib.parse import quote
 
-from incubator.report.cut import cut_caveats
-from incubator.report.outline import Figure
-from incubator.report.text import counted, shorten
+from incubator.report.notices import Notice, notices_of
+from incubator.report.places import NO_PLACE, Place, places_in
+from incubator.report.portfolio.cut import cut_caveats
+from incubator.report.text import TITLE_LENGTH, counted, shorten
 from incubator.schemas.ideas import Feedback, Idea, SourceRow
 from incubator.schemas.pitches import Comparison, backers
 from incubator.schemas.plans import Plan
-from incubator.schemas.ranking import Standing
 from incubator.schemas.run import RunRecord, StepName, VentureRecord
 from incubator.store import layout
 
-TITLE_LENGTH = 120
 BEST_SCREENED = 10
-
-
-@dataclass(frozen=True)
-class Place:
-    """A standing, with what its neighbours in the ranking say about it."""
-
-    standing: Standing
-    tied: bool = False
-    too_close_to_previous: bool = False
-
-    @property
-    def ranked(self) -> bool:
-        return self.standing.rank is not None
-
-    @property
-    def too_close(self) -> bool:
-        return self.too_close_to_previous or self.standing.too_close_to_next
-
-    @property
-    def rank(self) -> str:
-        return f"{'=' if self.tied else ''}{self.standing.rank}" if self.ranked else "unranked"
-
-    def among(self, ranked: int) -> str:
-        return f"Rank {self.rank} of {ranked:,}" if self.ranked else "Unranked"
-
-    @property
-    def score(self) -> str:
-        return tenths(self.standing.score)
-
-    @property
-    def interval(self) -> str:
-        low, high = self.standing.low, self.standing.high
-        return "" if low is None or high is None else f"{low:.1f} to {high:.1f}"
-
-    @property
-    def score_and_interval(self) -> str:
-        return f"{self.score} ({self.interval})" if self.interval else self.score
-
-    def figure(self, interval_name: str) -> Figure:
-        return Figure("Score", self.score, f"{interval_name} {self.interval}" if self.interval else "")
-
-
-NO_PLACE = Place(Standing(idea_id="", opinions=0))
 
 
 @dataclass(frozen=True)
@@ -178,6 +134,10 @@ class RunView:
         idea_id = venture.idea.idea_id if venture.idea else ""
         return Entrant(venture, self._places.get(idea_id, NO_PLACE))
 
+    def notices(self) -> list[Notice]:
+        titles = {idea.idea_id: title_of(idea) for idea in self.record.ideas} if self.manifest.missing else {}
+        return notices_of(self.manifest, titles, self.record.rankings.portfolio.notes)
+
     @cached_property
     def screen(self) -> list[Screened]:
         """The ideas that an advisor scored, best first."""
@@ -269,23 +229,3 @@ def origin_of(idea: Idea) -> str:
         return f"proposed by {idea.proposer_provider}"
     own_id = f", id {idea.source.source_id}" if idea.source.source_id else ""
     return f"row {idea.source.row} of your file{own_id}"
-
-
-def tenths(value: float | None) -> str:
-    return "" if value is None else f"{value:.1f}"
-
-
-def signed(points: float | None) -> str:
-    return "" if points is None else f"{points:+z.1f}"
-
-
-def places_in(standings: list[Standing]) -> dict[str, Place]:
-    ranked = [standing for standing in standings if standing.rank is not None]
-    places = {}
-    for before, standing, after in zip([None, *ranked], ranked, [*ranked[1:], None], strict=False):
-        places[standing.idea_id] = Place(
-            standing,
-            tied=any(other is not None and other.rank == standing.rank for other in (before, after)),
-            too_close_to_previous=before is not None and before.too_close_to_next,
-        )
-    return places

@@ -5,8 +5,8 @@ from statistics import fmean
 from urllib.parse import quote
 
 from incubator.report.outline import Point, Section, Table
-from incubator.report.rounds import ACTIONS, movement
-from incubator.report.view import Entrant, RunView
+from incubator.report.portfolio.rounds import ACTIONS, movement
+from incubator.report.portfolio.view import Entrant, RunView
 from incubator.schemas.origin import Origin
 from incubator.schemas.pitches import Decision, backers
 from incubator.schemas.run import RunRecord

@@ -1,16 +1,16 @@
 """Writes every report of a run into its folder."""
 
 from incubator.report import run_facts
-from incubator.report.cards import Card, memo_key, titled_card, top_card
-from incubator.report.development import origin_link
-from incubator.report.memo import as_markdown, build_memo
-from incubator.report.notices import notices
 from incubator.report.outline import Memo
 from incubator.report.pages import render_result
+from incubator.report.portfolio.development import origin_link
+from incubator.report.portfolio.facts import choices, overview, repeats
+from incubator.report.portfolio.memo import as_markdown, build_memo
+from incubator.report.portfolio.short_memo import short_memo
+from incubator.report.portfolio.tables import portfolio_csv, screen_csv
+from incubator.report.portfolio.view import Entrant, RunView, origin_of
 from incubator.report.sheet import as_sheet
-from incubator.report.short_memo import short_memo
-from incubator.report.tables import portfolio_csv, screen_csv
-from incubator.report.view import Entrant, RunView, origin_of, tenths
+from incubator.report.text import tenths
 from incubator.schemas.run import RunRecord
 from incubator.store import layout
 from incubator.store.files import write_whole
@@ -31,32 +31,18 @@ def write_reports(record: RunRecord) -> None:
         )
 
 
-def cards(record: RunRecord, report_link: str) -> list[Card]:
-    """The ranking, then a memo for each venture that has an idea."""
-    view, manifest = RunView(record), record.manifest
-    found = [top_card("portfolio", manifest, report_link, ranking_markdown(record))]
-    for place, entrant in enumerate((entrant for entrant in view.entrants if entrant.idea_id), 1):
-        key = memo_key(place, len(str(len(view.entrants))), entrant.venture.name)
-        text = as_markdown(view, build_memo(view, entrant), links=False)
-        found.append(titled_card(key, manifest, entrant.title, text))
-    return found
-
-
-def ranking_markdown(record: RunRecord) -> str:
-    """The ranking for a place that shows Markdown, such as a Prefect artifact."""
-    return render_result("ranking.md", record, notices(record), view=RunView(record))
-
-
 def _page(view: RunView, memos: list[tuple[Entrant, Memo]]) -> str:
     record = view.record
     return render_result(
         "report.html",
         record,
-        notices(record),
+        view.notices(),
         view=view,
         rankings=record.rankings,
         memos=memos,
-        repeats=run_facts.repeats(view),
+        overview=overview(view),
+        repeats=repeats(view),
+        choices=choices(record.manifest.settings),
         facts=run_facts,
         origin_of=origin_of,
         origin_link=origin_link,

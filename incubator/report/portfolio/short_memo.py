@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from incubator.report import verdicts, workings
 from incubator.report.evidence import Sources
 from incubator.report.outline import Memo, Point, Quote, Section, labelled
+from incubator.report.portfolio import verdicts, workings
+from incubator.report.portfolio.view import Entrant, RunView
 from incubator.report.sheet import LONGEST_TEXT, abridged
 from incubator.report.text import shorten
-from incubator.report.view import Entrant, RunView
 
 
 def short_memo(view: RunView, entrant: Entrant, memo: Memo) -> Memo:

@@ -3,14 +3,13 @@
 from collections import defaultdict
 
 from incubator.report.outline import Point, Section, Table
-from incubator.report.text import counted
-from incubator.report.view import Entrant, RunView, signed
+from incubator.report.places import WIDE_SPREAD
+from incubator.report.portfolio.view import Entrant, RunView
+from incubator.report.text import counted, signed
 from incubator.schemas.pitches import Comparison, Decision, backers
 from incubator.schemas.plans import Review
 
 MOST_ADVISORS = 3
-WIDE_SPREAD = 3
-"""Points of conviction between investors that count as disagreement, even when they vote alike."""
 
 
 def cases(view: RunView, entrant: Entrant) -> list[Section]:

@@ -1,19 +1,19 @@
 """One venture's memo. The page and the Markdown file show the same outline."""
 
-from incubator.report import verdicts, workings
-from incubator.report.development import since_the_origin
-from incubator.report.notices import notices, sentence
+from incubator.report.notices import sentence
 from incubator.report.outline import Figure, Memo, Point
 from incubator.report.pages import render
-from incubator.report.rounds import round_by_round
-from incubator.report.text import counted, shorten
-from incubator.report.view import Entrant, RunView, origin_of, tenths
+from incubator.report.portfolio import verdicts, workings
+from incubator.report.portfolio.development import since_the_origin
+from incubator.report.portfolio.rounds import round_by_round
+from incubator.report.portfolio.view import Entrant, RunView, origin_of
+from incubator.report.text import counted, shorten, tenths
 from incubator.schemas.ideas import RepeatCheck
 
 
 def as_markdown(view: RunView, memo: Memo, *, links: bool = True) -> str:
     """Links lead from `memos/` to the transcripts. Turn them off where the memo is shown elsewhere."""
-    return render("memo.md", memo=memo, notices=notices(view.record), manifest=view.manifest, links=links)
+    return render("memo.md", memo=memo, notices=view.notices(), manifest=view.manifest, links=links)
 
 
 def build_memo(view: RunView, entrant: Entrant) -> Memo:

@@ -3,9 +3,9 @@
 from statistics import fmean
 
 from incubator.report.outline import Point, Section, Table
+from incubator.report.portfolio.verdicts import advisor
+from incubator.report.portfolio.view import Entrant, RunView
 from incubator.report.text import shorten
-from incubator.report.verdicts import advisor
-from incubator.report.view import Entrant, RunView
 from incubator.schemas.plans import Deliberation, Plan
 from incubator.schemas.run import Round
 
