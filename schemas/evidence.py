@@ -40,9 +40,8 @@ class SearchConfig(Section):
 
     @property
     def address(self) -> str:
-        return (self.base_url or _DEFAULTS[self.type].base_url).rstrip("/").removesuffix(
-            "/search"
-        ) + "/search"
+        base = self.base_url or _DEFAULTS[self.type].base_url
+        return base.rstrip("/").removesuffix("/search") + "/search"
 
     @property
     def key_variable(self) -> str | None:

@@ -29,11 +29,8 @@ def read_history(options: BacktestOptions) -> History:
             "Name a file of past deals and the column with their outcomes, as in "
             "`incubator backtest past.csv --outcome-column Decision --positive Invested`."
         )
-    path, outcome_column, keep_names = (
-        Path(options.file).expanduser(),
-        options.outcome_column,
-        options.keep_names,
-    )
+    path = Path(options.file).expanduser()
+    outcome_column, keep_names = options.outcome_column, options.keep_names
     sheet = read_rows(path, outcome_column=outcome_column, **options.columns())
     known = [entry for entry in sheet.entries if _plain(entry.outcome or "") not in _NO_OUTCOME]
     where = f"column {quoted(outcome_column)} of {path}"

@@ -61,9 +61,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def dotted(place: Place) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{_key_shown(part)}" for part in place).lstrip(
-        "."
-    )
+    parts = (f"[{part}]" if isinstance(part, int) else f".{_key_shown(part)}" for part in place)
+    return "".join(parts).lstrip(".")
 
 
 def _key_shown(key: str) -> str:

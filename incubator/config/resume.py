@@ -126,9 +126,8 @@ def _plain(value: object) -> object:
 def _providers(manifest: Manifest, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:
     """Keys, addresses, caps and prices follow the file. Who is seated does not."""
     stored = manifest.settings
-    replaced_by_flag = {seat.type for seat in stored.providers} == {"local"} - {
-        s.type for s in file.providers
-    }
+    all_local = all(seat.type == "local" for seat in stored.providers)
+    replaced_by_flag = all_local and not any(seat.type == "local" for seat in file.providers)
     if not file.providers or stored.simulated or replaced_by_flag:
         return stored.providers, []
     listed = {provider.name: provider for provider in file.providers}

@@ -202,10 +202,9 @@ def _holds_activity(source: Source) -> bool:
     # Alone, these words also head a company's own news, if it is told in words.
     if heading in _OWN_WORDS and source.is_words:
         return False
-    by_heading = headings.made_of(source.heading, _ACTIVITY, _BESIDE_ACTIVITY) or _LAST_CONTACT.search(
-        heading
-    )
-    return bool(by_heading) or (source.mostly(_MOMENT.fullmatch) and "found" not in heading)
+    if headings.made_of(source.heading, _ACTIVITY, _BESIDE_ACTIVITY) or _LAST_CONTACT.search(heading):
+        return True
+    return source.mostly(_MOMENT.fullmatch) and "found" not in heading
 
 
 def _holds_contacts(source: Source) -> bool:
@@ -231,6 +230,5 @@ def _is_list_of_names(value: str) -> bool:
 
 
 def _reads_as_sentence(value: str) -> bool:
-    return sum(word.islower() and word.isalpha() for word in value.split()) >= 4 and not contacts.is_address(
-        value
-    )
+    plain_words = sum(word.islower() and word.isalpha() for word in value.split())
+    return plain_words >= 4 and not contacts.is_address(value)

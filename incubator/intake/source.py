@@ -75,16 +75,12 @@ class Source:
 
     @property
     def matches_addresses(self) -> bool:
-        return 2 * sum(contacts.owns_address(r.cells[self.index], r.cells) for r in self.sample) > len(
-            self.sample
-        )
+        owners = sum(contacts.owns_address(row.cells[self.index], row.cells) for row in self.sample)
+        return 2 * owners > len(self.sample)
 
     def __str__(self) -> str:
-        return (
-            f"{quoted(self.heading)} (column {self.index + 1})"
-            if self.heading
-            else f"column {self.index + 1}"
-        )
+        place = f"column {self.index + 1}"
+        return f"{quoted(self.heading)} ({place})" if self.heading else place
 
 
 def sample_columns(header: list[str], rows: list[Row], hidden: set[int]) -> list[Source]:

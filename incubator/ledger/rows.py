@@ -88,9 +88,8 @@ def _utc(moment: datetime) -> str:
 
 def _run(run: RunRecord) -> Row:
     manifest = run.manifest
-    return manifest.model_dump(
-        include={"simulated", "status", "stop_reason", "cost_usd", "unconfirmed_usd"}
-    ) | {
+    copied = {"simulated", "status", "stop_reason", "cost_usd", "unconfirmed_usd"}
+    return manifest.model_dump(include=copied) | {
         "kind": manifest.settings.kind,
         "folder": run.folder.absolute().name,
         "started_at": _utc(manifest.started_at),
@@ -148,9 +147,8 @@ def _ventures(run: RunRecord) -> Iterator[Row]:
         if (idea := venture.idea) is None:
             continue
         standing = standings.get(idea.idea_id, Standing(idea_id=idea.idea_id, opinions=0))
-        yield standing.model_dump(
-            include={"idea_id", "rank", "score", "low", "high", "too_close_to_next"}
-        ) | {
+        copied = {"idea_id", "rank", "score", "low", "high", "too_close_to_next"}
+        yield standing.model_dump(include=copied) | {
             "name": venture.name,
             "founder": venture.founder,
             "title": idea.title,

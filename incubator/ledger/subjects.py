@@ -29,9 +29,8 @@ def find_subject(out: Path, named: str) -> Mark:
     def among(words: list[str | None]) -> bool:
         return any(" ".join(folded(word).split()) == wanted for word in words if word)
 
-    meant = [mark for mark, ids, _ in found if among(ids)] or [
-        mark for mark, _, names in found if among(names)
-    ]
+    meant = [mark for mark, ids, _ in found if among(ids)]
+    meant = meant or [mark for mark, _, names in found if among(names)]
     meant = [mark for mark in meant if not mark.simulated] or meant
     if len({mark.subject_id for mark in meant}) == 1:
         return meant[0]

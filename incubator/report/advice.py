@@ -35,17 +35,19 @@ def advice(manifest: Manifest, folder: Path) -> Advice | None:
     folder = folder.absolute()
     resume = manifest.resume_command(folder)
     if ran_out := _OUT_OF_MONEY.match(manifest.stop_reason or ""):
-        return (_raise_monthly_budget if ran_out["monthly"] else _raise_budget)(manifest, folder, resume)
+        if ran_out["monthly"]:
+            return _raise_monthly_budget(manifest, folder, resume)
+        return _raise_budget(manifest, resume)
     if manifest.stop_reason or manifest.status == "running":
         return Advice("To finish it:", resume)
     return Advice("Once the cause is put right, finish it with:", resume)
 
 
-def _raise_budget(manifest: Manifest, folder: Path, resume: str) -> Advice:
+def _raise_budget(manifest: Manifest, resume: str) -> Advice:
     settings = manifest.settings
-    most = manifest.estimate_usd
+    spent, most = sum(manifest.spend_by_month.values()), manifest.estimate_usd
     # Twice the old budget is plainly more, should the estimate be too low.
-    budget = _rounded_up(max(_counted(manifest) + most, 2 * settings.pipeline.budget))
+    budget = _rounded_up(max(spent + most, 2 * settings.pipeline.budget))
     words = f"The whole run is estimated at up to {money(most)}. " if most else ""
     # A stated budget is refused while any price is unknown.
     if unpriced := [seat.name for seat in settings.providers if rates_for(seat) is None]:
@@ -66,10 +68,6 @@ def _raise_monthly_budget(manifest: Manifest, folder: Path, resume: str) -> Advi
         f"Set monthly_budget to {ceiling} in {_config(settings)}, or wait for next month. Then finish it:",
         resume,
     )
-
-
-def _counted(manifest: Manifest) -> float:
-    return sum(manifest.spend_by_month.values())
 
 
 def _rounded_up(usd: float) -> int:

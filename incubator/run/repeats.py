@@ -53,9 +53,8 @@ def sort_out(run: Run, ideas: Sequence[Idea], checks: Sequence[RepeatCheck]) -> 
     if not run.gate.stop_reason:
         run.choose("set_aside", verdicts)
     aside = verdicts | run.folder.chosen("set_aside")
-    return [idea for idea in ideas if not aside[idea.idea_id]], [
-        idea for idea in ideas if aside[idea.idea_id]
-    ]
+    new = [idea for idea in ideas if not aside[idea.idea_id]]
+    return new, [idea for idea in ideas if aside[idea.idea_id]]
 
 
 def was_given_up(run: Run, replacement: Call[object]) -> bool:

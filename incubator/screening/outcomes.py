@@ -139,6 +139,5 @@ def _line(name: str, assessments: Sequence[Assessment]) -> CriterionAnswer:
     if not scored:
         return CriterionAnswer()
     mean = fmean(score for one in assessments if (score := one.criteria[name].score) is not None)
-    return scored[min(scored, key=lambda score: abs(score - mean))].model_copy(
-        update={"score": round(mean, 2)}
-    )
+    nearest = min(scored, key=lambda score: abs(score - mean))
+    return scored[nearest].model_copy(update={"score": round(mean, 2)})

@@ -34,9 +34,8 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def _is_ours(folder: Path) -> bool:
-    return (folder.name.startswith("run_") and (folder / layout.MANIFEST).exists()) or bool(
-        run_folders(folder)
-    )
+    is_a_run = folder.name.startswith("run_") and (folder / layout.MANIFEST).exists()
+    return is_a_run or bool(run_folders(folder))
 
 
 def decks_in(files: Iterable[Path]) -> list[Path]:

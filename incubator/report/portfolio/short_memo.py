@@ -35,12 +35,12 @@ def short_memo(view: RunView, entrant: Entrant, memo: Memo) -> Memo:
 
 def _flags(entrant: Entrant) -> list[Point]:
     wrote = "A model wrote the plan and its ask. They are not the company's."
+    close = "The evidence does not separate it from a neighbour in the ranking."
     return labelled(
         {
             "A model's draft": wrote if entrant.source and entrant.plan else "",
             "Unranked": entrant.why_unranked and f"{entrant.why_unranked.capitalize()}.",
-            "Too close to call": "The evidence does not separate it from a neighbour in the ranking."
-            * entrant.place.too_close,
+            "Too close to call": close if entrant.place.too_close else "",
         }
     )
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from incubator.report.evidence import Sources
-from incubator.report.outline import Figure, Memo, Point, Quote, Section, labelled
+from incubator.report.outline import Figure, Memo, Point, Quote, Section
 from incubator.report.screen import opinions
 from incubator.report.screen.private import without_findings_on_the_note, without_the_note
 from incubator.report.screen.view import Entry, ScreenView
@@ -63,13 +63,11 @@ def _figures(view: ScreenView, entry: Entry) -> list[Figure]:
 
 
 def _flags(entry: Entry) -> list[Point]:
-    planted = ", ".join(dict.fromkeys(passage.label for passage in entry.outcome.planted))
-    hidden = ", ".join(dict.fromkeys(passage.label for passage in entry.deal.hidden))
-    return labelled(
-        {
-            "Planted text": planted
-            and f"Text that addresses a judge was set aside ({shorten(planted, 80)}).",
-            "Hidden text": hidden
-            and f"Text that a person cannot see reached no judge ({shorten(hidden, 80)}).",
-        }
-    )
+    flags = []
+    for label, passages, text in (
+        ("Planted text", entry.outcome.planted, "Text that addresses a judge was set aside"),
+        ("Hidden text", entry.deal.hidden, "Text that a person cannot see reached no judge"),
+    ):
+        if where := ", ".join(dict.fromkeys(passage.label for passage in passages)):
+            flags.append(Point(f"{text} ({shorten(where, 80)}).", label))
+    return flags

@@ -53,12 +53,10 @@ def _ruling(ruling: Ruling, sentence: str) -> Point:
         text, tone = "Meets this must-have." if must else "Clear of this exclusion.", "good"
     elif ruling.against:
         text, tone = f"Unsettled, as {counted(ruling.against, 'judge')} would rule it out.", "warn"
+    elif must:
+        text, tone = "Does not say if it meets this must-have.", "warn"
     else:
-        text, tone = (
-            ("Does not say if it meets this must-have.", "warn")
-            if must
-            else ("Nothing points to this exclusion.", "")
-        )
+        text, tone = "Nothing points to this exclusion.", ""
     text = f"{text.removesuffix('.')}: {sentence}" if sentence else text
     return Point(text, label, tone=tone, quotes=_quotes(ruling))
 
