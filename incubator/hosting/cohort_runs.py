@@ -20,7 +20,7 @@ from incubator.config.inputs import read_thesis_text
 from incubator.config.options import CohortParameters, Options, options_of
 from incubator.errors import ConfigError
 from incubator.hosting.artifacts import replace_cards
-from incubator.hosting.notify import COHORT_TAG, configured_block, notify
+from incubator.hosting.notify import COHORT_TAG, notify_for
 from incubator.hosting.recovery import ABANDONED, was_rescued
 from incubator.hosting.watching import is_cancelled
 from incubator.report.cohorts import CohortResult, cohorts_digest, cohorts_markdown
@@ -171,8 +171,7 @@ def conclude(parent: FlowRun, cohorts: list[Cohort], out: Path, cancelled: bool)
     except OSError as error:
         logger.warning(f"Cannot write {path}: {error.strerror}.")
         digest = cohorts_digest(results, None)
-    for problem in notify(lambda: digest, configured_block(parent)):
-        logger.warning(problem)
+    notify_for(parent, digest)
     replace_cards(parent, [("cohorts", digest.title, cohorts_markdown(results, links=False))])
 
     summary = f"{digest.title}. {digest.body.splitlines()[-1]}"

@@ -14,9 +14,10 @@ from incubator.config.signatures import keyword, signed
 from incubator.errors import ConfigError
 from incubator.hosting.importing import enter_working_directory
 from incubator.hosting.nightly import is_superseded, scheduled_parameters
-from incubator.hosting.notify import notify_of_breakdown, notify_of_refusal
+from incubator.hosting.notify import notify_for
 from incubator.hosting.run_lock import present
 from incubator.hosting.watching import is_cancelled
+from incubator.report.digest import breakdown_digest, refusal_digest
 
 T = TypeVar("T")
 
@@ -54,7 +55,7 @@ def this_flow_run() -> FlowRun:
 def deployed(
     form: Callable[..., T], parameters: dict[str, Any], work: Callable[[T, FlowRun], State[Any]]
 ) -> State[Any]:
-    flow_run, logger = this_flow_run(), get_run_logger()
+    flow_run = this_flow_run()
     try:
         enter_working_directory()
         if is_superseded(flow_run):
@@ -66,14 +67,12 @@ def deployed(
                 return Cancelled(message="It was cancelled before this attempt began.")
             return work(form(**{name: value for name, value in parameters.items() if value != ""}), flow_run)
     except ConfigError as error:
-        logger.error(str(error))
-        for problem in notify_of_refusal(flow_run, str(error)):
-            logger.warning(problem)
+        get_run_logger().error(str(error))
+        notify_for(flow_run, refusal_digest(str(error)))
         return Failed(name="Refused", message=str(error))
     except Exception as error:
         cause = f"Unexpected {type(error).__name__}. Its log in Prefect has the details."
-        for problem in notify_of_breakdown(flow_run, "failed", cause):
-            logger.warning(problem)
+        notify_for(flow_run, breakdown_digest(flow_run.name, "failed", cause))
         raise
 
 

@@ -6,13 +6,14 @@ from contextlib import suppress
 from contextvars import copy_context
 from typing import Any
 
+from prefect import get_run_logger
 from prefect.blocks.core import Block
 from prefect.client.schemas.objects import FlowRun
 
 from incubator.config.env import load_env
 from incubator.config.file import find_config, read_config
 from incubator.errors import ConfigError
-from incubator.report.digest import Digest, breakdown_digest, notify_url, refusal_digest, send_to_url
+from incubator.report.digest import Digest, notify_url, send_to_url
 
 BLOCK_TIMEOUT_SECONDS = 60
 # On the runs that a cohorts run starts. Its one digest speaks for them.
@@ -29,22 +30,19 @@ def notify(digest: Callable[[], Digest], block: str | None) -> list[str]:
     return [problem for problem in problems if problem]
 
 
-def notify_of_refusal(flow_run: FlowRun, message: str) -> list[str]:
-    return [] if is_cohort(flow_run) else notify(lambda: refusal_digest(message), configured_block(flow_run))
-
-
-def notify_of_breakdown(flow_run: FlowRun, ending: str, message: str) -> list[str]:
-    if is_cohort(flow_run):
-        return []
-    return notify(lambda: breakdown_digest(flow_run.name, ending, message), configured_block(flow_run))
+def notify_for(flow_run: FlowRun, digest: Digest) -> None:
+    """For a flow run that has no settings to go by. What went wrong goes to the log."""
+    if not is_cohort(flow_run):
+        for problem in notify(lambda: digest, _configured_block(flow_run)):
+            get_run_logger().warning(problem)
 
 
 def is_cohort(flow_run: FlowRun) -> bool:
     return COHORT_TAG in flow_run.tags and flow_run.parent_task_run_id is not None
 
 
-def configured_block(flow_run: FlowRun) -> str | None:
-    """For when there are no settings to go by. It also loads `.env`, which may hold the URL."""
+def _configured_block(flow_run: FlowRun) -> str | None:
+    """It also loads `.env`, which may hold the URL."""
     with suppress(ConfigError):
         load_env()
     with suppress(ConfigError):

@@ -6,14 +6,15 @@ from itertools import pairwise, takewhile
 from typing import Any
 from uuid import UUID
 
-from prefect import get_client, get_run_logger
+from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.events import emit_event
 from prefect.exceptions import ObjectNotFound
 from prefect.states import AwaitingRetry, Crashed
 
-from incubator.hosting.notify import notify_of_breakdown
+from incubator.hosting.notify import notify_for
+from incubator.report.digest import breakdown_digest
 
 MAX_RESUMES = 3
 HEARTBEAT = "prefect.flow-run.heartbeat"
@@ -93,8 +94,7 @@ def resume(run: FlowRun, state: State[Any]) -> str:
     since_it_ran = takewhile(lambda earlier: not earlier.is_running(), since_abandoned)
     already_told = number <= MAX_RESUMES and any(map(_is_rescue, since_it_ran))
     if "resource" not in run.parameters and not already_told:
-        for problem in notify_of_breakdown(run, "crashed", f"{cause} {outcome}"):
-            get_run_logger().warning(problem)
+        notify_for(run, breakdown_digest(run.name, "crashed", f"{cause} {outcome}"))
     return f"{run.name}: {outcome}"
 
 
