@@ -20,8 +20,13 @@ settings.load_profile("seeded")
 LONGEST_FIRST = ["test_cohorts_cluster", "test_serve", "test_deployment", "test_local_run", "test_interrupts"]
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A long test that is left to the end runs beside idle cores."""
+    for item in items:
+        # Every whole run has a Prefect server.
+        if item.path.parent.name in ("process", "hosting", "release"):
+            item.add_marker(pytest.mark.slow)
+    # A long test that is left to the end runs beside idle cores.
     places = {name: place for place, name in enumerate(LONGEST_FIRST)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 

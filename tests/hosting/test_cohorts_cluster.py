@@ -13,7 +13,7 @@ from tests.support.prefect_api import digests, eventually
 from tests.support.prefect_cluster import CHAT_PAIR, deployed, kill_tree
 from tests.support.studio import manifest
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]
+pytestmark = pytest.mark.xdist_group("cluster")
 
 SECTORS = ["ferries", "foundries", "bakeries", "dairies"]
 CAP, MONTHLY_BUDGET = 2, 0.6

@@ -21,7 +21,7 @@ from tests.support.prefect_cluster import CHAT_PAIR, deployed, in_this_process
 from tests.support.process import shared_studio, table
 from tests.support.studio import manifest, records
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("deployment")]
+pytestmark = pytest.mark.xdist_group("deployment")
 
 TRIO = (*CHAT_PAIR, "third")
 ON_DEMAND, NIGHTLY = "incubator/on-demand", "incubator/nightly"
@@ -96,7 +96,7 @@ def test_a_messy_export_and_a_thesis_go_from_the_prefect_command_to_a_report(stu
     assert (folder / "report.html").is_file()
 
     stages = {stage["name"]: stage for stage in api.subflows(run["id"])}
-    assert set(stages) == {"ideate"} | {
+    assert set(stages) == {"ideate", "repeats", "compare"} | {
         f"{name}: {stage}" for name in CHAT_PAIR for stage in ("build", "pitch")
     }
     assert stages["gemini: build"]["tags"] == ["founder:gemini"]

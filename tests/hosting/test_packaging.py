@@ -14,7 +14,7 @@ import pytest
 from tests.support import ROOT
 from tests.support.studio import manifest
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("packaging")]
+pytestmark = pytest.mark.xdist_group("packaging")
 
 MAPPED = ("flows", "prompts", "schemas", "tasks")
 

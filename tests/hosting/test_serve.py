@@ -21,7 +21,7 @@ from tests.support.prefect_cluster import CHAT_PAIR, kill_tree
 from tests.support.process import shared_studio
 from tests.support.studio import manifest
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("serve")]
+pytestmark = pytest.mark.xdist_group("serve")
 
 # It never falls due during a test, short of one on a leap day at this minute.
 FLAGS = ("--port", "0", "--cron", "7 3 29 2 *", "--timezone", "Europe/Berlin", "--sector", "water")

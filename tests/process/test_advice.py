@@ -3,15 +3,12 @@
 import re
 import shlex
 
-import pytest
 from typer.testing import CliRunner
 
 from incubator.cli.app import app
 from incubator.report.advice import advice
 from incubator.store.reading import read_manifest
 from tests.support.night import PAIR, TINY
-
-pytestmark = pytest.mark.slow
 
 PRICED = {"price": {"input": 300, "output": 1500}}
 

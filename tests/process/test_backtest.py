@@ -18,8 +18,6 @@ from tests.support.night import PAIR, repeated
 from tests.support.process import one, table
 from tests.support.studio import manifest
 
-pytestmark = pytest.mark.slow
-
 EXAMPLE = Path(__file__).parents[2] / "examples" / "history.csv"
 ROWS = [row for row in table(EXAMPLE) if row["Decision"]]
 ASKED = {"outcome_column": "Decision", "positive": "invested"}

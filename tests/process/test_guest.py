@@ -46,7 +46,6 @@ def test_overlapping_runs_leave_the_hosts_logs_and_prefect_as_they_were(studio):
     assert (handler.filters, vars(task_engine)) == ([], before)
 
 
-@pytest.mark.slow
 def test_inside_a_hosts_flow_it_is_a_subflow_on_the_server_that_prefect_toml_names(studio):
     studio.configure(PAIR, **TINY)
     server = find_server(print)

@@ -2,13 +2,10 @@
 
 from pathlib import Path
 
-import pytest
-
 from tests.support.small_models import toy_model
 from tests.support.studio import manifest, records
 
 
-@pytest.mark.slow
 def test_a_keyless_run_reaches_a_report_on_a_local_model(studio, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("INCUBATOR_LOCAL_MODEL", str(toy_model(tmp_path_factory.mktemp("toy"))))
     # Tests run side by side, and threads that wait for each other are slow without a core each.

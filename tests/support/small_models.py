@@ -9,9 +9,10 @@ import pytest
 
 from incubator.errors import ModelUnavailable
 from incubator.providers.local import convert
-from incubator.providers.local.models import DEMO_MODEL
+from incubator.providers.local.machine import FALLBACKS
 from incubator.store import hub
 
+DEMO_MODEL = FALLBACKS[-1].name
 TOKENIZER = ["config.json", "tokenizer.json", "tokenizer_config.json"]
 WIDTH = 32
 

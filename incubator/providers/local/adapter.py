@@ -43,8 +43,7 @@ class LocalAdapter:
         schema = bounded_schema(request.reply_type, request.max_output_tokens) if request.reply_type else None
         # The guide goes with the system prompt, so that it is read once and then cached.
         system = f"{request.system}\n\n{field_guide(schema)}" if schema else request.system
-        if schema and request.step in _QUOTING_STEPS:
-            schema = with_quotes_from(request.user, schema)
+        schema = with_quotes_from(request.user, schema) if schema else None
         reply = self._seat().complete(
             {
                 "messages": [_message("system", system), _message("user", request.user)],

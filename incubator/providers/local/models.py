@@ -12,7 +12,6 @@ from incubator.providers.local.names import HubName, gguf_models, parse, parts, 
 from incubator.store.home import home
 
 AUTO = "auto"
-DEMO_MODEL = FALLBACKS[-1].name
 WAYS_OUT = (
     "Set a vendor's API key (such as OPENAI_API_KEY), name a GGUF file as the provider's `model`, "
     "or take the simulated tour with --use-mock."

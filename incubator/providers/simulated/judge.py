@@ -111,7 +111,7 @@ def deliberation(call: Call) -> Json:
 
 
 def _view(given: Json) -> str:
-    role = text(given, "advisor_role").replace("_", " ")
+    role = text(given, "seat").replace("_", " ")
     return f"{f'The {role}' if role else 'One advisor'} gives it {number(given, 'readiness_score'):g} of 10."
 
 

@@ -13,10 +13,9 @@ import pytest
 from incubator.errors import ProviderDown, Rejected, Transient
 from incubator.providers.base import Request
 from incubator.providers.local import LocalAdapter, engine
-from incubator.providers.local.models import DEMO_MODEL
 from incubator.schemas import ideas, pitches
 from incubator.schemas.settings import ProviderConfig
-from tests.support.small_models import TOKENIZER, demo_files, toy_model
+from tests.support.small_models import DEMO_MODEL, TOKENIZER, demo_files, toy_model
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("local_model")]
 

@@ -20,12 +20,11 @@ from incubator.errors import ProviderDown
 from incubator.providers.local import convert, machine, models, prepare
 from incubator.providers.local.bounds import bounded_schema, field_guide, longest_reply, tidy
 from incubator.providers.local.machine import GIB, Machine
-from incubator.providers.local.models import DEMO_MODEL
 from incubator.providers.local.names import HubName, parse, pick_gguf
 from incubator.schemas import ideas, pitches, plans
 from incubator.store import hub
 from tests.support.hub import downloads, point_hub_at, serving_hub
-from tests.support.small_models import safetensors
+from tests.support.small_models import DEMO_MODEL, safetensors
 
 GGUF = b"GGUF" + bytes(60)
 QUERY_WEIGHTS = np.repeat(np.arange(32, dtype=np.float32)[:, None], 32, axis=1)

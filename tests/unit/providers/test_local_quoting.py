@@ -2,6 +2,7 @@ from incubator.prompts.loader import Mandate, render
 from incubator.providers.local.bounds import bounded_schema
 from incubator.providers.local.quoting import with_quotes_from
 from incubator.schemas.deals import DiligenceReply, assessment_reply
+from incubator.schemas.plans import PlanReply, plan_reply
 from incubator.screening.briefs import for_assessment
 from tests.support.deals import CRITERIA, deal
 
@@ -17,3 +18,10 @@ def test_a_quote_is_a_choice_among_the_sentences_that_the_model_was_shown():
     assert fields["criteria"]["properties"]["team"]["properties"]["quote"] == {"enum": [*sentences, None]}
     fields = with_quotes_from(prompt, bounded_schema(DiligenceReply, 8000))["properties"]
     assert fields["findings"]["items"]["properties"]["quote"] == {"enum": sentences}
+
+
+def test_a_founder_cites_the_sentences_of_the_evidence():
+    prompt = '<material name="evidence">{"https://a.example": "Anvils cost $90. Few are sold."}</material>'
+    fields = with_quotes_from(prompt, bounded_schema(plan_reply(PlanReply, cited=True), 8000))["properties"]
+    quote = fields["citations"]["items"]["properties"]["quote"]
+    assert quote == {"enum": ["Anvils cost $90.", "Few are sold."]}
