@@ -91,10 +91,7 @@ def test_a_short_budget_gives_a_result_and_a_resume_pays_only_for_the_rest(studi
     found = figures(folder)
     assert manifest(folder)["status"] == "partial"
     assert sum(call.cost_usd for call in studio.server.calls) <= 0.025
-    assert 0 < found["rows"] == 24 - found["left_out"]["not_reached"] < 24
-    # The last cents buy a call with a lower cap, which may cut its reply off.
-    cut_off = len(studio.calls()) - found["rows"]
-    assert cut_off <= 1
+    assert 0 < found["rows"] == len(studio.answered()) == 24 - found["left_out"]["not_reached"] < 24
     assert "incubator backtest --resume" in (folder / "report.html").read_text()
 
     Path("other.csv").write_text(EXAMPLE.read_text().replace("Passed", "Invested", 1))
@@ -108,7 +105,7 @@ def test_a_short_budget_gives_a_result_and_a_resume_pays_only_for_the_rest(studi
         24,
         1,
     )
-    assert (len(studio.calls()), repeated(studio)) == (48 + cut_off, cut_off)
+    assert (len(studio.answered()), repeated(studio)) == (48, 0)
 
 
 @pytest.mark.parametrize(("flags", "calls"), [((), 96), (("--panel-size", 5), 120)])

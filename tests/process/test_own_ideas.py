@@ -91,7 +91,7 @@ def test_a_screen_cut_short_chooses_nobody_and_a_resume_finishes_it(studio):
     studio.configure(NAMES[:2], max_iterations=1, providers={"max_output_tokens": 4000})
     studio.server.script = favouring([rows[29], rows[28]])
     folder = studio.run(ideas="deals.csv", budget=0.05)
-    paid = len(studio.calls())
+    paid = len(studio.answered())
     assert (manifest(folder)["status"], 0 < paid < 60) == ("partial", True)
     assert len(records(folder, "stage1_feedback.jsonl")) == paid
     assert records(folder, "stage1_selections.jsonl") == []
@@ -99,7 +99,7 @@ def test_a_screen_cut_short_chooses_nobody_and_a_resume_finishes_it(studio):
     (studio.folder / "deals.csv").unlink()
     assert studio.run(resume_dir=folder / "report.html", budget=5) == folder
     assert manifest(folder)["status"] == "complete"
-    assert len(studio.calls("feedback")) == 60
+    assert len(studio.answered("feedback")) == 60
     chosen = [selection["refined_idea"]["title"] for selection in records(folder, "stage1_selections.jsonl")]
     assert chosen == [rows[29].name, rows[28].name]
 

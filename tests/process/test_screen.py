@@ -140,7 +140,7 @@ def test_the_partner_has_the_last_word(fund):
 def test_a_short_budget_goes_wide_and_ranks_and_a_resume_buys_nothing_twice(fund):
     fund.configure(SEATS, finalists=2, concurrency=1, providers={"max_output_tokens": 1500})
     folder = fund.screen(export(12), budget=0.025)
-    paid = fund.calls()
+    paid = fund.answered()
 
     assert manifest(folder)["status"] == "partial" and fund.server.billed_usd <= 0.025
     assert 0 < len(paid) < 12 and set(asked_about(fund, "assessment").values()) == {1}

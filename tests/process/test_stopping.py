@@ -66,7 +66,7 @@ def test_a_stopped_run_starts_no_task_for_the_rest_of_a_long_queue_and_still_rep
         with pytest.raises(KeyboardInterrupt):
             studio.run(ideas="deals.csv")
 
-    folder, paid = only_run(studio), len(studio.calls())
+    folder, paid = only_run(studio), len(studio.answered())
     assert 0 < paid <= len(tasks) <= 2 * BATCH
     assert manifest(folder)["status"] == "partial"
     assert [gap["what"] for gap in manifest(folder)["missing"]].count("further feedback calls") == 1

@@ -181,6 +181,7 @@ class Loopback:
         ending = kind if kind in ("truncated", "refusal", "finish_error") else "complete"
         if _tokens(text) > cap:
             text, ending = text[: cap * 4], "truncated"
+            call.fault = call.fault or Fault("truncated")
         thinking = min(int(call.id[:2], 16), cap - _tokens(text))
         prompt = _tokens(call.system + call.user + (json.dumps(schema, separators=",:") if schema else ""))
         used = call.tokens = Billed(prompt, _tokens(text) + thinking, *self._cache(call), thinking)

@@ -70,6 +70,10 @@ class Studio:
             call for call in self.server.calls if (call.step == step if step else call.step != "preflight")
         ]
 
+    def answered(self, step=None):
+        """Not those that met a fault. A budget's last cents buy a low cap, which may cut a reply off."""
+        return [call for call in self.calls(step) if not call.fault]
+
 
 def manifest(folder):
     return json.loads((folder / "run.json").read_text(encoding="utf-8"))
