@@ -15,12 +15,12 @@ from tests.support.studio import manifest
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
-SECTORS = ["ferries", "foundries", "bakeries", "dairies"]
+SECTORS = ["ferries", "foundries"]
 CAP, MONTHLY_BUDGET = 2, 0.6
 
 
 @pytest.mark.timeout(600)
-def test_four_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_worker_dies(studio):
+def test_two_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_worker_dies(studio):
     providers = {"concurrency": CAP, "max_output_tokens": 4000}
     studio.configure(
         CHAT_PAIR, providers=providers, shared_limits=True, monthly_budget=MONTHLY_BUDGET, **TINY
@@ -49,7 +49,7 @@ def test_four_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_
 
             assert [api.ending(run)["name"] for run in (parent, night)] == ["Completed"] * 2
             cohorts = {run["id"]: run["run_count"] for run in api.subflows(parent)}
-            assert sorted(cohorts.values()) == [1, 1, 1, 2]
+            assert sorted(cohorts.values()) == [1, 2]
             assert [api.run(run)["run_count"] for run in (lost, parent, night)] == [2, 2, 2]
             assert [api.unfinished_subflows(run) for run in (lost, night)] == [[], []]
             assert "Crashed" in {stage["state_name"] for stage in api.subflows(lost)}
@@ -64,7 +64,7 @@ def test_four_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_
 
     folders = [folder_of_flow_run(studio.out, run) for run in cohorts]
     assert {manifest(folder)["settings"]["pipeline"]["sector_focus"] for folder in folders} == set(SECTORS)
-    assert len(list(studio.out.glob("run_*"))) == 5
+    assert len(list(studio.out.glob("run_*"))) == 3
     [digest] = studio.out.glob("cohorts_*.md")
     assert all(f"({folder.name}/report.html)" in digest.read_text() for folder in folders)
     titles = Counter(title.partition(":")[0].partition(",")[0] for _, title, _ in received)

@@ -111,7 +111,7 @@ def test_a_short_budget_gives_a_result_and_a_resume_pays_only_for_the_rest(studi
 @pytest.mark.parametrize(("flags", "calls"), [((), 96), (("--panel-size", 5), 120)])
 def test_the_estimate_counts_every_call_and_makes_none(studio, flags, calls):
     studio.configure([*PAIR, "third", "fourth", "fifth", "sixth"])
-    done = studio.command("backtest", *FLAGS, *flags, "--estimate-cost")
+    done = studio.command_here("backtest", *FLAGS, *flags, "--estimate-cost")
     [total] = [line.split() for line in done.stdout.splitlines() if line.startswith("Total")]
     assert (done.returncode, total[1], studio.server.calls) == (0, str(calls), [])
 
@@ -121,6 +121,6 @@ def test_the_estimate_counts_every_call_and_makes_none(studio, flags, calls):
     [((*FLAGS[:-1], "funded"), '"Passed" (14) and "Invested" (10)'), (FLAGS[:1], "--outcome-column")],
 )
 def test_a_refusal_costs_nothing_and_leaves_nothing(studio, arguments, words):
-    done = studio.command("backtest", *arguments)
+    done = studio.command_here("backtest", *arguments)
     assert (done.returncode, studio.server.calls, list(studio.out.glob("run_*"))) == (2, [], [])
     assert words in " ".join(done.stderr.split())

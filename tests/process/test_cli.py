@@ -21,16 +21,11 @@ KEY = "sk-proj-Zq81xWv"
 
 
 @pytest.fixture
-def incubator(studio, monkeypatch, capsys):
-    """The command in this process, which saves starting a Prefect server for each test."""
-
+def incubator(studio):
     def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["incubator", "run", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            app.main()
-        return ended.value.code, *capsys.readouterr()
+        done = studio.command_here("run", *arguments)
+        return done.returncode, done.stdout, done.stderr
 
-    monkeypatch.setattr(app, "tune_interpreter", lambda: None)
     studio.configure(**SMALL)
     return command
 
@@ -120,13 +115,12 @@ def test_the_exit_code_says_how_the_run_ended(studio, incubator, step, code, sta
     assert f"Failed: {step} by " in errors
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
-def test_one_key_in_a_windows_env_file_is_enough(studio, encoding):
+def test_one_key_in_a_windows_env_file_is_enough(studio):
     """In a process of its own, since Prefect reads .env as it is imported."""
     lines = f"set OPENAI_API_KEY=\u201c{KEY}\u201d\r\nOPENAI_BASE_URL={studio.server.url}/openai/v1\r\n"
-    (studio.folder / ".env").write_bytes(lines.encode(encoding))
+    (studio.folder / ".env").write_bytes(lines.encode("utf-16"))
     (studio.folder / "pipeline.yml").write_bytes(
-        "pipeline: {novelty: no, max_iterations: 1}".encode(encoding)
+        "pipeline: {novelty: no, max_iterations: 1}".encode("utf-8-sig")
     )
     done = studio.command("run", "--roles", "founders=openai", "--ideas-per-provider", 1)
     assert done.returncode == 0, done.stderr

@@ -34,7 +34,7 @@ def test_a_messy_export_and_a_thesis_go_from_one_command_to_a_report(studio):
     (studio.folder / "thesis.md").write_text(THESIS, encoding="utf-16")
     studio.configure(NAMES[:2], max_iterations=1)
     studio.server.script = favouring(best)
-    done = studio.command("run", "--ideas", "deals.csv", "--thesis", "thesis.md", "--finalists", 5)
+    done = studio.command_here("run", "--ideas", "deals.csv", "--thesis", "thesis.md", "--finalists", 5)
     assert done.returncode == 0, done.stderr
     folder = Path(done.stdout.splitlines()[-1])
 
@@ -118,7 +118,7 @@ def test_a_second_file_of_ideas_is_refused(studio):
     studio.configure()
     for name in ("a.txt", "b.txt"):
         (studio.folder / name).write_text("Rents ladders to roofers.\n")
-    done = studio.command("run", "--ideas", "a.txt", "--ideas", "b.txt")
+    done = studio.command_here("run", "--ideas", "a.txt", "--ideas", "b.txt")
     assert (done.returncode, studio.server.calls, studio.out.exists()) == (2, [], False)
     assert "--ideas takes one file, and was given 2" in done.stderr
 

@@ -23,7 +23,7 @@ def test_every_problem_is_listed_in_one_refusal_that_leaves_no_folder(studio):
     del os.environ["LOOPBACK_OPENAI_KEY"]
     os.environ["LOOPBACK_ANTHROPIC_KEY"] = "sk-a-key-that-was-revoked"
     studio.server.fault = lambda call: {"deepseek": "no_credit", "gemini": "unknown_model"}.get(call.provider)
-    result = studio.command("run")
+    result = studio.command_here("run")
 
     assert result.returncode == 2
     problems = result.stderr.partition("Error: 4 problems:\n")[2].splitlines()

@@ -25,7 +25,7 @@ def test_a_short_budget_buys_one_opinion_on_every_row_first_and_the_terminal_sho
     write_rows(studio, 20)
     studio.configure(TRIO, providers={"max_output_tokens": 1000})
     studio.server.script = lambda call: {"score": 10 if one(call, "idea")["title"] == "Firm 17" else 3}
-    done = studio.command("run", "--ideas", "deals.csv", "--budget", 0.05)
+    done = studio.command_here("run", "--ideas", "deals.csv", "--budget", 0.05)
     assert done.returncode == 3, done.stderr
 
     asked = [one(call, "idea")["title"] for call in studio.calls() if not call.attempt]

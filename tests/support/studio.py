@@ -1,13 +1,18 @@
 """A user's working directory, with a config that points at a loopback server."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
+import pytest
 import yaml
 
 from incubator import run_pipeline, screen_deals
+from incubator.cli import app
 from tests.support.loopback import NAMES, Loopback
 
 SMALL = {"ideas_per_provider": 2, "max_iterations": 1}
@@ -63,6 +68,18 @@ class Studio:
         process = self.start(*arguments)
         output, errors = process.communicate()
         return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+    def command_here(self, *arguments):
+        """The command in this process, which saves importing Prefect and starting its server."""
+        with (
+            patch.object(sys, "argv", ["incubator", *map(str, arguments)]),
+            patch.object(app, "tune_interpreter"),
+            redirect_stdout(io.StringIO()) as output,
+            redirect_stderr(io.StringIO()) as errors,
+            pytest.raises(SystemExit) as ended,
+        ):
+            app.main()
+        return subprocess.CompletedProcess(arguments, ended.value.code, output.getvalue(), errors.getvalue())
 
     def calls(self, step=None):
         """The pipeline calls that the server saw, or those of one step."""
