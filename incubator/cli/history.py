@@ -29,7 +29,7 @@ Simulated = Annotated[bool, typer.Option("--simulated", help="Show simulated run
 def history(
     query: Annotated[
         list[str] | None,
-        typer.Argument(help="Words that an idea must all contain, or its id or your record's id."),
+        typer.Argument(help="Words that an idea or a deal must all contain, or its id or your record's id."),
     ] = None,
     out: Out = Path("out"),
     as_json: AsJson = False,
