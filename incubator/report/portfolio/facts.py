@@ -13,13 +13,14 @@ def overview(view: RunView) -> list[Figure]:
     set_aside = sum(check.set_aside for check in record.repeat_checks)
     scored = len({given.idea_id for given in record.feedback})
     decisions = sum(len(venture.decisions) for venture in record.ventures)
+    screened = Figure(
+        "Ideas screened",
+        _share(scored, len(record.ideas)),
+        f"{counted(set_aside, 'repeat')} set aside" if set_aside else "",
+    )
     return [
         Figure("Ventures ranked", _share(len(view.ranked), len(view.entrants))),
-        Figure(
-            "Ideas screened",
-            _share(scored, len(record.ideas)),
-            f"{counted(set_aside, 'repeat')} set aside" if set_aside else "",
-        ),
+        *([] if manifest.settings.kind == "develop" else [screened]),
         Figure(
             "Investor decisions",
             f"{decisions:,}",

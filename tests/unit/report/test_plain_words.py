@@ -158,3 +158,5 @@ def test_a_developed_venture_is_no_deal_and_has_a_founder(folder):
     page = shown(changed(record, manifest=changed(record.manifest, settings=settings, status="failed"))).page
     assert "No venture reached a decision." in page
     assert "(founder, advisor, investor)" in page
+    assert "Ideas screened" in shown(record).page
+    assert "Ideas screened" not in page
