@@ -36,7 +36,7 @@ DEFAULTS = (
     Default("Qwen/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0.gguf", cores=8, memory=3.5 * GIB),
     Default("Qwen/Qwen3-0.6B-GGUF/Qwen3-0.6B-Q8_0.gguf", cores=1, memory=2.25 * GIB),
 )
-# For when the default cannot be had. docs/local-model.md derives their cores from measured calls.
+# For when the default cannot be had. Their cores are extrapolated from calls timed on two cores.
 FALLBACKS = (
     Default("HuggingFaceTB/SmolLM2-1.7B-Instruct", cores=10, memory=3.5 * GIB),
     Default("HuggingFaceTB/SmolLM2-360M-Instruct", cores=3, memory=1.5 * GIB),
