@@ -70,6 +70,7 @@ def served(site):
 @pytest.mark.parametrize(
     ("flags", "fix"),
     [
+        (("--cron", "every night"), '"0 2 * * *" is 02:00'),
         (("--cron", "61 2 * * *"), '"0 2 * * *" is 02:00'),
         (("--timezone", "Mars/Olympus"), "such as Europe/Berlin"),
         (("--config", "missing.yaml"), "missing.yaml"),

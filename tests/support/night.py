@@ -51,7 +51,7 @@ def scores(studio, folder):
 
 def repeated(studio):
     """How many calls were served again after the server had answered them well."""
-    return sum(count - 1 for count in Counter(call.id for call in studio.calls() if not call.fault).values())
+    return sum(count - 1 for count in Counter(call.id for call in studio.answered()).values())
 
 
 def stage_files(folder):
