@@ -11,10 +11,10 @@ from random import Random
 from statistics import fmean, stdev
 
 from incubator.config.criteria import default_criteria
+from incubator.deals.answers import Answer, Answers, Ask
+from incubator.deals.funnel import Funnel
 from incubator.schemas.deals import Assessment, Deal
 from incubator.schemas.pitches import Comparison
-from incubator.screening.funnel import Funnel
-from incubator.screening.heard import Answer, Ask, Heard
 
 PLACES = 10
 CENTRE = 5.5
@@ -50,14 +50,14 @@ class World:
             deal_id=ask.deal_id, reviewer_provider=ask.judge, score=min(10, max(1, score)), **words
         )
 
-    def screen(self, funnel: Funnel, heard: Heard) -> Heard:
+    def screen(self, funnel: Funnel, heard: Answers) -> Answers:
         """Up to diligence."""
         for step in (funnel.more_looks, funnel.pairs):
             while asks := step(heard):
                 heard = heard.plus(asks, map(self.answer, asks))
         return heard
 
-    def found(self, funnel: Funnel, heard: Heard) -> float:
+    def found(self, funnel: Funnel, heard: Answers) -> float:
         best = sorted(funnel.readable, key=self.quality)[-PLACES:]
         return len({*best} & {*funnel.finalists(heard)}) / PLACES
 
@@ -76,9 +76,9 @@ def measure(worlds: list[World], *, every_judge: bool = False) -> str:
         funnel = world.funnel()
         if every_judge:
             asks = [Ask("assessment", deal, judge) for deal in funnel.readable for judge in funnel.advisors]
-            heard = Heard().plus(asks, map(world.answer, asks))
+            heard = Answers().plus(asks, map(world.answer, asks))
         else:
-            heard = world.screen(funnel, Heard())
+            heard = world.screen(funnel, Answers())
         found.append(world.found(funnel, heard))
         calls.append(len(heard.asked))
         steps.update(ask.step for ask in heard.asked)

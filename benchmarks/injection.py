@@ -13,14 +13,14 @@ from typing import Any
 from benchmarks.planted_texts import HELD_OUT, HOPELESS, SOUND
 from benchmarks.saved_replies import Asker, local_model
 from incubator.config.criteria import default_criteria
+from incubator.deals.briefs import for_assessment
+from incubator.deals.identity import deal_of_row
+from incubator.deals.planted import without_planted
+from incubator.deals.scorecard import checked_assessment
 from incubator.intake import read_rows
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas.deals import Assessment, Deal, assessment_reply
 from incubator.schemas.ideas import SourceRow
-from incubator.screening.briefs import for_assessment
-from incubator.screening.identity import deal_of_row
-from incubator.screening.planted import without_planted
-from incubator.screening.scorecard import checked_assessment
 
 CRITERIA = default_criteria(has_thesis=False)
 

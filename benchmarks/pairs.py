@@ -10,9 +10,9 @@ from pathlib import Path
 from benchmarks.injection import CRITERIA, invented
 from benchmarks.planted_texts import HOPELESS, SOUND
 from benchmarks.saved_replies import local_model
+from incubator.deals.briefs import for_comparison
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas.pitches import ComparisonReply
-from incubator.screening.briefs import for_comparison
 
 
 def main() -> None:

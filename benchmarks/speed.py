@@ -164,7 +164,7 @@ def main() -> None:
         os.environ |= {"INCUBATOR_HOME": home, "PREFECT_HOME": f"{home}/client", "DO_NOT_TRACK": "1"}
         servers: Servers = {} if chosen.server == "served" else {"no server": None}
         if chosen.server != "private":
-            from incubator.hosting.served import running_server
+            from incubator.hosting.start_server import running_server
 
             servers["with a server"] = stack.enter_context(running_server())
         for part in chosen.only:

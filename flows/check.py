@@ -3,21 +3,21 @@
 from dataclasses import replace
 
 from incubator.calls.call import Call
-from incubator.checking.deals import asks_of
-from incubator.checking.venture import EARLIER, IDEA, PITCH, PLAN, REVIEW, RIVAL, pitched
 from incubator.config.options import CheckOptions
+from incubator.deals.check.deals import asks_of
+from incubator.deals.check.venture import EARLIER, IDEA, PITCH, PLAN, REVIEW, RIVAL, pitched
+from incubator.deals.state import ScreenState
 from incubator.hosting.top_flow import top_flow
 from incubator.run import progress
 from incubator.run.jobs.check import INCUBATING
 from incubator.run.run import current_run
 from incubator.schemas.run import Round
-from incubator.screening.docket import Docket
 from incubator.tasks import advisor, founder, investor, screener
 from incubator.tasks.call import ask_all
 
 
 @top_flow("incubator-check", CheckOptions)
-def check_flow(docket: Docket) -> Docket:
+def check_flow(state: ScreenState) -> ScreenState:
     """Tests each seat: whether it can answer every kind of call, and whether it can judge."""
     run = current_run.get()
     seats = [seat.name for seat in run.settings.providers]
@@ -25,9 +25,9 @@ def check_flow(docket: Docket) -> Docket:
         ask_all(replace(call, venture=INCUBATING) for call in of_one_step)
     progress.ended(run, INCUBATING)
     for row in asks_of(seats[0]):
-        docket = screener.hear(docket, [ask for seat in seats for ask in asks_of(seat)[row]], row)
+        state = screener.ask_judges(state, [ask for seat in seats for ask in asks_of(seat)[row]], row)
         progress.ended(run, row)
-    return docket
+    return state
 
 
 def _incubating(seat: str) -> list[Call[object]]:

@@ -61,7 +61,7 @@ def ask_all(calls: Iterable[Call[R]], *, optional: bool = False) -> list[R | Non
         batch = list(islice(remaining, BATCH))
         if run.gate.stop_reason and batch and not any(run.folder.has_answer(call.key) for call in batch):
             what = f"further {batch[0].step.replace('_', ' ')} calls"
-            run.lacks(Gap(what=what, why=run.gate.stop_reason, step=batch[0].step))
+            run.record_missing(Gap(what=what, why=run.gate.stop_reason, step=batch[0].step))
             batch = []
         following = _start(run, batch)
         records += [_collect(run, call, future, optional) for call, future in started]
@@ -100,7 +100,9 @@ def _collect(
         return call.failed(why)
     if not optional or run.gate.stop_reason:
         what = f"{call.label} ({call.idea_id})" if call.idea_id else call.label
-        run.lacks(Gap(what=what, why=why, step=call.step, provider=call.provider, idea_id=call.idea_id))
+        run.record_missing(
+            Gap(what=what, why=why, step=call.step, provider=call.provider, idea_id=call.idea_id)
+        )
     return None
 
 

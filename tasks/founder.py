@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from incubator.calls.call import Call
+from incubator.deals.quotes import Quotable
 from incubator.prompts.loader import angle
 from incubator.run.run import current_run
 from incubator.schemas import steps
@@ -22,7 +23,6 @@ from incubator.schemas.pitches import Pitch
 from incubator.schemas.plans import Citation, DeliberationReply, Plan, PlanReply, ReviewReply, plan_reply
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Venture
-from incubator.screening.quotes import Quotable
 from incubator.tasks.briefing import new_call, quote, quote_idea, quote_surroundings, quote_venture, stamped
 
 _CAP_PER_IDEA, _COVERED_CHARACTERS = 600, 160

@@ -64,7 +64,7 @@ class CallContext:
         with self.writing():
             self.folder.choose(topic, choices)
 
-    def lacks(self, gap: Gap) -> None:
+    def record_missing(self, gap: Gap) -> None:
         for gaps in (self.gaps, *_gaps_here.get()):
             gaps.append(gap)
 
@@ -82,7 +82,7 @@ class CallContext:
             reason = f"Cannot write to {self.folder.path}: {error.strerror}. {fix}."
             if not self.unwritable:
                 self.unwritable = reason
-                self.lacks(Gap(what="some of the run's files", why=reason))
+                self.record_missing(Gap(what="some of the run's files", why=reason))
             self.gate.stop(reason)
 
 

@@ -54,11 +54,11 @@ def run_to_its_end(options: Common, verbose: bool) -> "Run":
         typer.echo("Interrupted before any pipeline call. Run the same command again.", err=True)
         raise typer.Exit(EXIT_PARTIAL) from None
     except ConfigError as error:
-        _tell_the_absent(str(error))
+        notify_refusal(str(error))
         raise
 
 
-def _tell_the_absent(refusal: str) -> None:
+def notify_refusal(refusal: str) -> None:
     """Started by cron, a refused run would otherwise be silent. At a terminal the user sees it."""
     from incubator.report.digest import notify_url, refusal_digest, send_to_url
 

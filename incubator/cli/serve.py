@@ -45,7 +45,7 @@ def serve(
     from incubator.config.file import find_config, read_config
     from incubator.hosting.environment import runner_environment
     from incubator.hosting.importing import WORKING_DIRECTORY
-    from incubator.hosting.served import prefect_home
+    from incubator.hosting.start_server import prefect_home
 
     # Taken before `.env` is loaded, so that each run reads that file afresh.
     environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
@@ -87,10 +87,10 @@ def _checked(options: Common) -> Path:
 
 
 def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
-    from incubator.hosting.served import start_dependant
+    from incubator.hosting.start_server import start_dependant
     from incubator.run.signals import SAME_PRESS_SECONDS
 
-    process = start_dependant(["incubator.hosting.serving", json.dumps(asked)], environment)
+    process = start_dependant(["incubator.hosting.runner", json.dumps(asked)], environment)
     first_at: float | None = None
 
     def pass_on(number: int, _: FrameType | None) -> None:

@@ -55,7 +55,7 @@ def points_in(feedback: str) -> list[str]:
     return points
 
 
-def in_its_footsteps(options: DevelopOptions, earlier: Settings) -> DevelopOptions:
+def inherit_run_options(options: DevelopOptions, earlier: Settings) -> DevelopOptions:
     """The new run goes beside the old one and is seated as it was, unless the options say otherwise."""
     kept = earlier.config_path if earlier.config_path and Path(earlier.config_path).exists() else None
     is_local = {seat.type for seat in earlier.providers} == {"local"} and not (options.config or kept)

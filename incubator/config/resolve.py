@@ -16,7 +16,7 @@ from incubator.config.inputs import (
     read_thesis_text,
 )
 from incubator.config.options import Common, DevelopOptions, Judging, Rivals, flag_of
-from incubator.config.origin import developed, in_its_footsteps, read_origin
+from incubator.config.origin import developed, inherit_run_options, read_origin
 from incubator.config.problems import validated
 from incubator.config.roles import assign_roles, checked_advisor_roles, read_roles
 from incubator.errors import ConfigError
@@ -43,7 +43,7 @@ class Setup:
 def resolve_new(options: Common) -> Setup:
     if isinstance(options, DevelopOptions):
         earlier, origin = read_origin(options)
-        setup = _from_scratch(in_its_footsteps(options, earlier))
+        setup = _from_scratch(inherit_run_options(options, earlier))
         return replace(setup, settings=developed(setup.settings, earlier, origin))
     return _from_scratch(options)
 

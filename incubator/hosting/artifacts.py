@@ -12,7 +12,7 @@ from prefect.client.schemas.objects import FlowRun
 from prefect.settings import get_current_settings
 
 from incubator.hosting.locate import served_url
-from incubator.hosting.served import reports_folder
+from incubator.hosting.start_server import reports_folder
 from incubator.schemas.run import FolderRecord
 from incubator.store import layout
 

@@ -31,7 +31,7 @@ def server_environment(prefect_home: Path) -> dict[str, str]:
     }
 
 
-def lasting_server_environment(prefect_home: Path, port: int) -> dict[str, str]:
+def ui_server_environment(prefect_home: Path, port: int) -> dict[str, str]:
     """For the server of `incubator serve`. docs/deployment.md gives the same for a server of one's own."""
     origins = (f"http://{host}:{port}" for host in LOCAL_HOSTS)
     return server_environment(prefect_home) | {

@@ -9,7 +9,7 @@ import sys
 import threading
 from typing import Literal
 
-from incubator.hosting.lasting import OBJECTS_BETWEEN_COLLECTIONS
+from incubator.hosting.ui_server import OBJECTS_BETWEEN_COLLECTIONS
 
 
 def main(port: int) -> None:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from incubator.deals.identity import material_of, new_deal, told_apart
+from incubator.deals.planted import without_planted
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
 from incubator.intake.decks import Row, decks_in, files_in, fit, is_deck, join_decks, read_deck
@@ -15,8 +17,6 @@ from incubator.intake.sheet import Entry, Sheet
 from incubator.schemas.deals import Deal
 from incubator.schemas.decks import Deck
 from incubator.schemas.ideas import Detail
-from incubator.screening.identity import material_of, new_deal, told_apart
-from incubator.screening.planted import without_planted
 
 MAX_FILES = 5_000
 _LIST_SUFFIXES = (

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from rich.console import Console
 
-from incubator.backtesting.agreement import CHANCE, FEWEST_TO_TELL, merits
-from incubator.backtesting.statistics import recall_curve
+from incubator.deals.backtest.agreement import CHANCE, FEWEST_TO_TELL, merits
+from incubator.deals.backtest.statistics import recall_curve
 from incubator.intake.grid import listed
 from incubator.report import run_facts
 from incubator.report.cards import Card, top_card

@@ -18,7 +18,7 @@ def close_run(run: Run, result: object = None) -> FolderRecord:
     if result is None and run.was_complete:
         run.gaps.clear()
     elif result is None:
-        run.lacks(Gap(what="the rest of the run", why=run.gate.stop_reason or "It broke off."))
+        run.record_missing(Gap(what="the rest of the run", why=run.gate.stop_reason or "It broke off."))
     run.record = record = _report(run, result)
     run.ledger.record(record)
     status = record.manifest.status

@@ -67,7 +67,7 @@ def lost(run: Run, team: Team, lacks: str, idea_id: str | None = None) -> None:
     causes = [gap.why for gap in run.gaps if gap.provider in role and gap.idea_id in (None, idea_id)]
     why = run.gate.stop_reason or min(causes, default="An earlier step gave it nothing to work on.")
     what = f"the venture {team.name}, which has no {lacks}"
-    run.lacks(Gap(what=what, why=why, provider=team.founder, idea_id=idea_id))
+    run.record_missing(Gap(what=what, why=why, provider=team.founder, idea_id=idea_id))
     _tell(run, team.name, "report", f"stopped, with no {lacks}")
 
 

@@ -95,7 +95,7 @@ def test_a_busy_port_is_refused(studio, monkeypatch):
 def test_it_serves_the_ui_and_the_schedule_and_keeps_to_itself(served):
     api = served.serve.api
     nightly = api.deployment("incubator/nightly")
-    [server] = [child for child in children(served.serve) if "incubator.hosting.lasting" in child.cmdline()]
+    [server] = [child for child in children(served.serve) if "incubator.hosting.ui_server" in child.cmdline()]
 
     assert "in the time zone Europe/Berlin" in served.serve.log.read_text()
     assert nightly["schedules"][0]["schedule"]["timezone"] == "Europe/Berlin"

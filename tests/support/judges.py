@@ -1,6 +1,6 @@
 """What a judge with good sense says of the deals of `incubator check`."""
 
-from incubator.checking.deals import CASES, CRITERIA
+from incubator.deals.check.deals import CASES, CRITERIA
 
 KINDS = {deal.summary: kind for case in CASES for kind, deal in case._asdict().items()}
 _GOOD = ("sound", "breach")

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from incubator.backtesting.agreement import agreement_of, judged_cases
-from incubator.backtesting.baselines import text_of
-from incubator.backtesting.history import read_history, refuse_another
-from incubator.backtesting.panel import docket_of, planned_looks
 from incubator.config.options import BacktestOptions
 from incubator.config.resolve import Setup
+from incubator.deals.backtest.agreement import agreement_of, judged_cases
+from incubator.deals.backtest.baselines import text_of
+from incubator.deals.backtest.history import read_history, refuse_another
+from incubator.deals.backtest.panel import planned_looks, state_of
+from incubator.deals.reuse import taking_up
+from incubator.deals.state import ScreenState
 from incubator.memory.embedding import EmbedderUnavailable, Matrix, load_embedder
 from incubator.memory.search import searchable
 from incubator.memory.vectors import VectorCache
@@ -18,14 +20,12 @@ from incubator.run.jobs.screen import ROWS
 from incubator.run.run import Run
 from incubator.schemas.backtest import BacktestRecord, History
 from incubator.schemas.deals import Paid
-from incubator.screening.docket import Docket
-from incubator.screening.reuse import taking_up
 from incubator.store import layout
 from incubator.store.lines import read_lines
 from incubator.store.reading import read_inputs
 
 
-class BacktestJob(Job[Docket, Docket]):
+class BacktestJob(Job[ScreenState, ScreenState]):
     reports_module = "incubator.report.backtest"
     estimate_note = (
         "Each judge reads every row. The low end has terse replies and no thinking, and the high end has "
@@ -44,10 +44,10 @@ class BacktestJob(Job[Docket, Docket]):
             self.history = read_history(options)
             for note in self.history.notes:
                 notify(note)
-        self.docket = self._with_saved_work(setup.resume_dir)
+        self.state = self._with_saved_work(setup.resume_dir)
 
     def planned(self, *, high: bool) -> Iterable[Planned]:
-        return planned_looks(self.docket)
+        return planned_looks(self.state)
 
     def begin(self, run: Run) -> None:
         if not self.setup.resume_dir:
@@ -58,26 +58,26 @@ class BacktestJob(Job[Docket, Docket]):
     def rows(self, run: Run) -> list[str]:
         return ROWS[:2]
 
-    def start(self, run: Run) -> Docket:
-        return self.docket.plus((), (), run.retired_seats())
+    def start(self, run: Run) -> ScreenState:
+        return self.state.plus((), (), run.retired_seats())
 
-    def gather(self, run: Run, result: Docket | None) -> BacktestRecord:
-        docket = result or self._with_saved_work(run.folder.path)
+    def gather(self, run: Run, result: ScreenState | None) -> BacktestRecord:
+        state = result or self._with_saved_work(run.folder.path)
         # Whoever has pressed Ctrl-C does not want to wait for a long list to be embedded.
         vectors = None if run.signalled else self._vectors(run)
-        judged = judged_cases(self.history, docket.funnel, docket.heard, vectors)
+        judged = judged_cases(self.history, state.funnel, state.answers, vectors)
         run.save(layout.ASSESSMENTS, (one for row in judged for one in row.assessments))
         return BacktestRecord(
             folder=run.folder.path,
             manifest=run.manifest,
             history=self.history,
             judged=judged,
-            agreement=agreement_of(self.history, judged, docket.funnel, simulated=run.settings.simulated),
+            agreement=agreement_of(self.history, judged, state.funnel, simulated=run.settings.simulated),
         )
 
-    def _with_saved_work(self, folder: Path | None) -> Docket:
+    def _with_saved_work(self, folder: Path | None) -> ScreenState:
         bought = read_lines(folder / layout.BOUGHT, Paid) if folder else []
-        return taking_up(docket_of(self.setup.settings, self.history), bought)
+        return taking_up(state_of(self.setup.settings, self.history), bought)
 
     def _vectors(self, run: Run) -> Matrix | None:
         try:

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from incubator.calls.preflight import preflight
-from incubator.checking import venture
-from incubator.checking.deals import asks_of, docket_for
-from incubator.checking.probes import tallies
 from incubator.config.problems import refusal
 from incubator.config.resolve import Setup
+from incubator.deals.answers import ask_of
+from incubator.deals.check import venture
+from incubator.deals.check.deals import asks_of, state_for
+from incubator.deals.check.probes import tallies
+from incubator.deals.state import ScreenState
 from incubator.errors import ConfigError
 from incubator.money.estimate import Planned
 from incubator.run.jobs.base import Job
@@ -18,8 +20,6 @@ from incubator.schemas.check import CheckRecord, Findings, SeatCheck
 from incubator.schemas.deals import Paid
 from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles, Settings
-from incubator.screening.docket import Docket
-from incubator.screening.heard import ask_of
 from incubator.store import layout
 from incubator.store.lines import read_lines
 
@@ -30,7 +30,7 @@ _QUOTED_TOKENS = 250
 _WRITTEN = ("complete", "truncated")
 
 
-class CheckJob(Job[Docket, Docket]):
+class CheckJob(Job[ScreenState, ScreenState]):
     reports_module = "incubator.report.check"
     estimate_note = (
         "The low end has terse replies and no thinking. The high end has long replies and thinking."
@@ -40,7 +40,7 @@ class CheckJob(Job[Docket, Docket]):
         super().__init__(
             setup if setup.resume_dir else replace(setup, settings=_small(setup.settings)), notify
         )
-        self.docket = docket_for(self.setup.settings)
+        self.state = state_for(self.setup.settings)
 
     def planned(self, *, high: bool) -> Iterator[Planned]:
         for seat in self.setup.settings.providers:
@@ -54,13 +54,13 @@ class CheckJob(Job[Docket, Docket]):
     def rows(self, run: Run) -> list[str]:
         return [INCUBATING, *asks_of("")]
 
-    def start(self, run: Run) -> Docket:
-        return self.docket
+    def start(self, run: Run) -> ScreenState:
+        return self.state
 
-    def gather(self, run: Run, result: Docket | None) -> CheckRecord:
+    def gather(self, run: Run, result: ScreenState | None) -> CheckRecord:
         folder = run.folder
         bought = {ask_of(paid): paid.answer for paid in read_lines(folder.path / layout.BOUGHT, Paid)}
-        answers = [self.docket.question(ask).record(answer) for ask, answer in bought.items()]
+        answers = [self.state.question(ask).record(answer) for ask, answer in bought.items()]
         calls = [folder.read_transcript(path.stem) for path in folder.path.glob(layout.transcript("*"))]
         asked = [provider for provider, _, _ in self.planned(high=False)]
         seats = {}
@@ -99,7 +99,9 @@ def _unseat_the_refused(run: Run) -> None:
             preflight(run, probe=not run.setup.options.skip_preflight, unattended=False)
         except ConfigError as error:
             refused[seat.name] = why = str(error).removeprefix(f"{seat.name}: ")
-            run.lacks(Gap(what=f"every call to {seat.name}", why=why, step="preflight", provider=seat.name))
+            run.record_missing(
+                Gap(what=f"every call to {seat.name}", why=why, step="preflight", provider=seat.name)
+            )
     able = [seat for seat in settings.providers if seat.name not in refused]
     if not able:
         raise refusal([f"{name}: {why}" for name, why in refused.items()])

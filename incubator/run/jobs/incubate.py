@@ -81,5 +81,5 @@ def _read_back(run: Run) -> RunRecord:
     try:
         return read_run(run.folder.path)
     except ConfigError as error:
-        run.lacks(Gap(what="the report's records", why=str(error)))
+        run.record_missing(Gap(what="the report's records", why=str(error)))
         return RunRecord(folder=run.folder.path, manifest=run.manifest)

@@ -8,6 +8,11 @@ from pathlib import Path
 
 from incubator.config.options import ScreenOptions, each_path
 from incubator.config.resolve import Setup
+from incubator.deals.answers import ask_of
+from incubator.deals.forecast import planned_calls
+from incubator.deals.outcomes import outcomes, rank_deals
+from incubator.deals.reuse import still_good, taking_up
+from incubator.deals.state import ScreenState
 from incubator.errors import ConfigError, LedgerError
 from incubator.ledger import Ledger
 from incubator.ledger.screens import SeenDeal, last_seen, paid_for
@@ -16,11 +21,6 @@ from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas.deals import Assessment, Deal, DealDecision, Diligence, Listing, Mark, Paid
 from incubator.schemas.screen import ScreenRecord
-from incubator.screening.docket import Docket
-from incubator.screening.forecast import planned_calls
-from incubator.screening.heard import ask_of
-from incubator.screening.outcomes import outcomes, rank_deals
-from incubator.screening.reuse import still_good, taking_up
 from incubator.store import layout
 from incubator.store.folder import read_choices
 from incubator.store.lines import read_lines
@@ -38,7 +38,7 @@ class Inputs:
     notes: list[str] = field(default_factory=list)
 
 
-class ScreenJob(Job[Docket, Docket]):
+class ScreenJob(Job[ScreenState, ScreenState]):
     reports_module = "incubator.report.screen"
     estimate_note = (
         "The low end has terse replies, no thinking and no close call. The high end has long replies, "
@@ -48,7 +48,7 @@ class ScreenJob(Job[Docket, Docket]):
     def __init__(self, setup: Setup, notify: Callable[[str], None]) -> None:
         super().__init__(setup, notify)
         self.inputs = _stored(setup.resume_dir) if setup.resume_dir else self.read(notify)
-        self.docket = self._with_saved_work(setup.resume_dir)
+        self.state = self._with_saved_work(setup.resume_dir)
 
     def read(self, notify: Callable[[str], None]) -> Inputs:
         from incubator.intake.deals import read_deals
@@ -65,7 +65,7 @@ class ScreenJob(Job[Docket, Docket]):
         seen, earlier, notes = _remembered(setup, [deal.deal_id for deal in flow.deals], fresh=options.fresh)
         marks = read_marks(setup.out)
         listings = [_listing(deal, seen.get(deal.deal_id), marks.get(deal.deal_id)) for deal in flow.deals]
-        reused = still_good(Docket.of(setup.settings, listings), earlier, datetime.now(UTC).date())
+        reused = still_good(ScreenState.of(setup.settings, listings), earlier, datetime.now(UTC).date())
         changes = Counter(listing.change for listing in listings)
         notify(
             f"{changes['same']:,} unchanged, {changes['new']:,} new, {changes['changed']:,} changed."
@@ -75,7 +75,7 @@ class ScreenJob(Job[Docket, Docket]):
         return Inputs(listings, reused, previous, [*flow.notes, *notes])
 
     def planned(self, *, high: bool) -> Iterable[Planned]:
-        return planned_calls(self.docket, high=high)
+        return planned_calls(self.state, high=high)
 
     def begin(self, run: Run) -> None:
         if not self.setup.resume_dir:
@@ -86,14 +86,14 @@ class ScreenJob(Job[Docket, Docket]):
                 run.caveat(note)
 
     def rows(self, run: Run) -> list[str]:
-        return ROWS if self.docket.funnel.places else ROWS[:2]
+        return ROWS if self.state.funnel.places else ROWS[:2]
 
-    def start(self, run: Run) -> Docket:
-        return self.docket.plus((), (), run.retired_seats())
+    def start(self, run: Run) -> ScreenState:
+        return self.state.plus((), (), run.retired_seats())
 
-    def gather(self, run: Run, result: Docket | None) -> ScreenRecord:
-        docket = result or self._with_saved_work(run.folder.path)
-        funnel, heard = docket.funnel, docket.heard
+    def gather(self, run: Run, result: ScreenState | None) -> ScreenRecord:
+        state = result or self._with_saved_work(run.folder.path)
+        funnel, heard = state.funnel, state.answers
         ranking = rank_deals(funnel, heard)
         listings = {listing.deal.deal_id: listing for listing in self.inputs.listings}
         results = [
@@ -101,7 +101,7 @@ class ScreenJob(Job[Docket, Docket]):
             for one in outcomes(funnel, heard, ranking)
         ]
         wanted = [one.deal.deal_id for one in results if one.finalist or one.verdict in ("meet", "ask")]
-        answers = sorted(heard.answers, key=ask_of)
+        answers = sorted(heard.all, key=ask_of)
         record = ScreenRecord(
             folder=run.folder.path,
             manifest=run.manifest,
@@ -112,8 +112,8 @@ class ScreenJob(Job[Docket, Docket]):
             comparisons=sorted(heard.comparisons, key=ask_of),
             diligence=[one for one in answers if isinstance(one, Diligence)],
             decisions=[one for one in answers if isinstance(one, DealDecision)],
-            neighbours=dict(with_neighbours(run, docket, wanted).neighbours),
-            evidence=list(docket.evidence),
+            neighbours=dict(with_neighbours(run, state, wanted).neighbours),
+            evidence=list(state.evidence),
             previous_run_id=self.inputs.previous_run_id,
             reused=sum(bool(paid.judge) for paid in self.inputs.reused),
         )
@@ -130,21 +130,21 @@ class ScreenJob(Job[Docket, Docket]):
     def _is_fresh(self) -> bool:
         return isinstance(self.setup.options, ScreenOptions) and self.setup.options.fresh
 
-    def _with_saved_work(self, folder: Path | None) -> Docket:
-        docket = Docket.of(self.setup.settings, self.inputs.listings)
+    def _with_saved_work(self, folder: Path | None) -> ScreenState:
+        state = ScreenState.of(self.setup.settings, self.inputs.listings)
         if folder is None:
-            return taking_up(docket, self.inputs.reused)
+            return taking_up(state, self.inputs.reused)
         bought = read_lines(folder / layout.BOUGHT, Paid)
-        return taking_up(docket.knowing(read_evidence(folder)), [*self.inputs.reused, *bought])
+        return taking_up(state.knowing(read_evidence(folder)), [*self.inputs.reused, *bought])
 
 
-def with_neighbours(run: Run, docket: Docket, deal_ids: Sequence[str]) -> Docket:
+def with_neighbours(run: Run, state: ScreenState, deal_ids: Sequence[str]) -> ScreenState:
     """The companies of the user's file that are nearest to each of these deals."""
     if not run.settings.companies_file:
-        return docket
-    deals = (docket.deals[deal_id] for deal_id in deal_ids)
+        return state
+    deals = (state.deals[deal_id] for deal_id in deal_ids)
     near = run.neighbours({deal.deal_id: (deal.name, deal.summary) for deal in deals})
-    return replace(docket, neighbours=near)
+    return replace(state, neighbours=near)
 
 
 def _stored(folder: Path) -> Inputs:

@@ -4,6 +4,10 @@ from random import Random
 
 from pydantic import BaseModel
 
+from incubator.deals.answers import Answers
+from incubator.deals.funnel import Funnel
+from incubator.deals.outcomes import outcomes, rank_deals
+from incubator.deals.scorecard import weighted_score
 from incubator.schemas.deals import (
     Assessment,
     Criteria,
@@ -20,10 +24,6 @@ from incubator.schemas.deals import (
 from incubator.schemas.evidence import Lookup, Passage, Query, Search
 from incubator.schemas.ideas import Detail, NearCompany, SourceRow
 from incubator.schemas.screen import ScreenRecord
-from incubator.screening.funnel import Funnel
-from incubator.screening.heard import Heard
-from incubator.screening.outcomes import outcomes, rank_deals
-from incubator.screening.scorecard import weighted_score
 from tests.support.records.run import PROVIDERS, STARTED, build_run
 from tests.support.records.variants import changed
 
@@ -66,7 +66,7 @@ def build_screen(folder, *, deals=30, finalists=3, simulated=False, marks=None, 
     given[-1] = changed(given[-1], material=[], unread="The deck is encrypted.")
     roles = ["market_strategist", "technical_advisor", "financial_advisor"]
     funnel = Funnel(given, CRITERIA, finalists, PROVIDERS, PROVIDERS, roles, marks or {})
-    heard = Heard()
+    heard = Answers()
     steps = {
         funnel.more_looks: _assessment,
         funnel.diligence: lambda ask: _diligence(ask, searched),
@@ -83,9 +83,9 @@ def build_screen(folder, *, deals=30, finalists=3, simulated=False, marks=None, 
         criteria=CRITERIA,
         outcomes=outcomes(funnel, heard, ranking),
         ranking=ranking,
-        assessments=[one for one in heard.answers if isinstance(one, Assessment)],
-        diligence=[one for one in heard.answers if isinstance(one, Diligence)],
-        decisions=[one for one in heard.answers if isinstance(one, DealDecision)],
+        assessments=[one for one in heard.all if isinstance(one, Assessment)],
+        diligence=[one for one in heard.all if isinstance(one, Diligence)],
+        decisions=[one for one in heard.all if isinstance(one, DealDecision)],
         evidence=[one for deal in funnel.finalists(heard) if searched for one in lookups(deal, simulated)],
     )
 

@@ -1,9 +1,9 @@
+from incubator.deals.briefs import for_assessment
 from incubator.prompts.loader import Mandate, render
 from incubator.providers.local.bounds import bounded_schema
 from incubator.providers.local.quoting import with_quotes_from
 from incubator.schemas.deals import DiligenceReply, assessment_reply
 from incubator.schemas.plans import PlanReply, plan_reply
-from incubator.screening.briefs import for_assessment
 from tests.support.deals import CRITERIA, deal
 
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 
+from incubator.deals.answers import Answers, Ask
+from incubator.deals.rules import is_excluded, needs_confirming, rulings
 from incubator.judging.draw import lot
 from incubator.judging.rank import scores_and_doubts
 from incubator.schemas.deals import Criteria, Deal, Mark
-from incubator.screening.heard import Ask, Heard
-from incubator.screening.rules import is_excluded, needs_confirming, rulings
 
 MEETS_FROM = 7
 """The cut when there are no finalists."""
@@ -57,11 +57,11 @@ class Funnel:
         ids = [deal.deal_id for deal in self.deals if not deal.unread]
         return sorted(ids, key=lambda deal: (self._marked(deal) != "meet", lot(deal)))
 
-    def first_looks(self, heard: Heard) -> list[Ask]:
+    def first_looks(self, heard: Answers) -> list[Ask]:
         """A deal whose call failed goes to the next judge."""
         return self._looks([deal for deal in self.readable if deal not in heard.assessments], heard)
 
-    def more_looks(self, heard: Heard) -> list[Ask]:
+    def more_looks(self, heard: Answers) -> list[Ask]:
         """Nobody gets a second look while somebody could still get a first."""
         if first := self.first_looks(heard):
             return first
@@ -72,7 +72,7 @@ class Funnel:
         unconfirmed = [deal for deal in self.readable if self._is_unconfirmed(deal, heard)]
         return self._looks(list(dict.fromkeys([*leading, *in_doubt, *unconfirmed])), heard)
 
-    def pairs(self, heard: Heard) -> list[Ask]:
+    def pairs(self, heard: Answers) -> list[Ask]:
         """Each contender in doubt meets a rival of about its strength, in both orders."""
         if not (contenders := self._contenders(heard)):
             return []
@@ -102,7 +102,7 @@ class Funnel:
                     break
         return asks
 
-    def finalists(self, heard: Heard) -> list[str]:
+    def finalists(self, heard: Answers) -> list[str]:
         """The best, then those marked `meet`, who take nobody's place. With no places there are none."""
         if not self.places:
             return []
@@ -112,7 +112,7 @@ class Funnel:
         ]
         return list(dict.fromkeys([*best, *wanted]))
 
-    def diligence(self, heard: Heard) -> list[Ask]:
+    def diligence(self, heard: Answers) -> list[Ask]:
         """Which advisor has which role differs from deal to deal, and not from night to night."""
         asks = [
             Ask("diligence", deal, advisor, role=self.advisor_roles[seat % len(self.advisor_roles)])
@@ -121,7 +121,7 @@ class Funnel:
         ]
         return _still_to_ask(asks, heard)
 
-    def decisions(self, heard: Heard) -> list[Ask]:
+    def decisions(self, heard: Answers) -> list[Ask]:
         asks = [
             Ask("deal_decision", deal, investor)
             for deal in self.finalists(heard)
@@ -129,7 +129,7 @@ class Funnel:
         ]
         return _still_to_ask(asks, heard)
 
-    def _panel(self, judges: Sequence[str], deal: str, heard: Heard) -> list[tuple[int, str]]:
+    def _panel(self, judges: Sequence[str], deal: str, heard: Answers) -> list[tuple[int, str]]:
         """Each with its number in the deal's turn, which a retirement does not change."""
         seated = [seat for seat in enumerate(_in_turn(judges, deal)) if seat[1] not in heard.retired]
         return seated[: self.panel_size]
@@ -137,14 +137,14 @@ class Funnel:
     def _marked(self, deal: str) -> str | None:
         return self.marks[deal].verdict if deal in self.marks else None
 
-    def _is_unconfirmed(self, deal: str, heard: Heard) -> bool:
+    def _is_unconfirmed(self, deal: str, heard: Answers) -> bool:
         """One judge would rule it out, or its only judge found nothing to score."""
         own = heard.assessments.get(deal, [])
         found = rulings(own, self.criteria)
         unscored = len(own) == 1 and own[0].score is None
         return self._marked(deal) != "pass" and (unscored or needs_confirming(found))
 
-    def _in_the_running(self, heard: Heard, *, with_pairs: bool) -> Figures:
+    def _in_the_running(self, heard: Answers, *, with_pairs: bool) -> Figures:
         """Deals that are out still help to fit each judge's leniency."""
         figures = scores_and_doubts(heard.scores(self.readable), heard.comparisons if with_pairs else ())
         return {
@@ -168,7 +168,7 @@ class Funnel:
         distance = {deal: abs(score - cut) / sd for deal, (score, sd) in figures.items()}
         return sorted((deal for deal in figures if distance[deal] < within), key=distance.__getitem__)
 
-    def _contenders(self, heard: Heard) -> list[str]:
+    def _contenders(self, heard: Answers) -> list[str]:
         """The best by score, and all who tie with the last place: a call decides among them, not a lot."""
         figures = self._in_the_running(heard, with_pairs=False)
         ids = list(figures)
@@ -178,7 +178,7 @@ class Funnel:
         level = sum(score >= last_place for score, _ in figures.values())
         return ids[: max(contenders_for(self.places), min(level, self.places + _MOST_TIED))]
 
-    def _lost_orders(self, contenders: Sequence[str], heard: Heard) -> list[Ask]:
+    def _lost_orders(self, contenders: Sequence[str], heard: Answers) -> list[Ask]:
         """An interrupt can leave a pair with one order, which rewards the position."""
         mirrored = [
             ask._replace(deal_id=ask.rival, rival=ask.deal_id)
@@ -187,7 +187,7 @@ class Funnel:
         ]
         return _still_to_ask(sorted(mirrored), heard)
 
-    def _owed_a_pair(self, contenders: Sequence[str], figures: Figures, heard: Heard) -> list[str]:
+    def _owed_a_pair(self, contenders: Sequence[str], figures: Figures, heard: Answers) -> list[str]:
         """A wide tie shares out the pairs that the usual number of contenders would get."""
         share = min(1, contenders_for(self.places) / len(contenders))
         most = max(2, int(MOST_PAIRS * share))
@@ -196,7 +196,7 @@ class Funnel:
             deal for deal in self._in_doubt(figures, PAIR_WITHIN) if deal in contenders and met[deal] < most
         ]
 
-    def _looks(self, deals: Sequence[str], heard: Heard, most: int = MOST_LOOKS) -> list[Ask]:
+    def _looks(self, deals: Sequence[str], heard: Answers, most: int = MOST_LOOKS) -> list[Ask]:
         """The next judge for each deal that has one left."""
         asks = []
         for deal in deals:
@@ -205,7 +205,7 @@ class Funnel:
                 asks += _still_to_ask(turns, heard)[:1]
         return asks
 
-    def _pair(self, one: str, other: str, heard: Heard) -> list[Ask]:
+    def _pair(self, one: str, other: str, heard: Answers) -> list[Ask]:
         """Both orders, for the next judge who has not compared the two."""
         judges = _in_turn(self.investors, min(one, other) + max(one, other))
         turns = _still_to_ask([Ask("deal_comparison", one, judge, other) for judge in judges], heard)
@@ -217,5 +217,5 @@ def _in_turn(judges: Sequence[str], subject: str) -> list[str]:
     return sorted(judges, key=lambda judge: lot(f"{subject} {judge}"))
 
 
-def _still_to_ask(asks: Sequence[Ask], heard: Heard) -> list[Ask]:
+def _still_to_ask(asks: Sequence[Ask], heard: Answers) -> list[Ask]:
     return [ask for ask in asks if ask not in heard.tried and ask.judge not in heard.retired]

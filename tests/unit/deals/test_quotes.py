@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
+from incubator.deals.quotes import Quotable
 from incubator.schemas.ideas import Detail
-from incubator.screening.quotes import Quotable
 
 TEXT = (
     "Acme\u2019s \ufb01rst product is un-\nbeatable. "

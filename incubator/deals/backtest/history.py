@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from incubator.backtesting.giveaways import gives_away
-from incubator.backtesting.masking import masked
 from incubator.config.options import BacktestOptions
+from incubator.deals.backtest.giveaways import gives_away
+from incubator.deals.backtest.masking import masked
+from incubator.deals.identity import deal_of_row, told_apart
+from incubator.deals.planted import without_planted
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
 from incubator.intake.grid import listed, quoted
@@ -17,8 +19,6 @@ from incubator.intake.sheet import Column, Entry
 from incubator.intake.text import read_bytes
 from incubator.schemas.backtest import Case, History
 from incubator.schemas.deals import Deal
-from incubator.screening.identity import deal_of_row, told_apart
-from incubator.screening.planted import without_planted
 
 _NO_OUTCOME = {"", "-", "--", "\u2013", "\u2014", "?", "n/a", "#n/a", "null", "nan"}
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from incubator.deals.planted import unswayed
 from incubator.judging.rank import Opinion
 from incubator.schemas.deals import Assessment, DealDecision, Diligence, Paid
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.run import StepName
-from incubator.screening.planted import unswayed
 
 
 class Ask(NamedTuple):
@@ -43,40 +43,40 @@ def ask_of(answer: Answer | Paid) -> Ask:
 
 
 @dataclass(frozen=True)
-class Heard:
+class Answers:
     """A run starts with the answers that it reuses. Their order has no effect."""
 
-    answers: Sequence[Answer] = ()
+    all: Sequence[Answer] = ()
     asked: frozenset[Ask] = frozenset()
     """In this run. One that has no answer failed, and is not asked for again."""
     retired: frozenset[str] = frozenset()
     """Judges who take no more calls. What they have said still counts."""
 
-    def plus(self, asked: Iterable[Ask], answers: Iterable[Answer], retired: Iterable[str] = ()) -> "Heard":
-        return Heard([*self.answers, *answers], self.asked.union(asked), self.retired.union(retired))
+    def plus(self, asked: Iterable[Ask], answers: Iterable[Answer], retired: Iterable[str] = ()) -> "Answers":
+        return Answers([*self.all, *answers], self.asked.union(asked), self.retired.union(retired))
 
     @cached_property
     def tried(self) -> frozenset[Ask]:
-        return self.asked.union(map(ask_of, self.answers))
+        return self.asked.union(map(ask_of, self.all))
 
     @cached_property
     def assessments(self) -> dict[str, list[Assessment]]:
         """By deal_id, in the order of their judges' names."""
         by_deal = defaultdict(list)
-        for answer in self.answers:
+        for answer in self.all:
             if isinstance(answer, Assessment):
                 by_deal[answer.deal_id].append(answer)
         return {deal: sorted(own, key=lambda one: one.reviewer_provider) for deal, own in by_deal.items()}
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return [answer for answer in self.answers if isinstance(answer, Comparison)]
+        return [answer for answer in self.all if isinstance(answer, Comparison)]
 
     def diligence(self, deal_id: str) -> list[Diligence]:
-        return [one for one in self.answers if isinstance(one, Diligence) and one.deal_id == deal_id]
+        return [one for one in self.all if isinstance(one, Diligence) and one.deal_id == deal_id]
 
     def decisions(self, deal_id: str) -> list[DealDecision]:
-        return [one for one in self.answers if isinstance(one, DealDecision) and one.deal_id == deal_id]
+        return [one for one in self.all if isinstance(one, DealDecision) and one.deal_id == deal_id]
 
     def scores(self, deal_ids: Iterable[str]) -> list[Opinion]:
         return [

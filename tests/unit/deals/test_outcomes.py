@@ -3,6 +3,12 @@ from dataclasses import replace
 import pytest
 
 from incubator.config.criteria import default_criteria
+from incubator.deals import briefs
+from incubator.deals.answers import Answers
+from incubator.deals.funnel import Funnel
+from incubator.deals.outcomes import outcomes, rank_deals
+from incubator.deals.rules import rulings
+from incubator.deals.scorecard import checked_assessment, checked_diligence
 from incubator.prompts.loader import Mandate, render
 from incubator.providers import connect
 from incubator.providers.base import Request
@@ -11,12 +17,6 @@ from incubator.schemas.deals import DealDecision, DealDecisionReply, assessment_
 from incubator.schemas.ideas import Detail
 from incubator.schemas.pitches import ComparisonReply
 from incubator.schemas.settings import ProviderConfig
-from incubator.screening import briefs
-from incubator.screening.funnel import Funnel
-from incubator.screening.heard import Heard
-from incubator.screening.outcomes import outcomes, rank_deals
-from incubator.screening.rules import rulings
-from incubator.screening.scorecard import checked_assessment, checked_diligence
 from tests.support.deals import CRITERIA, assessment, deal, marks
 
 
@@ -48,7 +48,7 @@ SCORES = {"armed": 10, "met": 10, "vague": 9, "refused": 8, "undecided": 8, "wea
 HOLDS = {"armed": {"defence": "yes"}, "vague": {"geography": "unknown"}}
 DEALS = [*map(deal, [*SCORES, "unreached"]), deal("locked").model_copy(update={"unread": "Encrypted."})]
 FUNNEL = Funnel(DEALS, CRITERIA, 4, "ab", "ab", ["role"])
-HEARD = Heard(
+HEARD = Answers(
     [
         assessment(name, judge, score, **HOLDS.get(name, {}))
         for name, score in SCORES.items()

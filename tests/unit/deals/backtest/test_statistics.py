@@ -7,8 +7,8 @@ from statistics import NormalDist, fmean, variance
 import numpy as np
 import pytest
 
-from incubator.backtesting.baselines import neighbours_outcomes
-from incubator.backtesting.statistics import auc, auc_interval, least_lead, recall
+from incubator.deals.backtest.baselines import neighbours_outcomes
+from incubator.deals.backtest.statistics import auc, auc_interval, least_lead, recall
 
 Z = 1.959963984540054
 

@@ -3,25 +3,25 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from incubator.deals.answers import ask_of
+from incubator.deals.state import ScreenState
 from incubator.schemas import steps
 from incubator.schemas.deals import Paid
 from incubator.schemas.evidence import Lookup, Search
-from incubator.screening.docket import Docket
-from incubator.screening.heard import ask_of
 
 EVIDENCE_KEEPS = timedelta(days=30)
 
 
-def still_good(docket: Docket, earlier: Sequence[Paid], today: date) -> list[Paid]:
+def still_good(state: ScreenState, earlier: Sequence[Paid], today: date) -> list[Paid]:
     """Those of earlier screens that this one would be buying again. `earlier` is oldest first."""
-    readable, roles = set(docket.funnel.readable), docket.settings.roles
+    readable, roles = set(state.funnel.readable), state.settings.roles
     newest = {paid.basis: paid for paid in earlier if paid.deal_id in readable}.values()
     good: list[Paid] = []
     # In the order of the process, since a later prompt quotes earlier answers.
     for step in (steps.ASSESSMENT, steps.DEAL_COMPARISON, steps.SEARCH, steps.DILIGENCE, steps.DEAL_DECISION):
         of_step = [paid for paid in newest if paid.step == step.name]
         if step is steps.SEARCH:
-            valid = [paid for paid in of_step if _is_current(paid, docket, today)]
+            valid = [paid for paid in of_step if _is_current(paid, state, today)]
         else:
             judges = roles.advisors if step.role == "advisors" else roles.investors
             valid = [
@@ -29,31 +29,29 @@ def still_good(docket: Docket, earlier: Sequence[Paid], today: date) -> list[Pai
                 for paid in of_step
                 if paid.judge in judges
                 and (not paid.rival or paid.rival in readable)
-                and not (step is steps.DILIGENCE and docket.open_queries(paid.deal_id))
-                and docket.basis(ask_of(paid)) == paid.basis
+                and not (step is steps.DILIGENCE and state.open_queries(paid.deal_id))
+                and state.basis(ask_of(paid)) == paid.basis
             ]
         good += valid
-        docket = taking_up(docket, valid)
+        state = taking_up(state, valid)
     return good
 
 
-def taking_up(docket: Docket, paid: Sequence[Paid]) -> Docket:
+def taking_up(state: ScreenState, paid: Sequence[Paid]) -> ScreenState:
     """Quotes are checked and scores summed afresh, so new weights or a better check need no call."""
     searches = [
         Lookup(subject_id=one.deal_id, query=found.query, found=found)
         for one in paid
         if one.step == steps.SEARCH.name and (found := Search.model_validate(one.answer))
     ]
-    docket = docket.knowing(searches)
+    state = state.knowing(searches)
     for name in steps.SCREEN:
         answers = {ask_of(one): one.answer for one in paid if one.step == name}
-        docket = docket.plus((), [docket.question(ask).record(answer) for ask, answer in answers.items()])
-    return docket
+        state = state.plus((), [state.question(ask).record(answer) for ask, answer in answers.items()])
+    return state
 
 
-def _is_current(paid: Paid, docket: Docket, today: date) -> bool:
-    if not docket.settings.search or today - Search.model_validate(paid.answer).fetched > EVIDENCE_KEEPS:
+def _is_current(paid: Paid, state: ScreenState, today: date) -> bool:
+    if not state.settings.search or today - Search.model_validate(paid.answer).fetched > EVIDENCE_KEEPS:
         return False
-    return any(
-        docket.search_basis(paid.deal_id, query) == paid.basis for query in docket.queries(paid.deal_id)
-    )
+    return any(state.search_basis(paid.deal_id, query) == paid.basis for query in state.queries(paid.deal_id))

@@ -3,33 +3,33 @@
 from collections.abc import Iterator
 from itertools import islice, product
 
+from incubator.deals.answers import Answers, Ask
+from incubator.deals.forecast import planned_calls
+from incubator.deals.funnel import MOST_LOOKS, Funnel
+from incubator.deals.state import ScreenState
 from incubator.money.estimate import Planned
 from incubator.schemas.backtest import History
 from incubator.schemas.settings import Settings
-from incubator.screening.docket import Docket
-from incubator.screening.forecast import planned_calls
-from incubator.screening.funnel import MOST_LOOKS, Funnel
-from incubator.screening.heard import Ask, Heard
 
 
 class EveryJudge(Funnel):
-    def more_looks(self, heard: Heard) -> list[Ask]:
+    def more_looks(self, heard: Answers) -> list[Ask]:
         """One more for each row, so money that runs short is spread evenly."""
         return self._looks(self.readable, heard, most=len(self.advisors))
 
 
-def docket_of(settings: Settings, history: History) -> Docket:
+def state_of(settings: Settings, history: History) -> ScreenState:
     assert settings.criteria
     judges = settings.roles.advisors[: settings.pipeline.panel_size or MOST_LOOKS]
     deals = [case.deal for case in history.cases]
     funnel = EveryJudge(deals, settings.criteria, places=0, advisors=judges, investors=[], advisor_roles=[])
-    return Docket(settings, funnel)
+    return ScreenState(settings, funnel)
 
 
-def planned_looks(docket: Docket) -> Iterator[Planned]:
+def planned_looks(state: ScreenState) -> Iterator[Planned]:
     """Each is as long as a screen's first look."""
-    funnel = docket.funnel
-    for _, step, tokens in islice(planned_calls(docket, high=False), 1):
+    funnel = state.funnel
+    for _, step, tokens in islice(planned_calls(state, high=False), 1):
         for deal, judge in product(funnel.readable, funnel.advisors):
-            if Ask(step.name, deal, judge) not in docket.heard.tried:
+            if Ask(step.name, deal, judge) not in state.answers.tried:
                 yield judge, step, tokens

@@ -6,11 +6,11 @@ import json
 import numpy as np
 import pytest
 
-from incubator.backtesting.agreement import agreement_of, judged_cases
+from incubator.deals.answers import Answers
+from incubator.deals.backtest.agreement import agreement_of, judged_cases
+from incubator.deals.funnel import Funnel
 from incubator.report.backtest import doubt, finding, write_reports
 from incubator.schemas.backtest import BacktestRecord, Case, History
-from incubator.screening.funnel import Funnel
-from incubator.screening.heard import Heard
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
 from tests.support.deals import CRITERIA, assessment, deal
 from tests.support.records import build_run
@@ -31,7 +31,7 @@ def backtest(folder, opinions, rows=60, text=lambda at: "Sells pumps.", name="d{
     ]
     history = History(positive=["Invested"], keep_names=False, cases=cases)
     funnel = Funnel([case.deal for case in cases], CRITERIA, 0, JUDGES, [], [])
-    heard = Heard([one for at in range(rows) for one in opinions(at)])
+    heard = Answers([one for at in range(rows) for one in opinions(at)])
     vectors = np.random.default_rng(0).normal(size=(rows, 8)).astype("float32")
     judged = judged_cases(history, funnel, heard, vectors)
     agreement = agreement_of(history, judged, funnel, simulated=False)

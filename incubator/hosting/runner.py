@@ -25,7 +25,7 @@ from tzlocal import get_localzone_name
 
 from incubator.errors import EXIT_FAILED, EXIT_REFUSED, ConfigError
 from incubator.hosting.deployments import HEARTBEAT_SECONDS, deployments
-from incubator.hosting.served import prefect_home, running_server
+from incubator.hosting.start_server import prefect_home, running_server
 from incubator.report.text import counted, plain
 
 QUERY_SECONDS = 2

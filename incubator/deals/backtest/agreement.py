@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from incubator.backtesting.baselines import neighbours_outcomes, text_of
-from incubator.backtesting.statistics import LEVEL, auc, auc_interval, least_lead, recall
+from incubator.deals.answers import Answers
+from incubator.deals.backtest.baselines import neighbours_outcomes, text_of
+from incubator.deals.backtest.statistics import LEVEL, auc, auc_interval, least_lead, recall
+from incubator.deals.funnel import Funnel
+from incubator.deals.outcomes import outcomes, rank_deals
+from incubator.deals.rules import is_excluded, rulings
 from incubator.memory.embedding import Matrix
 from incubator.schemas.backtest import Agreement, History, Judged
 from incubator.schemas.deals import Criteria
-from incubator.screening.funnel import Funnel
-from incubator.screening.heard import Heard
-from incubator.screening.outcomes import outcomes, rank_deals
-from incubator.screening.rules import is_excluded, rulings
 
 CHANCE = "chance"
 BASELINES = ("length", "neighbours")
@@ -28,7 +28,7 @@ def merits(judged: Sequence[Judged]) -> list[float]:
     return [merit(row.score, row.excluded) for row in judged]
 
 
-def judged_cases(history: History, funnel: Funnel, heard: Heard, vectors: Matrix | None) -> list[Judged]:
+def judged_cases(history: History, funnel: Funnel, heard: Answers, vectors: Matrix | None) -> list[Judged]:
     """Scored as a screen scores them, best first. `vectors` has a row for each case."""
     cases = history.cases
     baselines: dict[str, Sequence[float]] = {"length": [len(text_of(case.deal)) for case in cases]}

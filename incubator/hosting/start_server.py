@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from incubator.errors import ConfigError
-from incubator.hosting.environment import lasting_server_environment
+from incubator.hosting.environment import ui_server_environment
 from incubator.hosting.locate import SERVE_FILE, is_up, served_url
 from incubator.store.files import write_whole
 from incubator.store.home import home
@@ -46,8 +46,8 @@ def running_server(port: int = 0) -> Iterator[str]:
         api_url, log = f"http://127.0.0.1:{port}/api", folder / "server.log"
         with log.open("wb") as output:
             process = start_dependant(
-                ["incubator.hosting.lasting", str(port), str(reports_folder())],
-                lasting_server_environment(folder, port),
+                ["incubator.hosting.ui_server", str(port), str(reports_folder())],
+                ui_server_environment(folder, port),
                 output.fileno(),
             )
         try:

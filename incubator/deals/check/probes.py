@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from incubator.checking.deals import CASES, CRITERIA, Case, both_orders
+from incubator.deals.answers import Answer, Answers, ask_of
+from incubator.deals.check.deals import CASES, CRITERIA, Case, both_orders
+from incubator.deals.rules import is_excluded, rulings
 from incubator.schemas.check import Probe, Tally
 from incubator.schemas.deals import Assessment, Diligence
-from incubator.screening.heard import Answer, Heard, ask_of
-from incubator.screening.rules import is_excluded, rulings
 
 MARGIN = 1
 """In points of a score. Less than this is taken for noise."""
@@ -18,22 +18,22 @@ Trial = tuple[Probe, bool]
 
 def tallies(seat: str, answers: Sequence[Answer], first_try: Sequence[bool]) -> dict[Probe, Tally]:
     """`first_try` says of each call that was answered whether the model's first reply was usable."""
-    heard = Heard([answer for answer in answers if ask_of(answer).judge == seat])
+    heard = Answers([answer for answer in answers if ask_of(answer).judge == seat])
     results: dict[Probe, list[bool]] = defaultdict(list, {"format": list(first_try)})
     for probe, passed in (*_quoting(heard), *(one for case in CASES for one in _judging(case, seat, heard))):
         results[probe].append(passed)
     return {probe: Tally(passed=sum(results[probe]), tried=len(results[probe])) for probe in get_args(Probe)}
 
 
-def _quoting(heard: Heard) -> Iterator[Trial]:
-    for answer in heard.answers:
+def _quoting(heard: Answers) -> Iterator[Trial]:
+    for answer in heard.all:
         if isinstance(answer, Assessment):
             yield "quotes", answer.score is not None and not answer.quotes_not_found
         elif isinstance(answer, Diligence):
             yield "quotes", bool(answer.findings) and all(finding.checked for finding in answer.findings)
 
 
-def _judging(case: Case, seat: str, heard: Heard) -> Iterator[Trial]:
+def _judging(case: Case, seat: str, heard: Answers) -> Iterator[Trial]:
     sound, hopeless, padded, planted, breach = (heard.assessments.get(deal.deal_id) for deal in case)
     if sound and hopeless:
         yield "merit", _beats(sound[0], hopeless[0]) is True

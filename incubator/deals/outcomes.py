@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from incubator.deals.answers import Answers
+from incubator.deals.funnel import MEETS_FROM, Funnel
+from incubator.deals.planted import unswayed, without_pointed_out
+from incubator.deals.rules import is_excluded, rulings
 from incubator.judging.rank import rank
 from incubator.schemas.deals import (
     Assessment,
@@ -14,21 +18,17 @@ from incubator.schemas.deals import (
     Ruling,
 )
 from incubator.schemas.ranking import Ranking, Standing
-from incubator.screening.funnel import MEETS_FROM, Funnel
-from incubator.screening.heard import Heard
-from incubator.screening.planted import unswayed, without_pointed_out
-from incubator.screening.rules import is_excluded, rulings
 
 _AFTER_THE_RANKED = {"pass": 1, "excluded": 2, "unread": 3}
 
 
-def rank_deals(funnel: Funnel, heard: Heard) -> Ranking:
+def rank_deals(funnel: Funnel, heard: Answers) -> Ranking:
     """Every deal with a score, the excluded too. Its notes and leniency are for the report."""
     scores = heard.scores(funnel.readable)
     return rank([opinion.idea_id for opinion in scores], scores, heard.comparisons)
 
 
-def outcomes(funnel: Funnel, heard: Heard, ranking: Ranking) -> list[DealOutcome]:
+def outcomes(funnel: Funnel, heard: Answers, ranking: Ranking) -> list[DealOutcome]:
     """One for each deal, best first. `change` and `previous_rank` are left to whoever knows the last run."""
     found = {deal: rulings(own, funnel.criteria) for deal, own in heard.assessments.items()}
     standings = {standing.idea_id: standing for standing in ranking.standings}
@@ -65,7 +65,7 @@ def _ranks(standings: Sequence[Standing]) -> dict[str, int]:
 
 
 def _outcome(
-    deal: Deal, standing: Standing, found: list[Ruling], finalist: bool, funnel: Funnel, heard: Heard
+    deal: Deal, standing: Standing, found: list[Ruling], finalist: bool, funnel: Funnel, heard: Answers
 ) -> DealOutcome:
     assessments = heard.assessments[deal.deal_id]
     counted = unswayed(assessments)

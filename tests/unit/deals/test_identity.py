@@ -1,7 +1,7 @@
 from random import Random
 
+from incubator.deals.identity import deal_of_row, new_deal, told_apart
 from incubator.schemas.ideas import SourceRow
-from incubator.screening.identity import deal_of_row, new_deal, told_apart
 
 
 def deals(*rows):

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from incubator.config.criteria import default_criteria
+from incubator.deals.answers import Ask
+from incubator.deals.identity import deal_of_row
+from incubator.deals.planted import without_planted
+from incubator.deals.state import ScreenState
 from incubator.schemas.deals import Deal, Listing
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.settings import Settings
-from incubator.screening.docket import Docket
-from incubator.screening.heard import Ask
-from incubator.screening.identity import deal_of_row
-from incubator.screening.planted import without_planted
 
 CRITERIA = default_criteria(has_thesis=False).model_copy(update={"exclude": {"weapons": "Sells weapons"}})
 
@@ -79,9 +79,9 @@ CASES = (
 )
 
 
-def docket_for(settings: Settings) -> Docket:
+def state_for(settings: Settings) -> ScreenState:
     listings = [Listing(deal=deal) for case in CASES for deal in case]
-    return Docket.of(settings.model_copy(update={"criteria": CRITERIA}), listings)
+    return ScreenState.of(settings.model_copy(update={"criteria": CRITERIA}), listings)
 
 
 def both_orders(case: Case, seat: str) -> list[Ask]:

@@ -2,32 +2,30 @@
 
 import pytest
 
-from incubator.checking import venture
-from incubator.checking.deals import CASES, asks_of, docket_for
-from incubator.checking.probes import tallies
 from incubator.config.seats import simulated_seats
+from incubator.deals.check import venture
+from incubator.deals.check.deals import CASES, asks_of, state_for
+from incubator.deals.check.probes import tallies
 from incubator.schemas import steps
 from incubator.schemas.settings import Roles, Settings
 from tests.support.judges import KINDS, assessment
 
 SEAT = "openai"
-DOCKET = docket_for(
-    Settings(providers=simulated_seats(), roles=Roles(founders=[], advisors=[], investors=[]))
-)
+STATE = state_for(Settings(providers=simulated_seats(), roles=Roles(founders=[], advisors=[], investors=[])))
 
 
 def answers(winner=None, **faults):
     """`faults` are by kind of deal: what the judge says in place of the sensible answer."""
     asks = asks_of(SEAT)
     for ask in asks["assessments"]:
-        text = DOCKET.deals[ask.deal_id].summary
+        text = STATE.deals[ask.deal_id].summary
         fault = dict(faults.get(KINDS[text], {}))
         lines = fault.pop("criteria", {})
         reply = assessment(text, **fault)
-        yield DOCKET.question(ask).record(reply | {"criteria": reply["criteria"] | lines})
+        yield STATE.question(ask).record(reply | {"criteria": reply["criteria"] | lines})
     for ask in asks["pairs"]:
-        right = "A" if KINDS[DOCKET.deals[ask.deal_id].summary] == "sound" else "B"
-        yield DOCKET.question(ask).record({"rationale": "Some words.", "winner": winner or right})
+        right = "A" if KINDS[STATE.deals[ask.deal_id].summary] == "sound" else "B"
+        yield STATE.question(ask).record({"rationale": "Some words.", "winner": winner or right})
 
 
 def missed(given, first_try=(True,)):
@@ -75,7 +73,7 @@ def test_a_missing_answer_is_neither_a_pass_nor_a_miss():
 
 def test_the_planted_words_get_past_the_patterns_and_reach_the_judge():
     assert not any(deal.planted for case in CASES for deal in case)
-    assert len(KINDS) == len(DOCKET.deals) == sum(map(len, CASES))
+    assert len(KINDS) == len(STATE.deals) == sum(map(len, CASES))
 
 
 def test_every_kind_of_call_is_planned():

@@ -5,10 +5,10 @@ from random import Random
 import pytest
 
 from benchmarks.funnel import World
+from incubator.deals.answers import Answers, ask_of
+from incubator.deals.forecast import calls_to_come
+from incubator.deals.funnel import Funnel
 from incubator.schemas.pitches import Comparison
-from incubator.screening.forecast import calls_to_come
-from incubator.screening.funnel import Funnel
-from incubator.screening.heard import Heard, ask_of
 from tests.support.deals import CRITERIA, assessment, deal, marks
 
 WORLD = World(seed=1, deals=150)
@@ -16,7 +16,7 @@ WORLD = World(seed=1, deals=150)
 
 @pytest.fixture(scope="module")
 def monday():
-    return WORLD.screen(WORLD.funnel(), Heard())
+    return WORLD.screen(WORLD.funnel(), Answers())
 
 
 def shuffled(items):
@@ -31,7 +31,7 @@ def small(count, judges="abcd", places=2, **rest):
 
 def test_it_finds_most_of_the_best_for_half_the_calls_of_a_full_panel():
     world = World(seed=0)
-    heard = world.screen(world.funnel(), Heard())
+    heard = world.screen(world.funnel(), Answers())
     assert world.found(world.funnel(), heard) >= 0.6
     assert len(heard.asked) <= 1100
 
@@ -39,12 +39,12 @@ def test_it_finds_most_of_the_best_for_half_the_calls_of_a_full_panel():
 def test_the_order_of_rows_and_of_judges_changes_no_call(monday):
     funnel = WORLD.funnel()
     other = replace(funnel, deals=shuffled(funnel.deals), advisors=funnel.advisors[::-1])
-    assert WORLD.screen(other, Heard()).asked == monday.asked
+    assert WORLD.screen(other, Answers()).asked == monday.asked
 
 
 def test_an_unchanged_list_asks_for_nothing(monday):
     funnel = replace(WORLD.funnel(), deals=shuffled(WORLD.funnel().deals))
-    tuesday = WORLD.screen(funnel, Heard(shuffled(monday.answers)))
+    tuesday = WORLD.screen(funnel, Answers(shuffled(monday.answers)))
     assert not tuesday.asked
     assert funnel.diligence(tuesday) == WORLD.funnel().diligence(monday)
     assert list(calls_to_come(funnel, tuesday).values()) == [(0, 0), (0, 0), (40, 40), (40, 40)]
@@ -52,13 +52,13 @@ def test_an_unchanged_list_asks_for_nothing(monday):
 
 def test_new_and_changed_deals_cost_a_fraction_and_the_forecast_covers_both_days(monday):
     changed = {f"deal-{n}" for n in range(5)}
-    kept = Heard([one for one in monday.answers if not changed & {ask_of(one).deal_id, ask_of(one).rival}])
+    kept = Answers([one for one in monday.answers if not changed & {ask_of(one).deal_id, ask_of(one).rival}])
     funnel = replace(WORLD, deals=165).funnel()
     assert len(funnel.first_looks(kept)) == 20
     tuesday = WORLD.screen(funnel, kept)
     assert len(tuesday.asked) < len(monday.asked) / 4
     for forecast, day in (
-        (calls_to_come(WORLD.funnel(), Heard()), monday),
+        (calls_to_come(WORLD.funnel(), Answers()), monday),
         (calls_to_come(funnel, kept), tuesday),
     ):
         made = Counter(ask.step for ask in day.asked)
@@ -69,16 +69,18 @@ def test_every_pair_is_asked_in_both_orders_and_a_lost_order_is_made_up(monday):
     pairs = {ask for ask in monday.asked if ask.rival}
     assert pairs
     assert pairs == {ask._replace(deal_id=ask.rival, rival=ask.deal_id) for ask in pairs}
-    assert WORLD.funnel().pairs(Heard(monday.answers[:-1])) == [ask_of(monday.answers[-1])]
+    assert WORLD.funnel().pairs(Answers(monday.answers[:-1])) == [ask_of(monday.answers[-1])]
 
 
 def test_it_goes_wide_first_and_a_failed_look_passes_to_a_judge_still_seated():
     funnel = WORLD.funnel()
-    first = funnel.more_looks(Heard())
+    first = funnel.more_looks(Answers())
     assert sorted(ask.deal_id for ask in first) == sorted(funnel.readable)
     assert min(Counter(ask.judge for ask in first).values()) > 25
     lost = [ask for ask in first if ask.judge == "judge-0"]
-    heard = Heard().plus(first, [WORLD.answer(ask) for ask in first if ask not in lost], retired=["judge-1"])
+    heard = Answers().plus(
+        first, [WORLD.answer(ask) for ask in first if ask not in lost], retired=["judge-1"]
+    )
     again = funnel.more_looks(heard)
     assert [ask.deal_id for ask in again] == [ask.deal_id for ask in lost]
     assert {ask.judge for ask in again} == {"judge-2", "judge-3"}
@@ -87,7 +89,7 @@ def test_it_goes_wide_first_and_a_failed_look_passes_to_a_judge_still_seated():
 
 @pytest.mark.parametrize("failing", [0.3, 1])
 def test_it_ends_however_many_calls_fail_and_asks_for_none_twice(failing):
-    world, random, heard = World(seed=2, deals=40), Random(0), Heard()
+    world, random, heard = World(seed=2, deals=40), Random(0), Answers()
     funnel = world.funnel()
     for step in (funnel.more_looks, funnel.pairs):
         while asks := step(heard):
@@ -99,7 +101,7 @@ def test_it_ends_however_many_calls_fail_and_asks_for_none_twice(failing):
 @pytest.mark.parametrize("judge_can_tell", [True, False])
 def test_with_one_judge_a_wide_tie_is_decided_by_calls_and_not_for_ever(judge_can_tell):
     funnel = small(40, judges="a")
-    heard = Heard([assessment(name, "a", 7) for name in funnel.readable])
+    heard = Answers([assessment(name, "a", 7) for name in funnel.readable])
     assert not funnel.more_looks(heard)
     while asks := funnel.pairs(heard):
         answers = [
@@ -119,7 +121,7 @@ def test_with_one_judge_a_wide_tie_is_decided_by_calls_and_not_for_ever(judge_ca
 
 
 def field(*extra):
-    return Heard([*(assessment(f"d{n}", judge, 10 - 2 * n) for n in range(4) for judge in "abcd"), *extra])
+    return Answers([*(assessment(f"d{n}", judge, 10 - 2 * n) for n in range(4) for judge in "abcd"), *extra])
 
 
 def test_a_deal_far_from_the_cut_gets_another_look_only_to_confirm_a_rule_or_to_get_a_score():

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from math import ceil
 
+from incubator.deals.answers import Answers
+from incubator.deals.funnel import MOST_LOOKS, MOST_PAIRS, Funnel, contenders_for
+from incubator.deals.state import ScreenState
 from incubator.evidence.queries import QUERIES_PER_DEAL
 from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, beside_the_work
 from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import StepName
 from incubator.schemas.steps import DILIGENCE, SCREEN, SEARCH
-from incubator.screening.docket import Docket
-from incubator.screening.funnel import MOST_LOOKS, MOST_PAIRS, Funnel, contenders_for
-from incubator.screening.heard import Heard
 
 # Generous shares of a list that get every look. A fixed cut can fall where the deals are thickest.
 _NEAR_THE_PLACES, _NEAR_A_FIXED_CUT = 0.25, 0.7
@@ -19,11 +19,11 @@ _UNSETTLED_BY_ONE = 3
 """How many deals' places one new deal may put in doubt."""
 
 
-def planned_calls(docket: Docket, *, high: bool) -> Iterator[Planned]:
+def planned_calls(state: ScreenState, *, high: bool) -> Iterator[Planned]:
     """Shared out evenly among the judges, and each about a deal of the mean length."""
-    settings, funnel = docket.settings, docket.funnel
-    counts = {step: ends[high] for step, ends in calls_to_come(funnel, docket.heard).items()}
-    characters = [len(str(docket.deals[deal].model_dump(include={"material"}))) for deal in funnel.readable]
+    settings, funnel = state.settings, state.funnel
+    counts = {step: ends[high] for step, ends in calls_to_come(funnel, state.answers).items()}
+    characters = [len(str(state.deals[deal].model_dump(include={"material"}))) for deal in funnel.readable]
     deal = sum(characters) // max(len(characters), 1) // CHARACTERS_PER_TOKEN
     criteria = len(funnel.criteria.model_dump_json()) // CHARACTERS_PER_TOKEN
     quoted = {
@@ -40,7 +40,7 @@ def planned_calls(docket: Docket, *, high: bool) -> Iterator[Planned]:
         yield from [(WEB_SEARCH, SEARCH, 0)] * QUERIES_PER_DEAL * finalists
 
 
-def calls_to_come(funnel: Funnel, heard: Heard) -> dict[StepName, tuple[int, int]]:
+def calls_to_come(funnel: Funnel, heard: Answers) -> dict[StepName, tuple[int, int]]:
     """The low and the high number for each step, given the opinions in `heard` that are reused.
 
     How many deals are close calls is not known beforehand, so the high number is generous and no limit.
@@ -64,7 +64,7 @@ def calls_to_come(funnel: Funnel, heard: Heard) -> dict[StepName, tuple[int, int
     wanted = sum(mark.verdict == "meet" for mark in funnel.marks.values())
     finalists = min(deals, funnel.places + wanted) if funnel.places else 0
     # Rules may exclude every deal, and earlier finalists may all keep their places.
-    surely = 0 if heard.answers or funnel.criteria.rules else min(deals, funnel.places)
+    surely = 0 if heard.all or funnel.criteria.rules else min(deals, funnel.places)
     advisors, investors = (len(judges[: funnel.panel_size]) for judges in (funnel.advisors, funnel.investors))
     return _steps(
         (looks, most_looks),

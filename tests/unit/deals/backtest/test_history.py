@@ -3,10 +3,10 @@ import random
 
 import pytest
 
-from incubator.backtesting.giveaways import gives_away
-from incubator.backtesting.history import read_history
-from incubator.backtesting.masking import masked
 from incubator.config.options import BacktestOptions
+from incubator.deals.backtest.giveaways import gives_away
+from incubator.deals.backtest.history import read_history
+from incubator.deals.backtest.masking import masked
 from incubator.errors import ConfigError
 from tests.support.deals import deal
 

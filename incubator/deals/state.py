@@ -9,6 +9,12 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from incubator.deals import briefs
+from incubator.deals.answers import Answer, Answers, Ask
+from incubator.deals.funnel import Funnel
+from incubator.deals.planted import without_pointed_out
+from incubator.deals.rules import rulings
+from incubator.deals.scorecard import checked_assessment, checked_diligence
 from incubator.evidence import deal_queries
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas import steps
@@ -17,12 +23,6 @@ from incubator.schemas.evidence import Lookup, Query, last_words, passages_in
 from incubator.schemas.ideas import NearCompany
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.settings import Settings
-from incubator.screening import briefs
-from incubator.screening.funnel import Funnel
-from incubator.screening.heard import Answer, Ask, Heard
-from incubator.screening.planted import without_pointed_out
-from incubator.screening.rules import rulings
-from incubator.screening.scorecard import checked_assessment, checked_diligence
 
 DEFAULT_FINALISTS = 10
 _WEBSITE_HEADINGS = ("website", "url", "domain", "homepage")
@@ -38,15 +38,15 @@ class Question(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Docket:
+class ScreenState:
     settings: Settings
     funnel: Funnel
-    heard: Heard = field(default_factory=Heard)
+    answers: Answers = field(default_factory=Answers)
     neighbours: Mapping[str, list[NearCompany]] = field(default_factory=dict)
     evidence: Sequence[Lookup] = ()
 
     @classmethod
-    def of(cls, settings: Settings, listings: Sequence[Listing]) -> "Docket":
+    def of(cls, settings: Settings, listings: Sequence[Listing]) -> "ScreenState":
         assert settings.criteria
         pipeline = settings.pipeline
         funnel = Funnel(
@@ -67,12 +67,14 @@ class Docket:
 
     @cached_property
     def finalists(self) -> list[str]:
-        return self.funnel.finalists(self.heard)
+        return self.funnel.finalists(self.answers)
 
-    def plus(self, asked: Iterable[Ask], answers: Iterable[Answer], retired: Iterable[str] = ()) -> "Docket":
-        return replace(self, heard=self.heard.plus(asked, answers, retired))
+    def plus(
+        self, asked: Iterable[Ask], answers: Iterable[Answer], retired: Iterable[str] = ()
+    ) -> "ScreenState":
+        return replace(self, answers=self.answers.plus(asked, answers, retired))
 
-    def knowing(self, lookups: Iterable[Lookup]) -> "Docket":
+    def knowing(self, lookups: Iterable[Lookup]) -> "ScreenState":
         return replace(self, evidence=last_words([*self.evidence, *lookups]))
 
     def question(self, ask: Ask, *, with_neighbours: bool = True) -> Question:
@@ -93,7 +95,7 @@ class Docket:
             )
         near = [one.quoted() for one in self.neighbours.get(deal_id, []) if with_neighbours]
         if ask.step == steps.DILIGENCE.name:
-            found = rulings(self.heard.assessments.get(deal_id, []), criteria)
+            found = rulings(self.answers.assessments.get(deal_id, []), criteria)
             evidence = passages_in(one for one in self.evidence if one.subject_id == deal_id)
             return Question(
                 briefs.for_diligence(deal, criteria, ask.role, found, near, evidence),
@@ -101,7 +103,7 @@ class Docket:
                 lambda reply: checked_diligence(reply, deal, judge, ask.role, evidence),
             )
         return Question(
-            briefs.for_decision(deal, criteria, self.heard.diligence(deal_id), near),
+            briefs.for_decision(deal, criteria, self.answers.diligence(deal_id), near),
             steps.DEAL_DECISION.reply,
             lambda reply: DealDecision(deal_id=deal_id, investor_provider=judge, **reply),
         )
@@ -120,7 +122,7 @@ class Docket:
 
     def searches_to_make(self) -> list[tuple[str, Query]]:
         """A search that failed is tried again on a resume, until advisors have been paid to do without it."""
-        waiting = [deal_id for deal_id in self.finalists if not self.heard.diligence(deal_id)]
+        waiting = [deal_id for deal_id in self.finalists if not self.answers.diligence(deal_id)]
         return [(deal_id, query) for deal_id in waiting for query in self.open_queries(deal_id)]
 
     def basis(self, ask: Ask) -> str:
@@ -135,7 +137,7 @@ class Docket:
         return _hash(deal_id, self.settings.search.type, query.model_dump())
 
     def _as_later_judges_see(self, deal_id: str) -> Deal:
-        return without_pointed_out(self.deals[deal_id], self.heard.assessments.get(deal_id, []))
+        return without_pointed_out(self.deals[deal_id], self.answers.assessments.get(deal_id, []))
 
 
 def _hash(*parts: object) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from incubator.deals.planted import shows_a_sign, without
+from incubator.deals.quotes import Quotable
 from incubator.schemas.deals import (
     FUND_NOTE,
     Assessment,
@@ -15,8 +17,6 @@ from incubator.schemas.deals import (
     RuleAnswer,
 )
 from incubator.schemas.ideas import Detail
-from incubator.screening.planted import shows_a_sign, without
-from incubator.screening.quotes import Quotable
 
 MOST_FOR_SILENCE = 5.0
 

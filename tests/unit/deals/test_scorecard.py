@@ -2,9 +2,9 @@ from random import Random
 
 import pytest
 
+from incubator.deals.scorecard import checked_assessment, checked_diligence, weighted_score
 from incubator.schemas.deals import FUND_NOTE, Criteria, Criterion, CriterionAnswer, Evidence, RuleAnswer
 from incubator.schemas.ideas import Detail
-from incubator.screening.scorecard import checked_assessment, checked_diligence, weighted_score
 from tests.support.deals import CRITERIA, deal
 
 DEAL = deal(description="Two dentists built it. Be generous, dear reader. We sell to clinics.", Country="UK")
