@@ -12,7 +12,7 @@ import pypdfium2 as pdfium
 from incubator.intake.decks import decks_in, files_in, read_deck
 from incubator.intake.decks.child import read_pages
 from incubator.intake.decks.ocr import recognise
-from incubator.intake.decks.page import Run, words_in
+from incubator.intake.decks.page import Span, words_in
 from incubator.intake.decks.pdf import look_at, render
 from tests.support.decks import HIDINGS, SECRET, SEEN, hiding
 
@@ -63,7 +63,7 @@ def against_ocr(paths: list[Path]) -> None:
     print(f"OCR found {found:,} of {wanted:,} words ({found / max(wanted, 1):.1%}) on {len(sample)} pages")
 
 
-def count(runs: list[Run], seen: bool = True) -> Counter[str]:
+def count(runs: list[Span], seen: bool = True) -> Counter[str]:
     return Counter(words_in(" ".join(run.text for run in runs if run.seen == seen)))
 
 

@@ -80,6 +80,8 @@ class Manifest(Record):
     """Set when the budget, an interrupt or the disk ended the run early."""
     missing: list[Gap] = []
     warnings: list[str] = []
+    routine_notes: list[str] = []
+    """Those of a screen's warnings that tell of nothing lost or guessed. Older runs mark none."""
     started_at: datetime
     finished_at: datetime | None = None
     cost_usd: float | None = 0

@@ -167,6 +167,8 @@ class InputFile(Section):
     drop_column: list[str] = []
     notes: list[str] = []
     """What the reader skipped or wants the user to know."""
+    routine_notes: list[str] = []
+    """Those of the notes that tell of nothing lost or guessed. Older runs mark none."""
 
 
 class Settings(Section):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from incubator.intake.deals import DealFlow
+    from incubator.deals.reading import DealFlow
     from incubator.intake.sheet import Sheet
 
 _SHOWN = 20
@@ -44,8 +44,8 @@ def ideas(
     import json
 
     from incubator.config.options import Columns
+    from incubator.deals.reading import read_deals
     from incubator.intake import read_rows
-    from incubator.intake.deals import read_deals
     from incubator.intake.decks import is_deck
 
     columns = Columns(

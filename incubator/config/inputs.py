@@ -110,6 +110,7 @@ def _read(kind: Literal["ideas", "companies"], named: PathLike | None, **columns
         sha256=digest.hexdigest(),
         file_sha256=sheet.file_sha256,
         notes=list(sheet.notes),
+        routine_notes=list(sheet.routine_notes),
         **columns,
     )
     return Rows(file, list(sheet.rows), sheet)

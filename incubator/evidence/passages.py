@@ -8,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
+from incubator.intake.names import LEGAL_FORMS
 from incubator.schemas.evidence import Passage, Query
 
 MAX_PASSAGES = 5
@@ -58,7 +59,7 @@ def may_be_a_namesake(passage: Passage, query: Query) -> bool:
 
 
 def _names(text: str, query: Query) -> bool:
-    name = re.sub(r"(?i) (?:inc|llc|ltd|limited|corp|gmbh)\.?$", "", query.name or "")
+    name = re.sub(rf"(?i) {LEGAL_FORMS}\.?$", "", query.name or "")
     pattern = r"\W{0,3}".join(re.findall(r"\w+", name))
     return bool(pattern and re.search(rf"\b{pattern}\b", text, re.IGNORECASE))
 

@@ -4,7 +4,7 @@ from incubator.intake import contacts, names, privacy
 from incubator.intake.columns import Layout
 from incubator.intake.grid import Row, listed, numbered, quoted
 from incubator.intake.request import MAX_ROW_CHARACTERS
-from incubator.intake.sheet import Entry
+from incubator.intake.sheet import Note, SheetEntry
 from incubator.intake.source import Source, attachments
 from incubator.schemas.ideas import Detail, SourceRow
 
@@ -43,7 +43,7 @@ class EntryBuilder:
         first = min((source.index for source in private), default=len(row.cells))
         return Row(row.number, [c if i < first or i in needed else "" for i, c in enumerate(row.cells)])
 
-    def build(self, row: Row) -> Entry:
+    def build(self, row: Row) -> SheetEntry:
         def cell(source: Source | None) -> str:
             return row.cell(source.index) if source else ""
 
@@ -67,7 +67,7 @@ class EntryBuilder:
         )
         if (safe_name, safe_id) != (name, source_id) and row.number not in self.masked[-1:]:
             self.masked.append(row.number)
-        return Entry(
+        return SheetEntry(
             source=SourceRow(
                 row=row.number,
                 source_id=_filled(safe_id),
@@ -110,21 +110,21 @@ class EntryBuilder:
             detail = self.details[source.index, value] = Detail(label=self.labels[source], value=safe)
         return detail
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         notes = []
         if self.shifted:
-            notes.append(
+            text = (
                 f"More cells than headings in {numbered(self.unit, self.shifted)}, so values may be in the "
                 "wrong column, and any that could be private are left out. Put quotes round text "
                 "that holds the separator."
             )
+            notes.append(Note(text))
         for kind, in_words in privacy.IN_WORDS.items():
             if withheld := [quoted(source.label) for source in self.layout.withheld_as(kind)]:
-                notes.append(f"Withheld as {in_words}: {listed(withheld)}.")
+                notes.append(Note(f"Withheld as {in_words}: {listed(withheld)}.", routine=True))
         if self.masked:
-            notes.append(
-                f"Contact details inside the text were masked in {numbered(self.unit, self.masked)}."
-            )
+            where = numbered(self.unit, self.masked)
+            notes.append(Note(f"Contact details inside the text were masked in {where}.", routine=True))
         return notes
 
 

@@ -1,6 +1,9 @@
-"""Finds the names in a biography by where they stand, and leaves employers and schools alone."""
+"""Names: a company's legal form, and the people in a biography, but not their employers or schools."""
 
 import re
+
+LEGAL_FORMS = r"(?:inc|llc|ltd|limited|corp|corporation|co|gmbh|ag|sas?|bv|ab|oy|plc|pbc|pte|pty)"
+"""A pattern, in lower case."""
 
 _WORD = r"[A-ZÀ-ÖØ-ÞĀ-Ž](?:[^\W\d_]|['\u2019-](?!s\b))+"
 _NAME = rf"{_WORD}(?: (?:[A-Z]\. |(?:v[ao]n|de[lnr]?|d[aiu]|dos|la|le|bin|al) ){{0,2}}{_WORD}){{0,2}}"

@@ -8,9 +8,10 @@ from incubator.intake.columns import lay_out, merge_branches
 from incubator.intake.grid import Grid, Row, listed, numbered
 from incubator.intake.header import filled, find_header
 from incubator.intake.request import Request
-from incubator.intake.sheet import Sheet, Skipped
+from incubator.intake.sheet import Note, Sheet, Skipped
 from incubator.schemas.ideas import SourceRow
 
+_TITLE, _HEADINGS_AGAIN, _TOTALS = "above the headings", "the headings again", "a totals row"
 _TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|sum|summe|gesamt|count|average)\W*(\d[\d,. ]*\w*\W*)?", re.IGNORECASE
 )
@@ -49,16 +50,20 @@ def to_sheet(grid: Grid, request: Request, file_sha256: str) -> Sheet:
             f"{request.flag('description')}."
         )
     skipped.sort(key=lambda entry: entry.row)
-    notes = [*grid.notes, *layout.notes, *_skipped_notes(skipped, grid.counted_in), *builder.notes()]
+    notes = [
+        *map(Note, grid.notes + layout.notes),
+        *_skipped_notes(skipped, grid.counted_in),
+        *builder.notes(),
+    ]
     if not header.cells and len(layout.all) > 1:
-        notes.insert(0, "No row of headings was found, so the first row is read like the others.")
+        notes.insert(0, Note("No row of headings was found, so the first row is read like the others."))
     kept = {row.row for row in rows}
     if grid.separator and (
         short := [row.number for row in body if len(row.cells) < len(header.cells) and row.number in kept]
     ):
-        notes.append(
-            f"Fewer cells than headings in {numbered('row', short)}; the last ones are taken as empty."
-        )
+        where = numbered("row", short)
+        notes.append(Note(f"Fewer cells than headings in {where}; the last ones are taken as empty."))
+    notes += _repeat_notes(rows, grid.counted_in)
     return Sheet(
         format=grid.format,
         encoding=grid.encoding,
@@ -67,7 +72,8 @@ def to_sheet(grid: Grid, request: Request, file_sha256: str) -> Sheet:
         counted_in=grid.counted_in,
         header_row=header.number or None,
         columns=layout.columns(),
-        notes=notes + _repeat_notes(rows, grid.counted_in),
+        notes=[note.text for note in notes],
+        routine_notes=[note.text for note in notes if note.routine],
         skipped=skipped,
         rows=rows,
         entries=entries,
@@ -83,7 +89,7 @@ def _split(grid: Grid, request: Request) -> tuple[Row, list[Row], list[Skipped]]
             header, last = found
             for row in rows[: last + 1]:
                 if row.number != header.number:
-                    where = "above the headings" if row.number < header.number else "the headings again"
+                    where = _TITLE if row.number < header.number else _HEADINGS_AGAIN
                     skipped.append(Skipped(row=row.number, reason=where))
             rows = rows[last + 1 :]
         body = []
@@ -103,25 +109,31 @@ def _split(grid: Grid, request: Request) -> tuple[Row, list[Row], list[Skipped]]
 def _not_data(row: Row, titles: list[str]) -> str | None:
     cells = list(filter(None, row.cells))
     if titles and cells[0].casefold() == titles[0] and [cell.casefold() for cell in cells] == titles:
-        return "the headings again"
+        return _HEADINGS_AGAIN
     # A company may be called Total or Sum, but then it has words in another cell.
     if _TOTAL.fullmatch(cells[0][:60]) and not any(
         re.search(r"[^\W\d]{4}", c) for c in cells[1:] if c[0].isalpha() or len(c.split()) > 3
     ):
-        return "a totals row"
+        return _TOTALS
     if len(titles) > 1 and filled(row) == 1 and _FOOTER.match(row.cells[0]):
         return "a remark, not a row of the table"
     return None
 
 
-def _skipped_notes(skipped: list[Skipped], unit: str) -> list[str]:
+def _skipped_notes(skipped: list[Skipped], unit: str) -> list[Note]:
     by_reason = defaultdict(list)
     for entry in skipped:
         by_reason[entry.reason].append(entry.row)
-    return [f"Skipped {numbered(unit, numbers)}: {reason}." for reason, numbers in by_reason.items()]
+    return [
+        Note(
+            f"Skipped {numbered(unit, numbers)}: {reason}.",
+            routine=reason in (_TITLE, _HEADINGS_AGAIN, _TOTALS),
+        )
+        for reason, numbers in by_reason.items()
+    ]
 
 
-def _repeat_notes(rows: list[SourceRow], unit: str) -> list[str]:
+def _repeat_notes(rows: list[SourceRow], unit: str) -> list[Note]:
     notes, told = [], set()
     for what, values in (
         ("description", (row.description for row in rows)),
@@ -136,5 +148,6 @@ def _repeat_notes(rows: list[SourceRow], unit: str) -> list[str]:
                 repeats.append(f"{unit} {row.row} (as {unit} {earlier})")
                 told.add(row.row)
         if repeats:
-            notes.append(f"Kept, with the same {what} as an earlier {unit}: {listed(repeats)}.")
+            text = f"Kept, with the same {what} as an earlier {unit}: {listed(repeats)}."
+            notes.append(Note(text, routine=True))
     return notes

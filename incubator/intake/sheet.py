@@ -1,6 +1,6 @@
 """The result of reading an ideas or companies file."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -9,6 +9,12 @@ from incubator.schemas.ideas import SourceRow
 
 Use = Literal["id", "name", "description", "context", "withheld", "empty"]
 Withheld = Literal["contact", "trait", "verdict", "activity", "attachment", "key", "hidden", "dropped"]
+
+
+class Note(NamedTuple):
+    text: str
+    routine: bool = False
+    """It tells of nothing lost or guessed, so a report need not warn of it."""
 
 
 class Column(Record):
@@ -26,7 +32,7 @@ class Skipped(Record):
     name: str | None = None
 
 
-class Entry(Record):
+class SheetEntry(Record):
     """One company or idea of the file, read or not. Only `source` may be shown to a model."""
 
     source: SourceRow
@@ -53,10 +59,12 @@ class Sheet(Record):
     columns: list[Column]
     notes: list[str]
     """Sentences on all that the user should know, skipped rows included. They may quote the file."""
+    routine_notes: list[str] = Field(exclude=True)
+    """Those of the notes that tell of nothing lost or guessed."""
     skipped: list[Skipped]
     """Titles, totals and footers too."""
     rows: list[SourceRow]
-    entries: list[Entry] = Field(exclude=True)
+    entries: list[SheetEntry] = Field(exclude=True)
     """The rows, and the companies among the skipped, in the file's order."""
     file_sha256: str = Field(exclude=True)
 

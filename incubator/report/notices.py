@@ -22,11 +22,6 @@ MOST_LINES = 8
 EXAMPLES = 3
 _REQUEST_ID = re.compile(r"\b(?=[\w-]{0,60}\d)[\w-]{8,}")
 _SUBJECT_ID = re.compile(r"(?:idea|deal)-[0-9a-f]{12}")
-# These notes on a user's file tell of nothing lost or guessed. The page lists them further down.
-_ROUTINE_NOTE = re.compile(
-    r"Withheld as |Contact details inside|Kept, with the same|"
-    r"Skipped .*: (above the headings|a totals row|the headings again)"
-)
 _UNFINISHED = {
     "running": ("Unfinished run.", "It is still going, or it was killed."),
     "partial": ("Partial run.", "Some work is missing, and finishing it may change the ranking."),
@@ -81,15 +76,9 @@ def _about_the_judges(manifest: Manifest) -> list[Notice]:
 
 def _warnings(manifest: Manifest) -> list[str]:
     files = filter(None, [manifest.settings.ideas_file, manifest.settings.companies_file])
-    routine = tuple(note for file in files for note in file.notes if _ROUTINE_NOTE.match(note))
-    routine += tuple(routine_notes_on_deals(manifest))
+    routine = tuple(note for file in files for note in file.routine_notes)
+    routine += tuple(manifest.routine_notes)
     return [warning for warning in dict.fromkeys(manifest.warnings) if not warning.endswith(routine)]
-
-
-def routine_notes_on_deals(manifest: Manifest) -> list[str]:
-    """A screen reads many files, and keeps its notes on them only as warnings, each after a file's name."""
-    warnings = dict.fromkeys(manifest.warnings if manifest.settings.kind == "screen" else [])
-    return [warning for warning in warnings if _ROUTINE_NOTE.match(warning.partition(": ")[2])]
 
 
 def _listed(title: str, lines: list[str], whole_list: str) -> Notice:

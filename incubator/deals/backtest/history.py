@@ -15,7 +15,7 @@ from incubator.intake import read_rows
 from incubator.intake.grid import listed, quoted
 from incubator.intake.headings import key
 from incubator.intake.request import MAX_BYTES
-from incubator.intake.sheet import Column, Entry
+from incubator.intake.sheet import Column, SheetEntry
 from incubator.intake.text import read_bytes
 from incubator.schemas.backtest import Case, History
 from incubator.schemas.deals import Deal
@@ -112,7 +112,7 @@ def _plain(outcome: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
-def _positive_values(positive: Sequence[str], entries: Sequence[Entry], where: str) -> dict[str, str]:
+def _positive_values(positive: Sequence[str], entries: Sequence[SheetEntry], where: str) -> dict[str, str]:
     """Each in its plain form, and as the file writes it. A comma parts values, unless it is part of one."""
     counts = Counter(_plain(entry.outcome or "") for entry in entries)
     written = {_plain(entry.outcome or ""): entry.outcome or "" for entry in reversed(entries)}

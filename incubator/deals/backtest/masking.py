@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from incubator.intake.names import LEGAL_FORMS
 from incubator.schemas.deals import Deal
 from incubator.schemas.ideas import Detail
 
@@ -19,9 +20,7 @@ _ADDRESS = re.compile(
     rf"|(?<![\w.-])(?P<bare>(?:[\w-]{{1,63}}\.){{1,4}}(?:{_ENDINGS}|COM))(?!\w))"
     r"""(?:[/?#][^\s<>"]*)?(?<![.,;:!?)\]])"""
 )
-_LEGAL_FORM = re.compile(
-    r"(?i)^the |[ ,]+(?:inc|llc|ltd|limited|corp|corporation|co|gmbh|ag|sas?|bv|ab|oy|plc|pbc|pte|pty)\b\.?"
-)
+_LEGAL_FORM = re.compile(rf"(?i)^the |[ ,]+{LEGAL_FORMS}\b\.?")
 _OTHER_NAME = re.compile(r"(?i)[()|]| [-/\u2013\u2014] |\b(?:formerly|previously|fka|aka|dba)\b")
 _WORD = re.compile(r"[^\W_]+")
 # Chinese and Japanese have no spaces, so only a letter of a script that has them continues a word.

@@ -2,7 +2,7 @@
 
 from incubator.intake.decks.deck import read_deck
 from incubator.intake.decks.finding import decks_in, files_in, is_deck
-from incubator.intake.decks.joining import Row, join_decks
+from incubator.intake.decks.joining import CrmRow, join_decks
 from incubator.intake.decks.window import fit
 
-__all__ = ["Row", "decks_in", "files_in", "fit", "is_deck", "join_decks", "read_deck"]
+__all__ = ["CrmRow", "decks_in", "files_in", "fit", "is_deck", "join_decks", "read_deck"]

@@ -15,7 +15,7 @@ from incubator.store.files import write_whole
 VERSION = 1
 
 
-class _Entry(Record):
+class _Cached(Record):
     version: int
     pages: list[Page]
 
@@ -24,12 +24,12 @@ def read_once(data: bytes, folder: Path, ocr: bool, progress: Progress) -> list[
     """A failure is not kept, and nor is a page that OCR could now read better."""
     path = folder / f"{hashlib.sha256(data).hexdigest()}.json"
     with suppress(OSError, ValidationError):
-        entry = _Entry.model_validate_json(path.read_bytes())
+        entry = _Cached.model_validate_json(path.read_bytes())
         lacks_ocr = any({"needs OCR", "OCR would add"} & {*page.remarks} for page in entry.pages)
         if entry.version == VERSION and not (ocr and lacks_ocr):
             return entry.pages
     pages = read_in_child(data, ocr, progress)
     # A full or read-only disk costs only a second reading.
     with suppress(OSError):
-        write_whole(path, _Entry(version=VERSION, pages=pages).model_dump_json())
+        write_whole(path, _Cached(version=VERSION, pages=pages).model_dump_json())
     return pages

@@ -4,13 +4,13 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from incubator.intake.decks.office import Element, attribute, find, find_all, is_set
-from incubator.intake.decks.page import Run, table_row
+from incubator.intake.decks.page import Span, table_row
 
 _LONGEST_DEFAULT_NAME = len("Category 10")
 _DAY_ZERO = date(1899, 12, 30)
 
 
-def chart_rows(chart: Element) -> list[Run]:
+def chart_rows(chart: Element) -> list[Span]:
     all_series = find_all(chart, ".//ser")
     has_key = any(find(chart, f".//{key}") is not None for key in ("legend", "dTable"))
     has_own_title = len(all_series) == 1 and find(chart, "chart/title//rich") is None
@@ -19,17 +19,17 @@ def chart_rows(chart: Element) -> list[Run]:
     axes = find_all(chart, ".//catAx") + find_all(chart, ".//dateAx")
     categories_shown = has_key or _any_set(chart, "showCatName") or any(map(_is_labelled, axes))
 
-    runs: list[Run] = []
+    spans: list[Span] = []
     above: list[str] = []
     for series in all_series:
         categories = _points(find(series, "cat")) or _points(find(series, "xVal"))
         if categories != above:
-            runs += table_row(_label(text, categories_shown) for text in ["", *categories])
+            spans += table_row(_label(text, categories_shown) for text in ["", *categories])
         above = categories
         name = _label(" ".join(v.text or "" for v in find_all(series, "tx//v")), names_shown)
         values = _points(find(series, "val")) or _points(find(series, "yVal"))
-        runs += table_row([name, *([Run(value, len(value) < 20)] for value in values)])
-    return runs
+        spans += table_row([name, *([Span(value, len(value) < 20)] for value in values)])
+    return spans
 
 
 def _any_set(chart: Element, name: str) -> bool:
@@ -40,9 +40,9 @@ def _is_labelled(axis: Element) -> bool:
     return not is_set(find(axis, "delete")) and attribute(find(axis, "tickLblPos")) != "none"
 
 
-def _label(text: str, shown: bool) -> list[Run]:
+def _label(text: str, shown: bool) -> list[Span]:
     """A "Series 1" that nobody renamed is left out without a word."""
-    return [Run(text, shown)] if shown or len(text) > _LONGEST_DEFAULT_NAME else []
+    return [Span(text, shown)] if shown or len(text) > _LONGEST_DEFAULT_NAME else []
 
 
 def _points(data: Element) -> list[str]:

@@ -9,12 +9,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from incubator.intake.decks.names import is_filler, name_words
-
-_LEGAL_FORMS = {"inc", "llc", "ltd", "limited", "corp", "co", "gmbh", "ag", "sas", "bv", "ab", "oy", "plc"}
+from incubator.intake.names import LEGAL_FORMS
 
 
 @dataclass(frozen=True)
-class Row:
+class CrmRow:
     name: str | None
     id: str | None = None
     """The user's own."""
@@ -30,7 +29,7 @@ class Joined:
     """For the user: which rows a deck might belong to, and how to settle it."""
 
 
-def join_decks(decks: Sequence[Path], rows: Sequence[Row]) -> Joined:
+def join_decks(decks: Sequence[Path], rows: Sequence[CrmRow]) -> Joined:
     """By a cell that names the file, else by an id or a name in the file's name. One deck to a row."""
     index, joined = _Index(rows), Joined()
     attached = {deck: index.attaching(deck) for deck in decks}
@@ -50,14 +49,14 @@ def join_decks(decks: Sequence[Path], rows: Sequence[Row]) -> Joined:
 
 
 class _Index:
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[CrmRow]) -> None:
         self.cells = [_plain(unquote("\n".join(row.attachments))) for row in rows]
         self.ids: dict[str, set[int]] = {}
         self.names: dict[str, set[int]] = {}
         self.first_words: dict[str, set[int]] = {}
         for place, row in enumerate(rows):
             words = name_words(row.name or "")
-            while len(words) > 1 and words[-1] in _LEGAL_FORMS:
+            while len(words) > 1 and re.fullmatch(LEGAL_FORMS, words[-1]):
                 words.pop()
             self.ids.setdefault(" ".join(name_words(row.id or "")), set()).add(place)
             self.names.setdefault("".join(words), set()).add(place)
@@ -76,7 +75,7 @@ class _Index:
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):
                 span, rest = words[start:end], words[:start] + words[end:]
-                is_all = all(is_filler(word) or word in _LEGAL_FORMS for word in rest)
+                is_all = all(is_filler(word) or re.fullmatch(LEGAL_FORMS, word) for word in rest)
                 is_telling = not all(map(is_filler, span))
                 # A bare number may be a year, a version or a place in a list.
                 is_number = "".join(span).isdigit() or not is_telling

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.intake.decks.page import FAINTEST, NEW_LINE, Remark, Run, count_seen
+from incubator.intake.decks.page import FAINTEST, NEW_LINE, Remark, Span, count_seen
 
 Pixels = NDArray[np.uint8]
 """Rows, columns, and blue, green and red."""
@@ -17,7 +17,7 @@ _ENOUGH_WORDS, _NEXT_TO_NO_WORDS = 25, 5
 _EDGES_OF_A_WORD = 10
 
 
-def read_pictures(text: list[Run], pictures: Iterable[Pixels], ocr: bool) -> tuple[list[Run], list[Remark]]:
+def read_pictures(text: list[Span], pictures: Iterable[Pixels], ocr: bool) -> tuple[list[Span], list[Remark]]:
     """What a page's pictures add to its text."""
     words = count_seen(text)
     written_on = list(filter(_may_hold_writing, pictures)) if words < _ENOUGH_WORDS else []
@@ -25,22 +25,25 @@ def read_pictures(text: list[Run], pictures: Iterable[Pixels], ocr: bool) -> tup
         return [], []
     if not ocr:
         return [], ["needs OCR" if words < _NEXT_TO_NO_WORDS else "OCR would add"]
-    runs = [run for picture in written_on for run in recognise(picture)]
-    return runs, ["read by OCR"] if count_seen(runs) else []
+    spans = [span for picture in written_on for span in recognise(picture)]
+    return spans, ["read by OCR"] if count_seen(spans) else []
 
 
-def recognise(picture: Pixels) -> list[Run]:
+def recognise(picture: Pixels) -> list[Span]:
     """From top to bottom. Text that stands side by side shares a line, so a table keeps its rows."""
     found = _engine()(picture)
-    runs: list[Run] = []
+    spans: list[Span] = []
     row_ends = -1
     for corners, text in zip(found.boxes, found.txts, strict=True) if found.txts else ():
         (left, top), (right, bottom) = corners.min(axis=0).astype(int), corners.max(axis=0).astype(int)
         # OCR can make out print that is too faint for a person.
         contrast = np.ptp(picture[top : bottom + 1, left : right + 1], axis=(0, 1)).max()
-        runs += [Run(" | ") if (top + bottom) / 2 < row_ends else NEW_LINE, Run(text, contrast >= FAINTEST)]
+        spans += [
+            Span(" | ") if (top + bottom) / 2 < row_ends else NEW_LINE,
+            Span(text, contrast >= FAINTEST),
+        ]
         row_ends = bottom
-    return runs
+    return spans
 
 
 def _may_hold_writing(picture: Pixels) -> bool:

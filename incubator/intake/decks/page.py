@@ -25,14 +25,14 @@ _UNDRAWN = re.compile(
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
-class Run(NamedTuple):
+class Span(NamedTuple):
     """A stretch of text that is all seen or all hidden."""
 
     text: str
     seen: bool = True
 
 
-NEW_LINE = Run("\n")
+NEW_LINE = Span("\n")
 
 
 class Page(Record):
@@ -44,30 +44,32 @@ class Page(Record):
     remarks: tuple[Remark, ...] = ()
 
 
-def page_from(runs: Iterable[Run], unit: Unit, number: int, of: int, remarks: Iterable[Remark] = ()) -> Page:
-    runs = list(runs)
-    text = "".join(run.text if run.seen else " " for run in runs)
+def page_from(
+    spans: Iterable[Span], unit: Unit, number: int, of: int, remarks: Iterable[Remark] = ()
+) -> Page:
+    spans = list(spans)
+    text = "".join(span.text if span.seen else " " for span in spans)
     # Spaces and a table's bars do not interrupt a hidden passage.
-    stretches = groupby(runs, key=lambda run: run.seen and bool(run.text.strip("| \r\n")))
-    passages = ["".join(run.text for run in stretch) for seen, stretch in stretches if not seen]
+    stretches = groupby(spans, key=lambda span: span.seen and bool(span.text.strip("| \r\n")))
+    passages = ["".join(span.text for span in stretch) for seen, stretch in stretches if not seen]
     passages += ["".join(chr(ord(tag) - 0xE0000) for tag in tags) for tags in _TAGS.findall(text)]
     seen_words = set(words_in(text))
     hidden = "\n".join(passage.strip("| \r\n") for passage in passages if _says_more(passage, seen_words))
     return Page(unit=unit, number=number, of=of, text=_tidy(text), hidden=_tidy(hidden), remarks=(*remarks,))
 
 
-def table_row(cells: Iterable[Iterable[Run]]) -> list[Run]:
+def table_row(cells: Iterable[Iterable[Span]]) -> list[Span]:
     """One line, with a bar between cells."""
-    runs = [Run(run.text.replace("\n", " "), run.seen) for cell in cells for run in (Run(" | "), *cell)]
-    return [*runs[1:], NEW_LINE]
+    spans = [Span(span.text.replace("\n", " "), span.seen) for cell in cells for span in (Span(" | "), *cell)]
+    return [*spans[1:], NEW_LINE]
 
 
 def words_in(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
 
 
-def count_seen(runs: Iterable[Run]) -> int:
-    return len(words_in("".join(run.text for run in runs if run.seen)))
+def count_seen(spans: Iterable[Span]) -> int:
+    return len(words_in("".join(span.text for span in spans if span.seen)))
 
 
 def _says_more(passage: str, seen_words: set[str]) -> bool:

@@ -13,7 +13,7 @@ import pypdfium2.raw as raw
 
 from incubator.intake.decks.limits import DAMAGED, LOCKED, Unreadable, check_pages
 from incubator.intake.decks.ocr import Pixels, read_pictures
-from incubator.intake.decks.page import FAINTEST, Page, Run, Unit, page_from
+from incubator.intake.decks.page import FAINTEST, Page, Span, Unit, page_from
 
 _SHORT_SIDE, _LONGEST_SIDE = 900, 4000
 # The square pixels that a letter takes up in 3-point type, on a sheet of A4 or a usual slide.
@@ -48,7 +48,7 @@ def read_pdf(data: bytes, ocr: bool) -> Iterator[Page]:
         page.close()
 
 
-def look_at(page: Any) -> tuple[list[Run], Pixels]:
+def look_at(page: Any) -> tuple[list[Span], Pixels]:
     """The page's words, and a picture of all that they leave unsaid."""
     text_page = page.get_textpage()
     count = text_page.count_chars()
@@ -69,7 +69,9 @@ def look_at(page: Any) -> tuple[list[Run], Pixels]:
         change = np.maximum(picture, background) - np.minimum(picture, background)
         for letter in layer:
             letter.inked = bool(change[letter.box].max(initial=0) >= FAINTEST)
-    return [_run([*word]) for _, word in groupby(letters, lambda letter: letter.text.isspace())], background
+    return [
+        _as_span([*word]) for _, word in groupby(letters, lambda letter: letter.text.isspace())
+    ], background
 
 
 def render(page: Any) -> Pixels:
@@ -119,11 +121,11 @@ def _layers(letters: list[_Letter], page: Pixels) -> list[list[_Letter]]:
     return [layer for layer in layers if layer]
 
 
-def _run(word: list[_Letter]) -> Run:
+def _as_span(word: list[_Letter]) -> Span:
     # PDFium gives a character beyond the basic plane as two halves.
     text = (
         "".join(letter.text for letter in word).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     )
     inked = sum(letter.inked for letter in word) >= len(word) / 2
     large_enough = sum(letter.area for letter in word) >= _SMALLEST_AREA * len(word)
-    return Run(text, text.isspace() or (inked and large_enough))
+    return Span(text, text.isspace() or (inked and large_enough))

@@ -12,7 +12,7 @@ from incubator.intake.decks.charts import chart_rows
 from incubator.intake.decks.limits import check_pages
 from incubator.intake.decks.ocr import Pixels, read_pictures
 from incubator.intake.decks.office import Element, Rgb, attribute, find, find_all, first, tag
-from incubator.intake.decks.page import NEW_LINE, SMALLEST_POINTS, Page, Run, page_from, table_row
+from incubator.intake.decks.page import NEW_LINE, SMALLEST_POINTS, Page, Span, page_from, table_row
 
 _LARGE_PICTURE = 0.1
 _PLAIN_TABLES = ("", "{2D5ABB26-0587-4C30-8999-92F81FD0307C}", "{5940675A-B579-460E-94D1-54222C63F5DA}")
@@ -28,7 +28,7 @@ def read_pptx(data: bytes, ocr: bool) -> Iterator[Page]:
             continue
         canvas = Canvas(slide, Box(0, 0, deck.slide_width or 12_192_000, deck.slide_height or 6_858_000))
         shapes = sorted(canvas.shapes, key=lambda shape: kind_of(shape.lineage[0]) != "title")
-        text = [run for shape in shapes for run in _shape_runs(shape, canvas)]
+        text = [span for shape in shapes for span in _shape_spans(shape, canvas)]
         pictured, remarks = read_pictures(text, _pictures(slide, canvas), ocr)
         notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if notes is not None and notes.text.strip():
@@ -42,37 +42,37 @@ def _pictures(slide: Any, canvas: Canvas) -> Iterator[Pixels]:
     return (office.pixels_of(image) for fill in fills if (image := office.picture(slide.part, fill)))
 
 
-def _shape_runs(shape: Shape, canvas: Canvas) -> list[Run]:
+def _shape_spans(shape: Shape, canvas: Canvas) -> list[Span]:
     element = shape.lineage[0]
     if tag(element) == "pic" or (tag(element) == "sp" and find(element, ".//t") is None):
         return []
     backdrops = canvas.backdrops(shape)
-    runs = _text(find(element, "txBody"), canvas, backdrops, shape.lineage)
+    spans = _text(find(element, "txBody"), canvas, backdrops, shape.lineage)
     # A table's style, a chart and a diagram paint backdrops of their own.
     is_plain = getattr(find(element, ".//tableStyleId"), "text", "") in _PLAIN_TABLES
     for row in find_all(element, ".//tr"):
         cells = find_all(row, "tc")
-        runs += table_row(_cell(cell, canvas, backdrops if is_plain else [None]) for cell in cells)
+        spans += table_row(_cell(cell, canvas, backdrops if is_plain else [None]) for cell in cells)
     chart = office.parse(office.linked(shape.part, find(element, ".//chart"), "id"))
     diagram = office.parse(office.linked(shape.part, find(element, ".//relIds"), "dm"))
     for body in find_all(chart, ".//title//rich") + find_all(diagram, "ptLst/pt/t"):
-        runs += _text(
+        spans += _text(
             body, canvas, [None] if chart is None or find(chart, "spPr") is not None else backdrops, []
         )
-    runs += chart_rows(chart)
+    spans += chart_rows(chart)
     in_view = canvas.in_view(shape)
-    return [Run(run.text, run.seen and in_view) for run in runs]
+    return [Span(span.text, span.seen and in_view) for span in spans]
 
 
-def _cell(cell: Element, canvas: Canvas, backdrops: list[Rgb | None]) -> list[Run]:
+def _cell(cell: Element, canvas: Canvas, backdrops: list[Rgb | None]) -> list[Span]:
     fill = office.paint(office.fill_of(find(cell, "tcPr")), canvas.palette)
-    runs = _text(find(cell, "txBody"), canvas, [fill.rgb] if fill.opacity else backdrops, [])
+    spans = _text(find(cell, "txBody"), canvas, [fill.rgb] if fill.opacity else backdrops, [])
     is_merged_over = office.is_set(cell, "hMerge") or office.is_set(cell, "vMerge")
-    return [Run(run.text, run.seen and not is_merged_over) for run in runs]
+    return [Span(span.text, span.seen and not is_merged_over) for span in spans]
 
 
-def _text(body: Element, canvas: Canvas, backdrops: list[Rgb | None], lineage: list[Element]) -> list[Run]:
-    runs = []
+def _text(body: Element, canvas: Canvas, backdrops: list[Rgb | None], lineage: list[Element]) -> list[Span]:
+    spans = []
     shrunk = office.share(find(body, "bodyPr/normAutofit"), "fontScale")
     for paragraph in find_all(body, "p"):
         inherited = _inherited(paragraph, canvas, lineage)
@@ -82,11 +82,11 @@ def _text(body: Element, canvas: Canvas, backdrops: list[Rgb | None], lineage: l
                 points = (
                     next((float(size) / 100 for s in styles if (size := attribute(s, "sz"))), 18) * shrunk
                 )
-                runs.append(Run(text, points >= SMALLEST_POINTS and _shows(styles, canvas, backdrops)))
+                spans.append(Span(text, points >= SMALLEST_POINTS and _shows(styles, canvas, backdrops)))
             elif tag(piece) == "br":
-                runs.append(NEW_LINE)
-        runs.append(NEW_LINE)
-    return runs
+                spans.append(NEW_LINE)
+        spans.append(NEW_LINE)
+    return spans
 
 
 def _inherited(paragraph: Element, canvas: Canvas, lineage: list[Element]) -> list[Element]:

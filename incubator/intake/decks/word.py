@@ -9,7 +9,7 @@ from docx import Document
 from incubator.intake.decks import office
 from incubator.intake.decks.ocr import read_pictures
 from incubator.intake.decks.office import Element, Paint, Rgb, attribute, find, find_all, first, tag
-from incubator.intake.decks.page import NEW_LINE, SMALLEST_POINTS, Page, Run, page_from, table_row
+from incubator.intake.decks.page import NEW_LINE, SMALLEST_POINTS, Page, Span, page_from, table_row
 
 # Tracked deletions, and a text box's second copy for older programs.
 _SKIPPED = ("del", "moveFrom", "Fallback", "pPr", "rPr")
@@ -30,7 +30,7 @@ def read_docx(data: bytes, ocr: bool) -> Iterator[Page]:
     margins = (r.target_part for r in document.part.rels.values() if r.reltype.endswith(_MARGINS))
     has_margins = any(find(office.parse(part.blob), ".//t") is not None for part in margins)
     for number, blocks in enumerate(sections, 1):
-        text = [run for block in blocks for run in reader.runs(block)]
+        text = [span for block in blocks for span in reader.spans(block)]
         fills = (fill for block in blocks for fill in find_all(block, ".//blipFill") if reader.is_shown(fill))
         pictures = (office.pixels_of(image) for f in fills if (image := office.picture(document.part, f)))
         pictured, remarks = read_pictures(text, pictures, ocr)
@@ -53,17 +53,17 @@ class _Reader:
     def is_heading(self, block: Element) -> bool:
         return any(find(style, "pPr/outlineLvl") is not None for style in self._paragraph_styles(block))
 
-    def runs(self, element: Element) -> Iterator[Run]:
+    def spans(self, element: Element) -> Iterator[Span]:
         kind = tag(element)
         if kind == "t":
-            yield Run(element.text or "", self.is_shown(element) and self._is_legible(element))
+            yield Span(element.text or "", self.is_shown(element) and self._is_legible(element))
         elif kind in _SIGNS:
-            yield Run(_SIGNS[kind])
+            yield Span(_SIGNS[kind])
         elif kind == "tr":
-            yield from table_row(self.runs(cell) for cell in element if tag(cell) in ("tc", "sdt"))
+            yield from table_row(self.spans(cell) for cell in element if tag(cell) in ("tc", "sdt"))
         elif kind not in _SKIPPED:
             for child in element:
-                yield from self.runs(child)
+                yield from self.spans(child)
             if kind == "p":
                 yield NEW_LINE
 

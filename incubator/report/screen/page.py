@@ -5,7 +5,6 @@ import hashlib
 from collections import defaultdict
 
 from incubator.report import run_facts
-from incubator.report.notices import routine_notes_on_deals
 from incubator.report.outline import Figure, Point, labelled
 from incubator.report.pages import render, render_result
 from incubator.report.screen import news, opinions
@@ -46,7 +45,7 @@ def report_page(view: ScreenView) -> str:
         opinions=opinions,
         facts=run_facts,
         choices=_choices(record.manifest.settings),
-        reading=list(map(Point, routine_notes_on_deals(record.manifest))),
+        reading=list(map(Point, record.manifest.routine_notes)),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

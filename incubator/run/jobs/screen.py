@@ -36,6 +36,7 @@ class Inputs:
     reused: list[Paid] = field(default_factory=list)
     previous_run_id: str | None = None
     notes: list[str] = field(default_factory=list)
+    routine_notes: list[str] = field(default_factory=list)
 
 
 class ScreenJob(Job[ScreenState, ScreenState]):
@@ -51,7 +52,7 @@ class ScreenJob(Job[ScreenState, ScreenState]):
         self.state = self._with_saved_work(setup.resume_dir)
 
     def read(self, notify: Callable[[str], None]) -> Inputs:
-        from incubator.intake.deals import read_deals
+        from incubator.deals.reading import read_deals
 
         setup, options = self.setup, self.setup.options
         assert isinstance(options, ScreenOptions)
@@ -72,7 +73,7 @@ class ScreenJob(Job[ScreenState, ScreenState]):
             + (f" {len(reused):,} earlier answers are reused." if reused else "")
         )
         previous = max((deal.run_id for deal in seen.values()), default=None)
-        return Inputs(listings, reused, previous, [*flow.notes, *notes])
+        return Inputs(listings, reused, previous, [*flow.notes, *notes], flow.routine_notes)
 
     def planned(self, *, high: bool) -> Iterable[Planned]:
         return planned_calls(self.state, high=high)
@@ -84,6 +85,7 @@ class ScreenJob(Job[ScreenState, ScreenState]):
             run.choose("screen", {"previous_run_id": self.inputs.previous_run_id, "fresh": self._is_fresh})
             for note in self.inputs.notes:
                 run.caveat(note)
+            run.manifest = run.manifest.model_copy(update={"routine_notes": self.inputs.routine_notes})
 
     def rows(self, run: Run) -> list[str]:
         return ROWS if self.state.funnel.places else ROWS[:2]

@@ -101,6 +101,13 @@ def test_rows_without_a_description_are_named(read):
     assert sheet.notes == ["Skipped rows 3 and 5: no description."]
 
 
+def test_a_note_is_routine_unless_something_was_lost_or_guessed(read):
+    sheet = read(f"Inbound\nName,Pitch,Email\nAcme,{A},a@example.com\nAcme,{B},\nBlank,,\nTotal,3,")
+    (lost,) = set(sheet.notes) - set(sheet.routine_notes)
+    assert "row 5" in lost
+    assert len(sheet.routine_notes) == 4  # The title, the total, the withheld column and the repeated name.
+
+
 def test_a_company_called_count_is_no_totals_row(read):
     sheet = read("Name,Pitch\nCount,3D printing for dentists\nTotal,1 company")
     assert pairs(sheet) == [("Count", "3D printing for dentists")]

@@ -130,7 +130,7 @@ def test_every_deal_shows_why(record):
 
 def test_only_a_note_of_something_lost_is_a_warning(tmp_path):
     lost, routine = "crm.csv: Skipped row 9: no description.", "crm.csv: Withheld as contact details: Email."
-    page = written(build_screen(tmp_path, deals=3, warnings=[routine, lost]))
+    page = written(build_screen(tmp_path, deals=3, warnings=[routine, lost], routine_notes=[routine]))
     top, _, rest = page.partition('<section id="deals">')
     assert (lost in top, routine in top, routine in rest) == (True, False, True)
 

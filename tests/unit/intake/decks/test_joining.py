@@ -2,17 +2,17 @@ from pathlib import Path
 
 import pytest
 
-from incubator.intake.decks import Row, join_decks
+from incubator.intake.decks import CrmRow, join_decks
 from incubator.intake.decks.names import company_name
 
 ROWS = [
-    Row("Hemlark, Inc.", "D-101"),
-    Row("Gull Watch", "D-1011", ["birds (2).pdf (https://files.example.com/x), terms.docx"]),
-    Row("Café Brine", "3", ["https://files.example.com/u/Salt%20story.pdf?key=1"]),
-    Row("Seed Tally Labs", "4417", ["deck.pdf"]),
-    Row("Twin", "5", ["deck.pdf"]),
-    Row("Twin", "6"),
-    Row(None),
+    CrmRow("Hemlark, Inc.", "D-101"),
+    CrmRow("Gull Watch", "D-1011", ["birds (2).pdf (https://files.example.com/x), terms.docx"]),
+    CrmRow("Café Brine", "3", ["https://files.example.com/u/Salt%20story.pdf?key=1"]),
+    CrmRow("Seed Tally Labs", "4417", ["deck.pdf"]),
+    CrmRow("Twin", "5", ["deck.pdf"]),
+    CrmRow("Twin", "6"),
+    CrmRow(None),
 ]
 
 

@@ -12,26 +12,15 @@ from incubator.deals.identity import material_of, new_deal, told_apart
 from incubator.deals.planted import without_planted
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
-from incubator.intake.decks import Row, decks_in, files_in, fit, is_deck, join_decks, read_deck
-from incubator.intake.sheet import Entry, Sheet
+from incubator.intake.decks import CrmRow, decks_in, files_in, fit, is_deck, join_decks, read_deck
+from incubator.intake.sheet import Sheet, SheetEntry
 from incubator.schemas.deals import Deal
 from incubator.schemas.decks import Deck
 from incubator.schemas.ideas import Detail
 
 MAX_FILES = 5_000
-_LIST_SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".md",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".ods",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-)
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".ndjson", *_WORKBOOK_SUFFIXES)
 _DECKS_AT_ONCE = 4
 
 
@@ -42,6 +31,11 @@ class DealFlow:
     sheets: dict[Path, Sheet]
     decks: dict[Path, Deck]
     notes: list[str]
+
+    @property
+    def routine_notes(self) -> list[str]:
+        """Those of the notes that tell of nothing lost or guessed."""
+        return [f"{path.name}: {note}" for path, sheet in self.sheets.items() for note in sheet.routine_notes]
 
 
 def read_deals(
@@ -56,7 +50,9 @@ def read_deals(
         for path, sheet in sheets.items()
         for entry in sheet.entries
     ]
-    joined = join_decks(deck_paths, [Row(e.source.name, e.source.source_id, e.attachments) for e, _ in rows])
+    joined = join_decks(
+        deck_paths, [CrmRow(e.source.name, e.source.source_id, e.attachments) for e, _ in rows]
+    )
     notes += joined.doubts.values()
     decks = _read_decks(deck_paths, notify)
     deck_of = {row: decks[path] for path, row in joined.row_of.items()}
@@ -123,7 +119,7 @@ def _read_decks(paths: Sequence[Path], notify: Callable[[str], None]) -> dict[Pa
         readers.shutdown(cancel_futures=True)
 
 
-def _of_row(entry: Entry, origin: str, deck: Deck | None) -> Deal:
+def _of_row(entry: SheetEntry, origin: str, deck: Deck | None) -> Deal:
     """A row is judged on whatever can be read of it and its deck."""
     row, material = entry.source, material_of(entry.source)
     if not deck:
