@@ -11,7 +11,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from incubator.ledger import Ledger
-from incubator.ledger.address import VARIABLE
+from incubator.ledger.database import VARIABLE
 from incubator.ledger.history import search_ideas
 from incubator.report.index import write_index
 from tests.support import postgres

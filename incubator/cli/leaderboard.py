@@ -9,7 +9,7 @@ from incubator.cli.history import AsJson, Out, Simulated, ledger_with_runs, prin
 from incubator.report.text import counted, money, plain
 
 if TYPE_CHECKING:
-    from incubator.ledger.leaderboard import Estimate, ModelEntry
+    from incubator.ledger.leaderboard import Average, ModelEntry
 
 
 def leaderboard(out: Out = Path("out"), as_json: AsJson = False, simulated: Simulated = False) -> None:
@@ -47,7 +47,7 @@ def _row(entry: "ModelEntry") -> list[str]:
     ]
 
 
-def _estimate(estimate: "Estimate") -> str:
+def _estimate(estimate: "Average") -> str:
     if estimate.mean is None:
         return "-"
     lines = [f"{estimate.mean:+z.2f}, {counted(estimate.runs, 'run')}"]

@@ -1,4 +1,4 @@
-"""What runs leave for later ones: ideas, scores and spend, in SQLite or PostgreSQL."""
+"""What runs leave for later ones: ideas, deals, answers and spend, in SQLite or PostgreSQL."""
 
 from incubator.ledger.ledger import Ledger
 from incubator.ledger.spend import Claim

@@ -1,25 +1,57 @@
-"""Transactions on SQLite or PostgreSQL, with every failure turned into a LedgerError."""
+"""The ledger's address, and transactions on SQLite or PostgreSQL, whose every failure is a LedgerError."""
 
+import os
+import re
 import shlex
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from urllib.parse import unquote
 
 from pydantic import ValidationError
-from sqlalchemy import URL, Connection, NullPool, create_engine
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy import URL, Connection, NullPool, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from incubator.errors import LedgerError
 from incubator.ledger import migrations
-from incubator.ledger.address import VARIABLE, without_password
 
 FILE_NAME = "ledger.db"
+VARIABLE = "INCUBATOR_LEDGER_URL"
 LOCK_WAIT_SECONDS = 60
 _WRITE_LOCK = int.from_bytes(b"incubate")
 # SQLITE_ERROR is how a missing table or column is reported.
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+_ADDRESS = re.compile(r"postgres(?:ql)?(?:\+\w+)?://(?:(?P<login>.*)@)?(?P<place>[^@]*)", re.IGNORECASE)
+_MALFORMED = (
+    f"{VARIABLE} is not a PostgreSQL address. Write it as postgresql://USER:PASSWORD@HOST:5432/DATABASE, "
+    "with any @ or ? in a value as %40 or %3F, or unset it to keep the ledger in the output folder."
+)
+# Without these, a server that has gone silent would hold a run up for hours.
+_TIMEOUTS = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "60000"}
+
+
+def postgres_address() -> URL | None:
+    """The URL in the environment, or None for SQLite. No message quotes it, because it holds a password."""
+    text = os.environ.get(VARIABLE, "").strip()
+    if not text:
+        return None
+    # The login ends at the last @, so a password typed with @, / or # is not mistaken for a host.
+    parts = _ADDRESS.fullmatch(text)
+    if parts is None or re.search(r"\?\w+=", parts["login"] or ""):
+        raise LedgerError(_MALFORMED)
+    try:
+        url = make_url(f"postgresql+psycopg://{parts['place']}")
+    except (ArgumentError, ValueError):
+        raise LedgerError(_MALFORMED) from None
+    user, _, password = (parts["login"] or "").partition(":")
+    query = _TIMEOUTS | {name: values[-1] for name, values in url.normalized_query.items()}
+    if "ssl" in query:
+        # asyncpg's name for it, as found in a Prefect server's URL.
+        query["sslmode"] = query.pop("ssl")
+    password = query.pop("password", unquote(password))
+    return url.set(username=unquote(user) or None, password=password or None, query=query)
 
 
 class DamagedLedger(LedgerError):
@@ -46,7 +78,7 @@ class Database:
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Connection]:
-        """One writer at a time, across threads, processes and machines."""
+        """A transaction. There is one writer at a time, across threads, processes and machines."""
         try:
             with self._writer if write else nullcontext(), self._engine.begin() as connection:
                 if self.file:
@@ -60,7 +92,7 @@ class Database:
                     )
                 yield connection
         except (SQLAlchemyError, UnicodeError, ValidationError) as error:
-            raise self._explained(getattr(error, "orig", None) or error) from None
+            raise self._explain(getattr(error, "orig", None) or error) from None
 
     def is_blank(self) -> bool:
         """True for a SQLite file that is gone, or that another process has only just begun."""
@@ -74,7 +106,7 @@ class Database:
             try:
                 self.file.parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
-                raise self._explained(error) from None
+                raise self._explain(error) from None
         with self.transaction() as connection:
             if self._known_revision(connection) == migrations.REVISIONS[-1]:
                 return
@@ -92,8 +124,11 @@ class Database:
             )
         return stored
 
-    def _explained(self, error: BaseException) -> LedgerError:
-        cause = without_password(str(error), self._engine.url).strip().partition("\n")[0]
+    def _explain(self, error: BaseException) -> LedgerError:
+        message, url = str(error), self._engine.url
+        for secret in filter(None, (url.password, *url.normalized_query.get("sslpassword", ()))):
+            message = message.replace(secret, "***")
+        cause = message.strip().partition("\n")[0]
         if self.file is None:
             return LedgerError(
                 f"The PostgreSQL ledger cannot be used ({cause}). Check that the server is up, and that "

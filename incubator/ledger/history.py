@@ -41,7 +41,7 @@ class RunEntry(Record):
     """The folder's name within the output folder."""
     simulated: bool
     status: str
-    """That of `run.json`, or "killed" for a running one that no process works on."""
+    """The status in `run.json`, or "killed" for a running one that no process works on."""
     stop_reason: str | None
     started_at: datetime
     finished_at: datetime | None
@@ -70,25 +70,25 @@ class IdeaEntry(Record):
     title: str
     summary: str
     score: float | None
-    """From stage 1's feedback."""
+    """The advisors' score, from stage 1's feedback."""
     set_aside: bool
     repeats_run_id: str | None
     repeats_idea_id: str | None
     venture_title: str | None
     venture_rank: int | None
     venture_score: float | None
-    """From the investors."""
+    """The investors' score of the venture that was built on it."""
 
 
 def count_runs(ledger: Ledger, *, simulated: bool) -> int:
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         return connection.execute(
             select(func.count()).where(runs.c.simulated == simulated, _LISTED)
         ).scalar_one()
 
 
 def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> list[RunEntry]:
-    """Newest first."""
+    """The runs and screens, newest first."""
     its_ideas = select(func.count()).where(ideas.c.run_id == runs.c.run_id)
     its_deals = select(func.count()).where(deals.c.run_id == runs.c.run_id)
     its_spend = select(func.coalesce(func.sum(spend.c.spent), 0)).where(spend.c.run_id == runs.c.run_id)
@@ -106,7 +106,7 @@ def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> l
         .limit(limit)
     )
     winners = defaultdict(list)
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         for row in connection.execute(select(ventures).where(ventures.c.rank == 1).order_by(ventures.c.name)):
             winners[row.run_id].append(VentureEntry(**row._asdict()))
         found = connection.execute(query).mappings().all()
@@ -117,7 +117,7 @@ def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> l
 
 
 def _status(ledger: Ledger, folder: str, stored: str) -> str:
-    """Never written back: only a machine that sees the folder can tell, and a resume changes it."""
+    """A run's status as shown. It is never written back: only a machine that sees the folder can tell."""
     return "killed" if stored == "running" and was_killed(ledger.out / folder) else stored
 
 
@@ -149,7 +149,7 @@ def search_ideas(
         .order_by(runs.c.started_at.desc(), runs.c.run_id.desc(), ideas.c.position)
         .limit(limit)
     )
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         total = connection.execute(select(func.count()).select_from(in_runs).where(*wanted)).scalar_one()
         rows = connection.execute(found).mappings().all()
     statuses = {run: _status(ledger, *run) for run in {(row.folder, row.run_status) for row in rows}}
@@ -168,7 +168,7 @@ def best_ventures(ledger: Ledger, *, simulated: bool, limit: int) -> list[Ventur
         .order_by(runs.c.started_at.desc(), ventures.c.run_id.desc(), ventures.c.name)
     )
     latest_run: dict[str, str] = {}
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         current = [
             row
             for row in connection.execute(query)
@@ -185,5 +185,5 @@ def spend_by_month(ledger: Ledger, *, simulated: bool) -> dict[str, float]:
         .group_by(spend.c.month)
         .order_by(spend.c.month.desc())
     )
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         return dict(connection.execute(query).all())

@@ -18,7 +18,7 @@ _T = {1: 6.314, 2: 2.920, 3: 2.353, 4: 2.132, 5: 2.015, 6: 1.943, 8: 1.860, 12: 
 _WIDEST = 9.0
 
 
-class Estimate(Record):
+class Average(Record):
     """A mean over runs, in points of the 1 to 10 scale. One run gives no interval."""
 
     runs: int
@@ -34,16 +34,16 @@ class ModelEntry(Record):
     provider: str
     model: str
     runs: int
-    founder: Estimate
+    founder: Average
     """How far its ventures scored above the mean of their own run's founders."""
-    leniency: Estimate
+    leniency: Average
     """How far above its panel it scored the same work."""
     calls: int
     failed_attempts: int
     failure_rate: float | None
     seconds_per_call: float | None
     cost_usd: float | None
-    """None if its price was unknown in any run."""
+    """The total cost, or None if its price was unknown in any run."""
     cost_per_run_usd: float | None
     unconfirmed_usd: float
 
@@ -52,19 +52,19 @@ class Leaderboard(Record):
     runs: int
     interval_level: float = INTERVAL_LEVEL
     models: list[ModelEntry]
-    """Best founder first, and those with enough runs before those with too few."""
+    """The models, best founder first. Those with too few runs come last."""
     notes: list[str]
 
 
-def estimate(values: Sequence[float]) -> Estimate:
-    """Runs are the unit: the scores within one share their judges, so they are not independent."""
+def average(values: Sequence[float]) -> Average:
+    """The mean of one value per run: the scores within a run share judges, so are not independent."""
     count = len(values)
     if count < 2:
-        return Estimate(runs=count, mean=values[0] if values else None)
+        return Average(runs=count, mean=values[0] if values else None)
     mean = fmean(values)
     reach = _T[max(freedom for freedom in _T if freedom < count)] * stdev(values) / math.sqrt(count)
     low, high = max(mean - reach, -_WIDEST), min(mean + reach, _WIDEST)
-    return Estimate(runs=count, mean=mean, low=low, high=high, too_few_runs=count < ENOUGH_RUNS)
+    return Average(runs=count, mean=mean, low=low, high=high, too_few_runs=count < ENOUGH_RUNS)
 
 
 def build_leaderboard(ledger: Ledger, *, simulated: bool) -> Leaderboard:
@@ -81,7 +81,7 @@ def build_leaderboard(ledger: Ledger, *, simulated: bool) -> Leaderboard:
         .group_by(ventures.c.run_id, ventures.c.founder)
     )
     by_run: dict[str, dict[str, float]] = defaultdict(dict)
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         seated = connection.execute(seats).mappings().all()
         for run_id, founder, score in connection.execute(founder_scores):
             by_run[run_id][founder] = score
@@ -95,7 +95,7 @@ def build_leaderboard(ledger: Ledger, *, simulated: bool) -> Leaderboard:
     by_model = defaultdict(list)
     for seat in seated:
         by_model[seat.provider, seat.model].append(seat)
-    models = sorted((_entry(by_model[key], leads) for key in sorted(by_model)), key=_standing)
+    models = sorted((_entry(by_model[key], leads) for key in sorted(by_model)), key=_best_founder_first)
     compared = [seat for seat in seated if (seat.run_id, seat.provider) in leads]
     notes = _notes(
         models,
@@ -107,7 +107,7 @@ def build_leaderboard(ledger: Ledger, *, simulated: bool) -> Leaderboard:
     return Leaderboard(runs=len({seat.run_id for seat in seated}), models=models, notes=notes)
 
 
-def _standing(entry: ModelEntry) -> tuple[bool, float]:
+def _best_founder_first(entry: ModelEntry) -> tuple[bool, float]:
     return entry.founder.too_few_runs, math.inf if entry.founder.mean is None else -entry.founder.mean
 
 
@@ -122,8 +122,8 @@ def _entry(seats: list[RowMapping], leads: Mapping[tuple[str, str], float]) -> M
         provider=provider,
         model=seats[0].model,
         runs=len(used),
-        founder=estimate([leads[s.run_id, provider] for s in seats if (s.run_id, provider) in leads]),
-        leniency=estimate([seat.leniency for seat in seats if seat.leniency is not None]),
+        founder=average([leads[s.run_id, provider] for s in seats if (s.run_id, provider) in leads]),
+        leniency=average([seat.leniency for seat in seats if seat.leniency is not None]),
         calls=calls,
         failed_attempts=failed,
         failure_rate=failed / (calls + failed) if used else None,
@@ -143,10 +143,10 @@ def _notes(
         "Runs whose panel was too thin to tell a good founder from a lenient judge": unadjusted,
         "Partial, failed or unfinished runs, counted as far as they got": unfinished,
     }
-    return [_verdict(models), *(f"{caution}: {count}." for caution, count in cautions.items() if count)]
+    return [_leader_note(models), *(f"{caution}: {count}." for caution, count in cautions.items() if count)]
 
 
-def _verdict(models: list[ModelEntry]) -> str:
+def _leader_note(models: list[ModelEntry]) -> str:
     known = [entry for entry in models if not entry.founder.too_few_runs]
     if len(known) < 2:
         return f"Too few runs to tell the founders apart: each needs {ENOUGH_RUNS} beside another founder."

@@ -1,8 +1,8 @@
-"""The ledger as a run uses it."""
+"""Opens the ledger, and keeps it in step with the run folders."""
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -10,8 +10,7 @@ from sqlalchemy import Connection, select
 
 from incubator.errors import ConfigError
 from incubator.ledger import spend
-from incubator.ledger.address import postgres_address
-from incubator.ledger.database import FILE_NAME, Database
+from incubator.ledger.database import FILE_NAME, Database, postgres_address
 from incubator.ledger.recovery import replace_if_damaged
 from incubator.ledger.rows import fingerprint, rows_of, storable
 from incubator.ledger.spend import Claim
@@ -24,7 +23,7 @@ from incubator.store.reading import read_manifest, read_run, run_folders
 
 
 class Ledger:
-    """Safe to share between threads. Every failure is a LedgerError."""
+    """An open ledger, which threads may share. Every failure is a LedgerError."""
 
     def __init__(self, database: Database, out: Path) -> None:
         self.out = out
@@ -55,17 +54,13 @@ class Ledger:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def reading(self) -> AbstractContextManager[Connection]:
-        """A connection for this package's queries."""
-        return self._transaction()
-
     def record(self, run: FolderRecord) -> None:
         """Stores the run as it now stands, in place of what the ledger held of it."""
         self._store(run, fingerprint(run.folder))
 
     def sync(self, out: Path) -> list[str]:
-        """Takes in the run folders that are new or have changed. Returns what it had to skip."""
-        return self._take_in(out, everything=False)
+        """Stores the run folders that are new or have changed. Returns what it had to skip."""
+        return self._read_folders(out, everything=False)
 
     @classmethod
     def rebuild(cls, out: Path) -> list[str]:
@@ -73,17 +68,14 @@ class Ledger:
         shared = postgres_address() is not None
         aside = None if shared else replace_if_damaged(out.absolute() / FILE_NAME)
         with cls.open(out) as ledger:
-            problems = ledger._take_in(out, everything=True)
+            problems = ledger._read_folders(out, everything=True)
             if not shared:
                 # In a shared database, a run with no folder here may belong to another output folder.
                 ledger._forget_deleted(out)
         return [f"The ledger was damaged. The old file is kept as {aside}.", *problems] if aside else problems
 
     def past_ideas(self, *, simulated: bool, excluding_run: str) -> list[PastIdea]:
-        """Generated ideas only, as they go into prompts and a user's own rows are confidential.
-
-        Oldest first, without the repeats that were set aside.
-        """
+        """Earlier runs' ideas, oldest first, without repeats. A user's own are confidential, and left out."""
         query = (
             select(ideas.c.run_id, ideas.c.idea_id, ideas.c.title, ideas.c.summary)
             .join(runs, runs.c.run_id == ideas.c.run_id)
@@ -91,12 +83,8 @@ class Ledger:
             .where(runs.c.kind == "run", ~runs.c.own_ideas, ~ideas.c.set_aside)
             .order_by(runs.c.started_at, runs.c.run_id, ideas.c.position)
         )
-        with self._transaction() as connection:
-            found = connection.execute(query).all()
-        return [
-            PastIdea(run_id=run_id, idea_id=idea_id, title=title, summary=summary)
-            for run_id, idea_id, title, summary in found
-        ]
+        with self.transaction() as connection:
+            return [PastIdea(**row) for row in connection.execute(query).mappings()]
 
     def claim(self, run_id: str, month: str, *, spent: float, held: float, ceiling: float | None) -> Claim:
         """Sets the run's figures for a UTC month if they fit under the ceiling beside all other runs'.
@@ -104,20 +92,20 @@ class Ledger:
         No ceiling, or no rise in the total, is always granted. A refusal changes nothing.
         A run recorded as simulated competes only with other simulated runs.
         """
-        with self._transaction(write=True) as connection:
+        with self.transaction(write=True) as connection:
             return spend.claim(connection, run_id, month, spent=spent, held=held, ceiling=ceiling)
 
     def month_spend(
         self, month: str, excluding_run: str | None = None, *, simulated: bool | None = None
     ) -> float:
         """USD spent or held. By default it counts runs of `excluding_run`'s kind, or else real ones."""
-        with self._transaction() as connection:
+        with self.transaction() as connection:
             if simulated is None:
                 simulated = spend.is_simulated(connection, excluding_run)
-            return spend.month_total(connection, month, simulated=simulated, excluding_run=excluding_run)
+            return spend.of_other_runs(connection, month, simulated, excluding_run)[0]
 
     @contextmanager
-    def _transaction(self, *, write: bool = False) -> Iterator[Connection]:
+    def transaction(self, *, write: bool = False) -> Iterator[Connection]:
         if self._database.file and self._database.is_blank():
             # Deleted under a run, whose ceiling must still count the other runs.
             self._database.migrate()
@@ -127,7 +115,7 @@ class Ledger:
 
     def _store(self, run: FolderRecord, folder_fingerprint: str, as_of: float = math.inf) -> None:
         rows = rows_of(run, folder_fingerprint)
-        with self._transaction(write=True) as connection:
+        with self.transaction(write=True) as connection:
             stored = connection.scalar(select(runs.c.fingerprint).where(runs.c.run_id == run.manifest.run_id))
             if stored != folder_fingerprint and stored == fingerprint(run.folder):
                 return  # The run moved on and recorded itself while its folder was being read.
@@ -137,12 +125,12 @@ class Ledger:
                     connection.execute(table.insert(), rows[table])
             spend.record(connection, run.manifest, as_of=as_of)
 
-    def _take_in(self, out: Path, *, everything: bool) -> list[str]:
-        with self._transaction() as connection:
-            held = connection.execute(select(runs.c.run_id, runs.c.folder, runs.c.fingerprint)).all()
-        current = set() if everything else {(row.folder, row.fingerprint) for row in held}
+    def _read_folders(self, out: Path, *, everything: bool) -> list[str]:
+        with self.transaction() as connection:
+            stored = connection.execute(select(runs.c.run_id, runs.c.folder, runs.c.fingerprint)).all()
+        current = set() if everything else {(row.folder, row.fingerprint) for row in stored}
         folders = {storable(folder.name): folder for folder in run_folders(out)}
-        homes = {row.run_id: row.folder for row in held if row.folder in folders}
+        first_folders = {row.run_id: row.folder for row in stored if row.folder in folders}
         problems = []
         for name, folder in folders.items():
             # Taken before reading, so that a run which moves on meanwhile is read again next time.
@@ -152,8 +140,8 @@ class Ledger:
             try:
                 written_at = (folder / layout.MANIFEST).stat().st_mtime
                 manifest = read_manifest(folder)
-                if (home := homes.setdefault(manifest.run_id, name)) != name:
-                    raise ConfigError(f"it is a copy of {home}. Keep only one of them in {out}.")
+                if (first := first_folders.setdefault(manifest.run_id, name)) != name:
+                    raise ConfigError(f"it is a copy of {first}. Keep only one of them in {out}.")
                 self._read_and_store(folder, manifest, seen, written_at)
             except (ConfigError, OSError) as error:
                 problems.append(f"Skipped {name}: {error}")
@@ -165,25 +153,25 @@ class Ledger:
             self._store(read_run(folder), seen, as_of=written_at)
         except ConfigError:
             # Its records are lost, but the money is still spent.
-            with self._transaction(write=True) as connection:
+            with self.transaction(write=True) as connection:
                 spend.record(connection, manifest, as_of=written_at)
             raise
 
     def _count_unfinished(self, folders: Mapping[str, Path]) -> None:
         """A run that is killed never brings its `run.json` up to date. Its journal has every call."""
         query = select(runs.c.run_id, runs.c.folder).where(runs.c.status == "running")
-        with self._transaction() as connection:
+        with self.transaction() as connection:
             if not any(row.folder in folders for row in connection.execute(query).all()):
                 return
         # Read under the lock, so that a run which ends meanwhile has the last word.
-        with self._transaction(write=True) as connection:
+        with self.transaction(write=True) as connection:
             for run_id, name in connection.execute(query).all():
                 if name in folders:
                     with suppress(ConfigError):
                         spend.catch_up(connection, run_id, Journal(folders[name] / layout.SPEND).read())
 
     def _forget_deleted(self, out: Path) -> None:
-        with self._transaction(write=True) as connection:
+        with self.transaction(write=True) as connection:
             present = {storable(folder.name) for folder in out.glob("run_*")}
             for run_id, folder in connection.execute(select(runs.c.run_id, runs.c.folder)).all():
                 if folder not in present:

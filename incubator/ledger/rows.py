@@ -37,15 +37,15 @@ _WATCHED = (
 
 
 def fingerprint(folder: Path) -> str:
-    """Changes when a run has moved on, and costs no reading."""
-    marks = [_ROWS_VERSION]
+    """The sizes and times of a run's files, which tell that it has changed without reading it."""
+    stamps = [_ROWS_VERSION]
     for name in _WATCHED:
         try:
             file = (folder / name).stat()
-            marks.append(f"{file.st_size}@{file.st_mtime_ns}")
+            stamps.append(f"{file.st_size}@{file.st_mtime_ns}")
         except OSError:
-            marks.append("-")
-    return " ".join(marks)
+            stamps.append("-")
+    return " ".join(stamps)
 
 
 def storable(text: str) -> str:
@@ -63,10 +63,9 @@ def rows_of(record: FolderRecord, folder_fingerprint: str) -> dict[Table, list[R
         record if isinstance(record, RunRecord) else RunRecord(folder=record.folder, manifest=record.manifest)
     )
     is_screen = run.manifest.settings.kind == "screen"
-    drafts = {
+    by_table = {
         tables.runs: [_run(run) | {"fingerprint": folder_fingerprint}],
         tables.ideas: [row | {"position": n} for n, row in enumerate(_ideas(run))],
-        tables.scores: [row | {"position": n} for n, row in enumerate(_scores(run))],
         tables.ventures: list(_ventures(run)),
         tables.providers: list(_providers(run)),
         tables.deals: list(_deals(run.folder)) if is_screen else [],
@@ -74,7 +73,7 @@ def rows_of(record: FolderRecord, folder_fingerprint: str) -> dict[Table, list[R
     }
     return {
         table: [_storable_row(row | {"run_id": run.manifest.run_id}) for row in rows]
-        for table, rows in drafts.items()
+        for table, rows in by_table.items()
     }
 
 
@@ -126,21 +125,6 @@ def _ideas(run: RunRecord) -> Iterator[Row]:
         }
 
 
-def _scores(run: RunRecord) -> Iterator[Row]:
-    def row(step: str, idea_id: str, judge: str, score: float, number: int | None = None) -> Row:
-        return {"step": step, "idea_id": idea_id, "judge": judge, "score": score, "round": number}
-
-    for feedback in run.feedback:
-        yield row("feedback", feedback.idea_id, feedback.reviewer_provider, feedback.score)
-    for venture in run.ventures:
-        for review in (review for held in venture.rounds for review in held.reviews):
-            yield row(
-                "review", review.idea_id, review.reviewer_provider, review.readiness_score, review.round
-            )
-        for decision in venture.decisions:
-            yield row("decision", decision.idea_id, decision.investor_provider, decision.conviction_score)
-
-
 def _ventures(run: RunRecord) -> Iterator[Row]:
     standings = {standing.idea_id: standing for standing in run.rankings.portfolio.standings}
     for venture in run.ventures:
@@ -159,16 +143,14 @@ def _ventures(run: RunRecord) -> Iterator[Row]:
 
 
 def _providers(run: RunRecord) -> Iterator[Row]:
-    seated = {seat.name: ProviderSpend(model=seat.model) for seat in run.manifest.settings.providers}
     leniencies = [*run.rankings.screen.leniency, *run.rankings.portfolio.leniency]
-    for name in seated:
-        used = run.manifest.providers.get(name, seated[name])
-        own = [leniency for leniency in leniencies if leniency.judge == name and leniency.opinions]
+    for seat in run.manifest.settings.providers:
+        used = run.manifest.providers.get(seat.name, ProviderSpend(model=seat.model))
+        own = [leniency for leniency in leniencies if leniency.judge == seat.name and leniency.opinions]
         weights = [leniency.opinions for leniency in own]
         yield used.model_dump(exclude={"tokens"}) | {
-            "provider": name,
+            "provider": seat.name,
             "leniency": fmean([leniency.points for leniency in own], weights) if own else None,
-            "opinions": sum(weights),
         }
 
 

@@ -27,7 +27,7 @@ class SeenDeal(Record):
 
 
 def last_seen(ledger: Ledger, deal_ids: Sequence[str], *, simulated: bool) -> dict[str, SeenDeal]:
-    """Each as the latest screen that reached it left it."""
+    """These deals by id, each as it stood in the latest screen that reached it."""
     return {
         deal.deal_id: deal
         for some in _in_parts(deal_ids)
@@ -38,7 +38,7 @@ def last_seen(ledger: Ledger, deal_ids: Sequence[str], *, simulated: bool) -> di
 
 
 def search_deals(ledger: Ledger, query: str, *, simulated: bool) -> list[SeenDeal]:
-    """Those whose name or id holds every word, each as the latest screen left it."""
+    """The deals whose name or id holds every word, each as the latest screen left it."""
     words = [
         deals.c.search_text.contains(word, autoescape=True) | (deals.c.deal_id == word)
         for word in set(folded(query).split())
@@ -47,9 +47,9 @@ def search_deals(ledger: Ledger, query: str, *, simulated: bool) -> list[SeenDea
 
 
 def paid_for(ledger: Ledger, deal_ids: Sequence[str], *, simulated: bool) -> list[Paid]:
-    """Oldest first, for each deal."""
+    """The answers that earlier screens bought about these deals, oldest first for each deal."""
     paid: list[Paid] = []
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         for some in _in_parts(deal_ids):
             fresh_starts = (
                 select(deals.c.deal_id, func.max(deals.c.run_id))
@@ -88,7 +88,7 @@ def _latest(ledger: Ledger, *wanted: ColumnElement[bool]) -> list[SeenDeal]:
         .join(runs, runs.c.run_id == deals.c.run_id)
         .order_by(deals.c.name, deals.c.deal_id)
     )
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         return [SeenDeal(**row._asdict()) for row in connection.execute(query)]
 
 

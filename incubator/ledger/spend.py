@@ -31,16 +31,12 @@ def is_simulated(connection: Connection, run_id: str | None) -> bool:
     return bool(connection.scalar(select(runs.c.simulated).where(runs.c.run_id == run_id)))
 
 
-def month_total(connection: Connection, month: str, *, simulated: bool, excluding_run: str | None) -> float:
-    return _others(connection, month, simulated, excluding_run)[0]
-
-
 def claim(
     connection: Connection, run_id: str, month: str, *, spent: float, held: float, ceiling: float | None
 ) -> Claim:
     if not (math.isfinite(spent + held) and min(spent, held) >= -_ROUNDING_USD):
         raise LedgerError(f"A claim needs amounts of zero or more, not spent={spent} and held={held}.")
-    others_usd, others_holding = _others(connection, month, is_simulated(connection, run_id), run_id)
+    others_usd, others_holding = of_other_runs(connection, month, is_simulated(connection, run_id), run_id)
     total = spent + held - _ROUNDING_USD
     granted = ceiling is None or total <= _total(connection, run_id, month) or others_usd + total <= ceiling
     if granted:
@@ -88,7 +84,10 @@ def _set(connection: Connection, run_id: str, month: str, **figures: float) -> N
         connection.execute(spend.insert(), {"month": month, "run_id": run_id, "claimed_at": 0} | row)
 
 
-def _others(connection: Connection, month: str, simulated: bool, run_id: str | None) -> tuple[float, bool]:
+def of_other_runs(
+    connection: Connection, month: str, simulated: bool, run_id: str | None
+) -> tuple[float, bool]:
+    """What the other runs have spent or hold in USD, and whether a live one holds any of it."""
     if not re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", month):
         raise LedgerError(f"{month!r} is not a month. Write it like 2026-12.")
     holding = (spend.c.held > _ROUNDING_USD) & (spend.c.claimed_at > time.time() - LIVE_SECONDS)

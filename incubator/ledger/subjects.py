@@ -18,7 +18,7 @@ Candidate = tuple[Mark, list[str | None], list[str | None]]
 
 
 def find_subject(out: Path, named: str) -> Mark:
-    """A blank mark for it. An id beats a name, and a real run a simulated one. Nothing is guessed."""
+    """A blank mark for what is named. An id beats a name, and a real run a simulated one."""
     wanted = " ".join(folded(named).split())
     found: list[Candidate] = []
     if wanted and Ledger.exists(out):

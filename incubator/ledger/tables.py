@@ -1,10 +1,12 @@
-"""The ledger's tables. A change here needs a migration in `migrations/versions`."""
+"""The ledger's tables. A change here needs a migration in `migrations.py`."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, String, Table, Text
 
 metadata = MetaData()
 
 # The prefix lets the ledger share a database with a Prefect server.
+version = Table("incubator_version", metadata, Column("version_num", String(32), primary_key=True))
+
 runs = Table(
     "incubator_runs",
     metadata,
@@ -43,18 +45,6 @@ ideas = Table(
     Column("repeats_idea_id", Text),
 )
 
-scores = Table(
-    "incubator_scores",
-    metadata,
-    Column("run_id", Text, primary_key=True),
-    Column("position", Integer, primary_key=True, autoincrement=False),
-    Column("idea_id", Text, nullable=False),
-    Column("judge", Text, nullable=False),
-    Column("step", Text, nullable=False),
-    Column("round", Integer),
-    Column("score", Double, nullable=False),
-)
-
 ventures = Table(
     "incubator_ventures",
     metadata,
@@ -85,7 +75,6 @@ providers = Table(
     Column("cost_usd", Double),
     Column("unconfirmed_usd", Double, nullable=False),
     Column("leniency", Double),
-    Column("opinions", Integer, nullable=False),
 )
 
 deals = Table(
@@ -131,4 +120,4 @@ spend = Table(
     Column("claimed_at", Double, nullable=False),
 )
 
-RUN_TABLES = (runs, ideas, scores, ventures, providers, deals, answers)
+RUN_TABLES = (runs, ideas, ventures, providers, deals, answers)

@@ -44,7 +44,7 @@ def test_the_order_of_rows_and_of_judges_changes_no_call(monday):
 
 def test_an_unchanged_list_asks_for_nothing(monday):
     funnel = replace(WORLD.funnel(), deals=shuffled(WORLD.funnel().deals))
-    tuesday = WORLD.screen(funnel, Answers(shuffled(monday.answers)))
+    tuesday = WORLD.screen(funnel, Answers(shuffled(monday.all)))
     assert not tuesday.asked
     assert funnel.diligence(tuesday) == WORLD.funnel().diligence(monday)
     assert list(calls_to_come(funnel, tuesday).values()) == [(0, 0), (0, 0), (40, 40), (40, 40)]
@@ -52,7 +52,7 @@ def test_an_unchanged_list_asks_for_nothing(monday):
 
 def test_new_and_changed_deals_cost_a_fraction_and_the_forecast_covers_both_days(monday):
     changed = {f"deal-{n}" for n in range(5)}
-    kept = Answers([one for one in monday.answers if not changed & {ask_of(one).deal_id, ask_of(one).rival}])
+    kept = Answers([one for one in monday.all if not changed & {ask_of(one).deal_id, ask_of(one).rival}])
     funnel = replace(WORLD, deals=165).funnel()
     assert len(funnel.first_looks(kept)) == 20
     tuesday = WORLD.screen(funnel, kept)
@@ -69,7 +69,7 @@ def test_every_pair_is_asked_in_both_orders_and_a_lost_order_is_made_up(monday):
     pairs = {ask for ask in monday.asked if ask.rival}
     assert pairs
     assert pairs == {ask._replace(deal_id=ask.rival, rival=ask.deal_id) for ask in pairs}
-    assert WORLD.funnel().pairs(Answers(monday.answers[:-1])) == [ask_of(monday.answers[-1])]
+    assert WORLD.funnel().pairs(Answers(monday.all[:-1])) == [ask_of(monday.all[-1])]
 
 
 def test_it_goes_wide_first_and_a_failed_look_passes_to_a_judge_still_seated():

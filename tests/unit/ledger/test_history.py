@@ -9,7 +9,7 @@ from incubator.cli.history import history
 from incubator.cli.leaderboard import leaderboard
 from incubator.errors import ConfigError, LedgerError
 from incubator.ledger import Ledger
-from incubator.ledger.address import VARIABLE
+from incubator.ledger.database import VARIABLE
 from incubator.store.folder import RunFolder
 from tests.support.ledgers import amended, invoke, night, retitled
 from tests.support.postgres import postgres_url

@@ -4,8 +4,8 @@ import pytest
 
 from incubator.cli.leaderboard import leaderboard
 from incubator.ledger import Ledger
-from incubator.ledger.address import VARIABLE
-from incubator.ledger.leaderboard import build_leaderboard, estimate
+from incubator.ledger.database import VARIABLE
+from incubator.ledger.leaderboard import average, build_leaderboard
 from incubator.schemas.run import ProviderSpend
 from tests.support.ledgers import amended, invoke, night
 from tests.support.records import changed, write_run
@@ -83,5 +83,5 @@ def test_failures_speed_and_cost_are_per_model_and_unknown_is_not_zero(tmp_path)
 @pytest.mark.parametrize("runs", [2, 3, 5, 8, 30])
 def test_intervals_hold_the_truth_nine_times_in_ten(runs):
     chance = random.Random(runs)
-    estimates = [estimate([chance.gauss(0.5, 1) for _ in range(runs)]) for _ in range(1500)]
+    estimates = [average([chance.gauss(0.5, 1) for _ in range(runs)]) for _ in range(1500)]
     assert 0.87 < sum(e.low <= 0.5 <= e.high for e in estimates) / len(estimates) < 0.93

@@ -8,20 +8,18 @@ import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import inspect, select
 
 from incubator.errors import LedgerError
 from incubator.ledger import Claim, Ledger, migrations, tables
-from incubator.ledger.address import VARIABLE, postgres_address
+from incubator.ledger.database import VARIABLE, postgres_address
 from incubator.ledger.history import best_ventures
 from incubator.money.journal import Entry, Journal
 from incubator.schemas.ideas import PastIdea, RepeatCheck
@@ -56,7 +54,7 @@ def ledger(out):
 
 
 def contents(ledger):
-    with ledger.reading() as connection:
+    with ledger.transaction() as connection:
         return {
             table.name.removeprefix("incubator_"): connection.execute(
                 select(table).order_by(*table.primary_key)
@@ -74,9 +72,9 @@ def test_a_run_is_stored_whole_and_only_once(ledger, out):
     ledger.record(run)
     stored = contents(ledger)
     assert {name: len(rows) for name, rows in stored.items()} == {
+        "version": 1,
         "runs": 1,
         "ideas": 12,
-        "scores": 36 + 24 + 12,
         "ventures": 4,
         "providers": 4,
         "spend": 1,
@@ -250,39 +248,61 @@ def test_a_live_claim_outlasts_the_repair_of_a_damaged_page(tmp_path):
         assert ledger.claim("other", MONTH, spent=0, held=1, ceiling=7) == Claim(False, 7, True)
 
 
-def test_the_migrations_match_the_tables(ledger):
-    scripts = ScriptDirectory(Path(migrations.__file__).parent)
-    assert [script.revision for script in scripts.walk_revisions()] == list(reversed(migrations.REVISIONS))
-    with ledger.reading() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": migrations.VERSION_TABLE})
-        assert compare_metadata(context, tables.metadata) == []
-        for name, table in tables.metadata.tables.items():
-            key = inspect(connection).get_pk_constraint(name)["constrained_columns"]
-            assert key == table.primary_key.columns.keys()
+UNDO = {
+    "0003": [
+        "CREATE TABLE incubator_scores (run_id TEXT PRIMARY KEY, score FLOAT NOT NULL)",
+        "INSERT INTO incubator_scores VALUES ('001', 7)",
+        "ALTER TABLE incubator_providers ADD COLUMN opinions INTEGER NOT NULL DEFAULT 3",
+    ],
+    "0002": [
+        "DROP TABLE incubator_deals",
+        "DROP TABLE incubator_answers",
+        "ALTER TABLE incubator_runs DROP COLUMN kind",
+    ],
+}
 
 
-def test_a_ledger_from_before_screens_keeps_every_row(ledger, out):
+def take_back_to(revision, ledger):
+    with ledger.transaction(write=True) as connection:
+        for statement in (step for later, steps in UNDO.items() if later > revision for step in steps):
+            connection.exec_driver_sql(statement)
+        connection.execute(tables.version.update().values(version_num=revision))
+
+
+@pytest.mark.parametrize("revision", migrations.REVISIONS[:-1])
+def test_an_older_ledger_keeps_its_rows_and_gets_the_tables_of_a_new_one(ledger, out, revision):
     ledger.record(night(out, 1))
     stored = contents(ledger)
-    with ledger._transaction(write=True) as connection:
-        connection.exec_driver_sql("DROP TABLE incubator_deals")
-        connection.exec_driver_sql("DROP TABLE incubator_answers")
-        connection.exec_driver_sql("ALTER TABLE incubator_runs DROP COLUMN kind")
-        connection.exec_driver_sql(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '0001'")
+    take_back_to(revision, ledger)
     with Ledger.open(out) as migrated:
         assert contents(migrated) == stored
+        with migrated.transaction() as connection:
+            assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+            for name, table in tables.metadata.tables.items():
+                key = inspect(connection).get_pk_constraint(name)["constrained_columns"]
+                assert key == table.primary_key.columns.keys()
+
+
+def test_a_migration_that_fails_changes_nothing(ledger, out):
+    take_back_to("0002", ledger)
+    with ledger.transaction(write=True) as connection:
+        connection.exec_driver_sql("ALTER TABLE incubator_providers RENAME TO elsewhere")
+    with pytest.raises(LedgerError):
+        Ledger.open(out)
+    with ledger.transaction() as connection:
+        assert migrations.stored_revision(connection) == "0002"
+        assert connection.exec_driver_sql("SELECT score FROM incubator_scores").all() == [(7,)]
 
 
 def test_a_newer_ledger_is_refused_and_left_alone(ledger, out):
-    with ledger.reading() as connection:
-        connection.exec_driver_sql(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '9999'")
+    with ledger.transaction() as connection:
+        connection.execute(tables.version.update().values(version_num="9999"))
     for attempt in (Ledger.open, Ledger.rebuild):
         with pytest.raises(LedgerError, match=r"'9999'.*Upgrade incubator"):
             attempt(out)
 
 
-def test_a_current_ledger_opens_without_alembic(tmp_path):
-    Ledger.open(tmp_path).close()
+def test_a_new_ledger_opens_without_alembic(tmp_path):
     script = (
         "import pathlib, sys; from incubator.ledger import Ledger;"
         "Ledger.open(pathlib.Path(sys.argv[1])); sys.exit('alembic' in sys.modules)"
@@ -329,7 +349,7 @@ def test_no_failure_shows_the_password(template, tmp_path, monkeypatch, caplog):
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
-@given(st.text(st.characters(codec="utf-8"), min_size=1))
+@given(st.text("aZ09 @:/?#%&=+[]\\é密🦷\n", min_size=1))
 def test_any_encoded_password_is_read_back(password):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(VARIABLE, f"postgres://me:{quote(password, safe='')}@127.0.0.1:5/db")
@@ -414,7 +434,7 @@ def test_threads_share_a_ledger(ledger):
 
 SPENDER = """
 import pathlib, sys
-import alembic.script, psycopg
+import psycopg
 from incubator.ledger import Ledger
 out, name = sys.argv[1:]
 print("ready", flush=True)

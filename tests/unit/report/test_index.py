@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from incubator.ledger import Ledger
-from incubator.ledger.address import VARIABLE
+from incubator.ledger.database import VARIABLE
 from incubator.ledger.history import best_ventures, list_runs
 from incubator.report.index import write_index
 from incubator.report.index_chart import spend_chart
