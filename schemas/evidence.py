@@ -15,6 +15,7 @@ SearchType = Literal["tavily", "exa", "searxng", "simulated"]
 WEB_SEARCH = "web search"
 """Stands for the service where providers are named. No provider's name has a space."""
 Topic = Literal["company", "rivals", "market"]
+QUERIES_PER_DEAL, QUERIES_PER_IDEA = 3, 2
 
 
 class _Defaults(NamedTuple):

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from incubator.errors import CallError, ProviderDown, RunStopped
-from incubator.money.journal import Entry
+from incubator.money.journal import Charge
 from incubator.money.meter import Shortfall
 
 OTHER_RUNS_POLL_SECONDS = 0.25
 
 # Told True when no more money will come back, so that a smaller request is the only way on.
-Reserve = Callable[[bool], Entry | Shortfall]
+Reserve = Callable[[bool], Charge | Shortfall]
 
 
 @dataclass(order=True)
@@ -23,7 +23,7 @@ class _Waiter:
     turn: tuple[int, int]
     reserve: Reserve = field(compare=False)
     woken: threading.Event = field(compare=False, default_factory=threading.Event)
-    verdict: Entry | CallError | None = field(compare=False, default=None)
+    verdict: Charge | CallError | None = field(compare=False, default=None)
 
 
 @dataclass(eq=False)
@@ -64,7 +64,7 @@ class Gate:
         return self._lanes[provider].closed.is_set()
 
     @contextmanager
-    def admit(self, provider: str, ahead: int, reserve: Reserve) -> Iterator[Entry]:
+    def admit(self, provider: str, ahead: int, reserve: Reserve) -> Iterator[Charge]:
         """Waits for a slot and the money. The call with the longest chain `ahead` of it goes first."""
         lane = self._lanes[provider]
         waiter = _Waiter((-ahead, next(self._arrivals)), reserve)
@@ -192,6 +192,6 @@ class Gate:
             self._timer_due = None
 
 
-def _wake(waiter: _Waiter, verdict: Entry | CallError) -> None:
+def _wake(waiter: _Waiter, verdict: Charge | CallError) -> None:
     waiter.verdict = verdict
     waiter.woken.set()

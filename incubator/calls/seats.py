@@ -2,6 +2,7 @@
 
 import threading
 
+from incubator.money.prices import rates_for
 from incubator.providers import connect
 from incubator.providers.base import Adapter
 from incubator.schemas.settings import Settings
@@ -17,10 +18,13 @@ class Seats:
         """Raises ProviderDown when the provider's key or address is missing."""
         with self._lock:
             if provider not in self._adapters:
+                config = self._settings.provider(provider)
+                rates = rates_for(config)
                 self._adapters[provider] = connect(
-                    self._settings.provider(provider),
+                    config,
                     timeout=self._settings.pipeline.call_timeout,
                     mock_latency=self._settings.mock_latency,
+                    max_price=rates.dearest() if rates else None,
                 )
             return self._adapters[provider]
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from incubator.calls.context import CallContext
 from incubator.errors import CallError, FormatRefused, RunStopped, Transient
-from incubator.money.journal import Entry
+from incubator.money.journal import Charge
 from incubator.money.meter import Shortfall
 from incubator.providers.base import Completion, Request
 from incubator.providers.reply_schema import format_note
@@ -56,12 +56,12 @@ def admitted(
     """The last of a budget goes on a request with a lower output cap, down to `least_output`."""
     input_tokens = _most_input_tokens(request)
 
-    def reserve(last_resort: bool) -> Entry | Shortfall:
+    def reserve(last_resort: bool) -> Charge | Shortfall:
         cap = max(request.max_output_tokens, run.meter.cap_needed(provider, request.step))
         least = (last_resort and least_output) or cap
         while True:
             reserved = run.meter.reserve(provider, request.key, request.step, input_tokens, cap)
-            if isinstance(reserved, Entry) or cap <= least:
+            if isinstance(reserved, Charge) or cap <= least:
                 return reserved
             cap = max(least, cap * 3 // 4)
 

@@ -4,6 +4,15 @@ import os
 from itertools import cycle, islice
 
 from incubator.config.problems import validated
+from incubator.providers.vendors import (
+    ANTHROPIC,
+    DEEPSEEK,
+    GEMINI,
+    OPENAI,
+    OPENROUTER,
+    VENDOR_OF_TYPE,
+    Vendor,
+)
 from incubator.schemas.settings import ProviderConfig, ProviderType
 
 SEATS = 4
@@ -27,27 +36,24 @@ _PERSONAS = {
 }
 
 
-def _vendor(name: str, kind: ProviderType, model: str, base_url: str | None = None) -> ProviderConfig:
+def _default_seat(vendor: Vendor, kind: ProviderType, model: str) -> ProviderConfig:
     return ProviderConfig(
-        name=name,
+        name=vendor.name,
         type=kind,
         model=model,
-        base_url=base_url,
-        api_key_env=f"{name.upper()}_API_KEY",
-        base_url_env=f"{name.upper()}_BASE_URL",
+        base_url=None if kind in VENDOR_OF_TYPE else vendor.url,
+        api_key_env=vendor.key_variable,
+        base_url_env=vendor.url_variable,
     )
 
 
 def vendors() -> list[ProviderConfig]:
-    chat: ProviderType = "openai_compatible_chat"
     return [
-        _vendor("openai", "openai_responses", "gpt-6.1-terra"),
-        _vendor("anthropic", "anthropic_messages", "claude-sonnet-5-5"),
-        _vendor("deepseek", chat, "deepseek-flash", "https://api.deepseek.com"),
-        _vendor(
-            "gemini", chat, "gemini-3.8-flash", "https://generativelanguage.googleapis.com/v1beta/openai/"
-        ),
-        _vendor("openrouter", chat, "google/gemini-3.1-pro-preview", "https://openrouter.ai/api/v1"),
+        _default_seat(OPENAI, "openai_responses", "gpt-6.1-terra"),
+        _default_seat(ANTHROPIC, "anthropic_messages", "claude-sonnet-5-5"),
+        _default_seat(DEEPSEEK, "openai_compatible_chat", "deepseek-flash"),
+        _default_seat(GEMINI, "openai_compatible_chat", "gemini-3.8-flash"),
+        _default_seat(OPENROUTER, "openai_compatible_chat", "google/gemini-3.1-pro-preview"),
     ]
 
 

@@ -7,9 +7,8 @@ from math import ceil
 from incubator.deals.answers import Answers
 from incubator.deals.funnel import MOST_LOOKS, MOST_PAIRS, Funnel, contenders_for
 from incubator.deals.state import ScreenState
-from incubator.evidence.queries import QUERIES_PER_DEAL
 from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, beside_the_work
-from incubator.schemas.evidence import WEB_SEARCH
+from incubator.schemas.evidence import QUERIES_PER_DEAL, WEB_SEARCH
 from incubator.schemas.run import StepName
 from incubator.schemas.steps import DILIGENCE, SCREEN, SEARCH
 

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from incubator.intake.contacts import mask
 from incubator.schemas.evidence import Query
 
-QUERIES_PER_DEAL, QUERIES_PER_IDEA = 3, 2
 _KEYWORDS, _TRADE_WORDS, _NAME_WORDS = 4, 30, 6
 
 _WORD = re.compile(r"\b[^\W\d_]{3,24}\b")

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from incubator.errors import LedgerError
 from incubator.ledger.tables import runs, spend
-from incubator.money.journal import Entry
+from incubator.money.journal import Charge
 from incubator.schemas.run import Manifest
 
 LIVE_SECONDS = 15 * 60
@@ -62,7 +62,7 @@ def record(connection: Connection, manifest: Manifest, *, as_of: float = math.in
         connection.execute(spend.insert(), [row | owner for row in months.values()])
 
 
-def catch_up(connection: Connection, run_id: str, journal: Sequence[Entry]) -> None:
+def catch_up(connection: Connection, run_id: str, journal: Sequence[Charge]) -> None:
     """Counts the calls of an unfinished run that neither a claim nor its `run.json` covers."""
     for month in {entry.month for entry in journal}:
         entries = [entry for entry in journal if entry.month == month]

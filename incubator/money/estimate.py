@@ -1,17 +1,13 @@
 """What a run would cost, from its settings alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from incubator.evidence.queries import QUERIES_PER_IDEA
-from incubator.judging.cast import Cast
 from incubator.money.prices import FLEX_SHARE, Rates
-from incubator.schemas.evidence import WEB_SEARCH
-from incubator.schemas.ideas import SourceRow
 from incubator.schemas.run import Tokens
 from incubator.schemas.settings import Settings
-from incubator.schemas.steps import EARLIEST_STOP_ROUND, IDEAS, REPEAT_CHECK, SEARCH, SELECTION, Step, chain
+from incubator.schemas.steps import IDEAS, SEARCH, Step
 
 CHARACTERS_PER_TOKEN = 4
 COVERS = "covers"
@@ -76,31 +72,3 @@ def estimate(
 def beside_the_work(settings: Settings) -> int:
     """The tokens of near companies and evidence in a prompt that shows them."""
     return _COMPANIES * bool(settings.companies_file) + _EVIDENCE * bool(settings.search)
-
-
-def venture_calls(cast: Cast, own_ideas: Sequence[SourceRow], *, high: bool) -> Iterator[Planned]:
-    """Low stops at the first round allowed; high runs every round and repeat check."""
-    settings, pipeline = cast.settings, cast.settings.pipeline
-    count = pipeline.ideas_per_provider
-    characters = sum(
-        len(row.description) + sum(len(d.label + d.value) for d in row.context) for row in own_ideas
-    )
-    idea = max(IDEAS.tokens, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
-    if settings.search:
-        yield from [(WEB_SEARCH, SEARCH, 0)] * QUERIES_PER_IDEA * len(cast.teams)
-    skipped = {
-        IDEAS: bool(settings.ideas_file),
-        SELECTION: bool(settings.ideas_file) or count == 1,
-        REPEAT_CHECK: not high,
-    }
-    # How many answers of a step there are to quote, where that is not one.
-    answers = {"ideas": count, "feedback": count * len(cast.feedback_panels[0])}
-    answers["review"] = len(cast.teams[0].advisors)
-    steps = chain(pipeline, None if high else min(EARLIEST_STOP_ROUND, pipeline.max_iterations))
-    written = {step.name: step.tokens * answers.get(step.name, 1) for step, _ in steps}
-    for step, number in steps:
-        quoted = idea + sum(written[name] for name in step.reads)
-        quoted += beside_the_work(settings) * (step.stage != "ideate")
-        quoted += len(settings.brief) // CHARACTERS_PER_TOKEN * (step.role == "founder")
-        for provider in [] if skipped.get(step) else cast.asked(step, number):
-            yield provider, step, 2 * quoted if step.role == "pairs" else quoted

@@ -8,8 +8,8 @@ from incubator.schemas.run import StepName, Tokens
 from incubator.store.lines import append_line, read_lines
 
 
-class Entry(Record):
-    """The last line for an attempt stands. One that was never settled counts at its worst case."""
+class Charge(Record):
+    """What one attempt cost. Its last line stands. One that was never settled counts at its worst case."""
 
     attempt: str
     call: str
@@ -41,9 +41,9 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def read(self) -> list[Entry]:
-        entries = read_lines(self._path, Entry, "The budget depends on it, so put that right.")
-        return list({entry.attempt: entry for entry in entries}.values())
+    def read(self) -> list[Charge]:
+        charges = read_lines(self._path, Charge, "The budget depends on it, so put that right.")
+        return list({charge.attempt: charge for charge in charges}.values())
 
-    def append(self, entry: Entry) -> None:
-        append_line(self._path, entry, durably=not entry.settled and bool(entry.unconfirmed_usd))
+    def append(self, charge: Charge) -> None:
+        append_line(self._path, charge, durably=not charge.settled and bool(charge.unconfirmed_usd))

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any
 
-from incubator.money.journal import Entry, Journal
+from incubator.money.journal import Charge, Journal
 from incubator.money.prices import Rates, tier_factor
 from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Manifest, ProviderSpend, StepName, Tokens
@@ -51,14 +51,14 @@ class Meter:
         self._journal = journal
         self._claim = claim
         self._lock = threading.Lock()
-        self._held: dict[str, Entry] = {}
-        self._closed: list[Entry] = []
+        self._held: dict[str, Charge] = {}
+        self._closed: list[Charge] = []
         # Exact, since a running total of floats would depend on the order calls ended in.
         self._spent_by_month: dict[str, Fraction] = defaultdict(Fraction)
         self._markups = dict.fromkeys(self._models, 1.0)
         self._outgrown_caps: dict[tuple[str, StepName], int] = {}
-        for entry in journal.read():
-            self._close(self._priced(entry) if entry.cost_usd is None else entry)
+        for charge in journal.read():
+            self._close(self._priced(charge) if charge.cost_usd is None else charge)
 
     @property
     def spent(self) -> float:
@@ -68,10 +68,12 @@ class Meter:
     def carry_over(self, earlier: Manifest) -> None:
         """What `run.json` counted stays counted, even if the journal has since lost its lines."""
         for name, spend in earlier.providers.items():
-            counted = math.fsum(entry.counted_usd for entry in self._closed if entry.provider == name)
+            counted = math.fsum(charge.counted_usd for charge in self._closed if charge.provider == name)
             if (lost := (spend.cost_usd or 0) - counted) > _ROUNDING_USD:
                 at = earlier.finished_at or earlier.started_at
-                self._close(Entry(attempt="", call="", step="preflight", provider=name, at=at, cost_usd=lost))
+                self._close(
+                    Charge(attempt="", call="", step="preflight", provider=name, at=at, cost_usd=lost)
+                )
 
     def cap_needed(self, provider: str, step: StepName) -> int:
         """Twice the highest output cap that has cut this seat off at this step, resumes included."""
@@ -79,7 +81,7 @@ class Meter:
 
     def reserve(
         self, provider: str, call: str, step: StepName, input_tokens: int, output_tokens: int
-    ) -> Entry | Shortfall:
+    ) -> Charge | Shortfall:
         """Holds the most that an attempt within these counts can cost."""
         rates = self._rates[provider]
         usd = rates.worst_case(input_tokens, output_tokens) * self._markups[provider] if rates else 0
@@ -91,7 +93,7 @@ class Meter:
                     f"The budget of {dollars(self.budget)} ran out: {dollars(spent)} is counted against it, "
                     f"and the next call could cost {dollars(usd)}."
                 )
-            hold = Entry(
+            hold = Charge(
                 attempt=secrets.token_hex(8),
                 call=call,
                 step=step,
@@ -105,11 +107,11 @@ class Meter:
             self._held[hold.attempt] = hold
             return hold
 
-    def commit(self, hold: Entry) -> None:
+    def commit(self, hold: Charge) -> None:
         """Must succeed before the attempt is sent, so that a kill cannot hide what it cost."""
         self._journal.append(hold)
 
-    def cancel(self, hold: Entry) -> None:
+    def cancel(self, hold: Charge) -> None:
         """For an attempt that was never committed."""
         with self._lock:
             del self._held[hold.attempt]
@@ -117,7 +119,7 @@ class Meter:
 
     def settle(
         self,
-        hold: Entry,
+        hold: Charge,
         tokens: Tokens | None,
         *,
         billed: bool,
@@ -141,24 +143,24 @@ class Meter:
             "tokens": tokens,
             "cost_usd": charged_usd,
         }
-        entry = hold.model_copy(update=outcome)
+        charge = hold.model_copy(update=outcome)
         if charged_usd is None:
-            entry = self._priced(entry)
+            charge = self._priced(charge)
         with self._lock:
             del self._held[hold.attempt]
-            self._close(entry)
+            self._close(charge)
             if hold.counted_usd:
                 self._claim_month(hold.month)
-        self._journal.append(entry)
+        self._journal.append(charge)
 
     def totals(self) -> dict[str, Any]:
         """The fields of `run.json` that are about spend. Attempts in flight count as unconfirmed."""
         with self._lock:
-            entries = [*self._closed, *self._held.values()]
+            charges = [*self._closed, *self._held.values()]
         by_provider, by_month = defaultdict(list), defaultdict(list)
-        for entry in entries:
-            by_provider[entry.provider].append(entry)
-            by_month[entry.month].append(entry.counted_usd)
+        for charge in charges:
+            by_provider[charge.provider].append(charge)
+            by_month[charge.month].append(charge.counted_usd)
         providers = {name: self._spend(name, by_provider[name]) for name in self._models}
         costs = [spend.cost_usd for spend in providers.values()]
         return {
@@ -169,36 +171,38 @@ class Meter:
             "spend_by_month": {month: math.fsum(by_month[month]) for month in sorted(by_month)},
         }
 
-    def _spend(self, provider: str, entries: list[Entry]) -> ProviderSpend:
-        pipeline = [entry for entry in entries if entry.step != "preflight"]
+    def _spend(self, provider: str, charges: list[Charge]) -> ProviderSpend:
+        pipeline = [charge for charge in charges if charge.step != "preflight"]
         return ProviderSpend(
             model=self._models[provider],
-            calls=sum(entry.usable for entry in pipeline),
+            calls=sum(charge.usable for charge in pipeline),
             failed_attempts=sum(
-                entry.settled and not (entry.usable or entry.format_refused) for entry in pipeline
+                charge.settled and not (charge.usable or charge.format_refused) for charge in pipeline
             ),
-            seconds=round(math.fsum(entry.seconds for entry in pipeline if entry.usable), 3),
-            tokens=sum((entry.tokens for entry in entries if entry.tokens), Tokens()),
-            cost_usd=math.fsum(entry.cost_usd or 0 for entry in entries) if self._rates[provider] else None,
-            unconfirmed_usd=math.fsum(entry.unconfirmed_usd for entry in entries),
+            seconds=round(math.fsum(charge.seconds for charge in pipeline if charge.usable), 3),
+            tokens=sum((charge.tokens for charge in charges if charge.tokens), Tokens()),
+            cost_usd=math.fsum(charge.cost_usd or 0 for charge in charges) if self._rates[provider] else None,
+            unconfirmed_usd=math.fsum(charge.unconfirmed_usd for charge in charges),
         )
 
-    def _priced(self, entry: Entry) -> Entry:
-        rates, tokens = self._rates[entry.provider], entry.tokens
-        cost = None if rates is None else rates.cost(tokens, entry.at) * self._factor(entry) if tokens else 0
-        return entry.model_copy(update={"cost_usd": cost})
+    def _priced(self, charge: Charge) -> Charge:
+        rates, tokens = self._rates[charge.provider], charge.tokens
+        cost = (
+            None if rates is None else rates.cost(tokens, charge.at) * self._factor(charge) if tokens else 0
+        )
+        return charge.model_copy(update={"cost_usd": cost})
 
-    def _factor(self, entry: Entry) -> float:
-        return tier_factor(entry.service_tier, self._models[entry.provider])
+    def _factor(self, charge: Charge) -> float:
+        return tier_factor(charge.service_tier, self._models[charge.provider])
 
-    def _close(self, entry: Entry) -> None:
-        self._closed.append(entry)
-        self._spent_by_month[entry.month] += Fraction(entry.counted_usd)
+    def _close(self, charge: Charge) -> None:
+        self._closed.append(charge)
+        self._spent_by_month[charge.month] += Fraction(charge.counted_usd)
         # A seat that was once billed above the standard price may be again.
-        self._markups[entry.provider] = max(self._markups[entry.provider], self._factor(entry))
-        if entry.cut_off and entry.step != "preflight":
-            seat = (entry.provider, entry.step)
-            self._outgrown_caps[seat] = max(self._outgrown_caps.get(seat, 0), entry.max_output_tokens)
+        self._markups[charge.provider] = max(self._markups[charge.provider], self._factor(charge))
+        if charge.cut_off and charge.step != "preflight":
+            seat = (charge.provider, charge.step)
+            self._outgrown_caps[seat] = max(self._outgrown_caps.get(seat, 0), charge.max_output_tokens)
 
     def _spent(self) -> float:
         return float(sum(self._spent_by_month.values()))
@@ -206,5 +210,5 @@ class Meter:
     def _claim_month(self, month: str, more: float = 0) -> Shortfall | None:
         if self._claim is None:
             return None
-        held = math.fsum(entry.counted_usd for entry in self._held.values() if entry.month == month)
+        held = math.fsum(charge.counted_usd for charge in self._held.values() if charge.month == month)
         return self._claim(month, float(self._spent_by_month[month]), held, more)

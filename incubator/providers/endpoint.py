@@ -1,7 +1,6 @@
 """Where a hosted provider's calls go, and with which key. No SDK gets to choose either."""
 
 import base64
-import os
 import re
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
@@ -9,27 +8,14 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 import httpx2
 
 from incubator.errors import ProviderDown
+from incubator.providers.vendors import VENDOR_OF_TYPE, address_of, read_variable
 from incubator.schemas.settings import ProviderConfig
 
 DUMMY_KEY = "no-key"
 
-_STRAY = " \t\r\n\"'`\u00a0\u200b\ufeff\u2018\u2019\u201c\u201d"
 # People often paste the address of the call itself. The SDKs add these parts.
 _OPENAI_CALL_PATH = re.compile(r"(/chat/completions|/responses)?/*$")
 _ANTHROPIC_CALL_PATH = re.compile(r"(/v1(/messages)?)?/*$")
-
-
-@dataclass(frozen=True)
-class _Vendor:
-    url: str
-    key_variable: str
-    url_variable: str
-
-
-_VENDORS = {
-    "openai_responses": _Vendor("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL"),
-    "anthropic_messages": _Vendor("https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
-}
 
 
 @dataclass(frozen=True)
@@ -56,25 +42,13 @@ class Endpoint:
 
 def resolve(config: ProviderConfig) -> Endpoint:
     """Reads the environment and imports no SDK. Raises ProviderDown, naming the variable and the fix."""
-    vendor = _VENDORS.get(config.type)
-    url, source = _read(config.base_url_env), config.base_url_env
+    vendor = VENDOR_OF_TYPE.get(config.type)
+    url, source, key_variable = address_of(config)
     if not url:
-        url, source = config.base_url or "", "base_url"
-    key_variable = config.api_key_env
-    if not url:
-        # A key that was meant for a gateway must not fall through to the vendor.
-        if not vendor or (
-            config.base_url_env not in (None, vendor.url_variable) and key_variable != vendor.key_variable
-        ):
-            raise ProviderDown(
-                f"{config.base_url_env} is empty or unset. Set it to the server's address, "
-                "in the environment or in .env, or give this provider a base_url."
-            )
-        key_variable = key_variable or vendor.key_variable
-        if key_variable == vendor.key_variable:
-            url, source = _read(vendor.url_variable), vendor.url_variable
-        url = url or vendor.url
-
+        raise ProviderDown(
+            f"{source} is empty or unset. Set it to the server's address, "
+            "in the environment or in .env, or give this provider a base_url."
+        )
     parts = _split(url, source)
     key = read_key(key_variable) if key_variable else DUMMY_KEY
     authorization = f"Bearer {key}"
@@ -94,26 +68,22 @@ def resolve(config: ProviderConfig) -> Endpoint:
     is_vendor_account = (
         vendor is not None
         and key_variable == vendor.key_variable
-        and (source == vendor.url_variable or parts.hostname == urlsplit(vendor.url).hostname)
+        and (source == vendor.url_variable or parts.hostname == vendor.host)
     )
     return Endpoint(
         base_url=f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{call_path.sub('', parts.path)}",
         host=parts.hostname or "",
         key_variable=key_variable,
         is_vendor_account=is_vendor_account,
-        workspace=_read("ANTHROPIC_WORKSPACE_ID") if is_vendor_account else "",
+        workspace=read_variable("ANTHROPIC_WORKSPACE_ID") if is_vendor_account else "",
         authorization=authorization,
         query=parts.query,
         secrets=tuple(sorted(secrets, key=len, reverse=True)),
     )
 
 
-def _read(variable: str | None) -> str:
-    return os.environ.get(variable, "").strip(_STRAY) if variable else ""
-
-
 def read_key(variable: str) -> str:
-    key = _read(variable).removeprefix("Bearer ")
+    key = read_variable(variable).removeprefix("Bearer ")
     if not key:
         raise ProviderDown(
             f"{variable} is empty or unset. Set it to this provider's API key, in the environment or in .env."

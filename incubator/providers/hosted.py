@@ -35,8 +35,8 @@ class HostedAdapter(ABC):
     status_error: ClassVar[type[Any]]
     """What the SDK raises for any status but 2xx."""
 
-    def __init__(self, config: ProviderConfig, timeout: float) -> None:
-        self.config = config
+    def __init__(self, config: ProviderConfig, timeout: float, max_price: tuple[float, float] | None) -> None:
+        self.config, self.max_price = config, max_price
         self.endpoint = resolve(config)
         self._forms = self.forms()
         self._http = httpx2.Client(transport=Transport(self.endpoint, timeout), trust_env=False)

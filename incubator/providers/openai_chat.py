@@ -6,7 +6,7 @@ from typing import Any
 import httpx2
 import openai
 
-from incubator.money.prices import rates_for
+from incubator.providers import vendors
 from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Form, Format, Forms
 from incubator.providers.hosted import Body, HostedAdapter, prompts, service_tier
@@ -14,10 +14,10 @@ from incubator.providers.payload import amount_at, count_at, decode, dig, items_
 from incubator.providers.reply_schema import anthropic_schema, strict_schema
 from incubator.schemas.run import Tokens
 
-DEEPSEEK, OPENROUTER = "api.deepseek.com", "openrouter.ai"
-_OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")
+DEEPSEEK, OPENROUTER = vendors.DEEPSEEK.host, vendors.OPENROUTER.host
+_OPENAI_HOSTS = (vendors.OPENAI.host, vendors.AZURE_HOSTS)
 # Elsewhere a schema may only constrain the tokens, so the model would never read its descriptions.
-_HOSTS_THAT_SHOW_THE_SCHEMA = (*_OPENAI_HOSTS, "generativelanguage.googleapis.com")
+_HOSTS_THAT_SHOW_THE_SCHEMA = (*_OPENAI_HOSTS, vendors.GEMINI.host)
 
 # Servers add finish reasons freely. One that names no trouble leaves the reply to be validated.
 _TRUNCATED = re.compile(r"length|max_tokens")
@@ -69,8 +69,8 @@ class ChatAdapter(HostedAdapter):
     def _routes(self, form: Form) -> Body:
         """OpenRouter's hosts for one model differ in what they honour and in what they charge."""
         routes: Body = {"require_parameters": form.format != "plain"}
-        if rates := rates_for(self.config):
-            prompt, completion = rates.dearest()
+        if self.max_price:
+            prompt, completion = self.max_price
             routes["max_price"] = {"prompt": f"{prompt:g}", "completion": f"{completion:g}"}
         return routes
 

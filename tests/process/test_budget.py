@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from incubator.money.journal import Entry, Journal
+from incubator.money.journal import Charge, Journal
 from incubator.money.meter import Meter
 from incubator.money.prices import rates_for
 from incubator.schemas.run import Tokens
@@ -48,7 +48,7 @@ def test_what_is_billed_stays_within_what_is_counted_and_that_within_the_budget(
     with tempfile.TemporaryDirectory() as folder:
         meter, flying, billed, reported = new_meter(folder, budget), [], 0, 0
         for action, size, (read, written, cached) in steps:
-            if action == "send" and isinstance(hold := meter.reserve("a", "c", "plan", size, size), Entry):
+            if action == "send" and isinstance(hold := meter.reserve("a", "c", "plan", size, size), Charge):
                 meter.commit(hold)
                 sent = int(size * read)
                 used = Tokens(input=sent, cached=int(sent * cached), output=int(size * written))

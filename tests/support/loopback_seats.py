@@ -57,10 +57,12 @@ def server_fixture():
 def seat_fixture(server, monkeypatch):
     with ExitStack() as adapters:
 
-        def seat(name, timeout=30, **overrides):
+        def seat(name, timeout=30, max_price=None, **overrides):
             for variable, key in server.env([name]).items():
                 monkeypatch.setenv(variable, key)
             (entry,) = server.providers([name], **overrides)
-            return adapters.enter_context(closing(connect(ProviderConfig(**entry), timeout=timeout)))
+            return adapters.enter_context(
+                closing(connect(ProviderConfig(**entry), timeout=timeout, max_price=max_price))
+            )
 
         yield seat

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from incubator.errors import ConfigError
 from incubator.judging.cast import Cast, deal_ventures
-from incubator.money.estimate import Planned, venture_calls
+from incubator.judging.forecast import venture_calls
+from incubator.money.estimate import Planned
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas.run import Gap, RunRecord

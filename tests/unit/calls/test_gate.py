@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from incubator.calls.gate import Gate
 from incubator.errors import CallError, ProviderDown, RunStopped
-from incubator.money.journal import Entry
+from incubator.money.journal import Charge
 from incubator.money.meter import Shortfall
 from tests.support.night import LONG_WAIT
 
-HOLD = Entry(attempt="", call="", step="plan", provider="", at=datetime.now(UTC))
+HOLD = Charge(attempt="", call="", step="plan", provider="", at=datetime.now(UTC))
 
 
 class Bench:

@@ -21,7 +21,7 @@ from incubator.errors import LedgerError
 from incubator.ledger import Claim, Ledger, migrations, tables
 from incubator.ledger.database import VARIABLE, postgres_address
 from incubator.ledger.history import best_ventures
-from incubator.money.journal import Entry, Journal
+from incubator.money.journal import Charge, Journal
 from incubator.schemas.ideas import PastIdea, RepeatCheck
 from tests.support.ledgers import MONTH, amended, night, retitled
 from tests.support.postgres import postgres_url
@@ -399,8 +399,8 @@ def test_a_killed_run_counts_for_every_call_in_its_journal(ledger, out):
     ledger.sync(out)
     journal = Journal(run.folder / "spend.jsonl")
     call = {"call": "c", "step": "plan", "provider": "openai", "at": STARTED}
-    journal.append(Entry(attempt="done", settled=True, cost_usd=2, **call))
-    journal.append(Entry(attempt="in flight", unconfirmed_usd=4, **call))
+    journal.append(Charge(attempt="done", settled=True, cost_usd=2, **call))
+    journal.append(Charge(attempt="in flight", unconfirmed_usd=4, **call))
     for catch_up in (ledger.sync, Ledger.rebuild):
         catch_up(out)
         assert ledger.claim("next", MONTH, spent=0, held=1, ceiling=6) == Claim(False, 6, False)

@@ -3,7 +3,8 @@
 import pytest
 
 from incubator.judging.cast import Cast, deal_ventures
-from incubator.money.estimate import estimate, venture_calls
+from incubator.judging.forecast import venture_calls
+from incubator.money.estimate import estimate
 from incubator.money.journal import Journal
 from incubator.money.meter import Meter
 from incubator.money.prices import rates_for

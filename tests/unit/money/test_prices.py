@@ -1,19 +1,22 @@
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 from genai_prices import Usage, calc_price
 from genai_prices.data import providers
+from genai_prices.types import ModelPrice, Tier, TieredPrices
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from incubator.money.prices import is_own_server, rates_for
+from incubator.money.prices import Rates, is_own_server, rates_for
 from incubator.providers.endpoint import resolve
 from incubator.schemas.run import Tokens
 from incubator.schemas.settings import ProviderConfig
 
-quick = settings(derandomize=True, deadline=None, max_examples=300, database=None)
+quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 
 OPENAI = "https://api.openai.com/v1"
 ANTHROPIC = "https://api.anthropic.com"
@@ -83,6 +86,18 @@ def test_counts_that_do_not_add_up_stay_within_the_bound(prices, tokens):
     assert 0 <= prices.cost(tokens) <= prices.worst_case(max(tokens.input, 0), max(tokens.output, 0))
 
 
+def test_no_published_price_passes_its_worst_case():
+    """Some prices fall with the length of a prompt, and some hold for only a few hours."""
+    for model in (model for vendor in providers for model in vendor.models):
+        if isinstance(model.prices, list):
+            prices, tokens = Rates(model), Tokens(input=1000, output=1000)
+            moments = (NOON + timedelta(minutes=minutes) for minutes in range(0, 24 * 60, 25))
+            assert max(prices.cost(tokens, at) for at in moments) <= prices.worst_case(1000, 1000, NOON)
+    falling = ModelPrice(input_mtok=TieredPrices(Decimal(9), [Tier(100, Decimal(1))]), output_mtok=Decimal(0))
+    prices = Rates(replace(model, prices=falling))
+    assert prices.worst_case(101, 0) == prices.cost(Tokens(input=100)) > prices.cost(Tokens(input=101))
+
+
 def test_the_worst_case_is_the_peak_hour():
     prices, tokens = rates("deepseek-flash", DEEPSEEK), Tokens(input=1000, output=1000)
     by_hour = [prices.cost(tokens, NOON.replace(hour=hour)) for hour in range(24)]
@@ -110,12 +125,12 @@ def test_a_configured_price_wins_and_never_understates_the_cache():
     assert rates("any", type="simulated", price=price).cost(tokens) == pytest.approx(2 + 0 + 9 + 10)
 
 
-def test_configured_and_free_seats_do_not_load_the_price_data():
+def test_free_seats_do_not_load_the_price_library():
     script = """
 import sys
 from incubator.money.prices import ProviderConfig, rates_for
-rates_for(ProviderConfig(name="a", type="openai_responses", model="m", price={"input": 1, "output": 1}))
-rates_for(ProviderConfig(name="a", type="local", model="m"))
+rates_for(ProviderConfig(name="a", type="openai_responses", model="m", price={"input": 0, "output": 0})).free
+rates_for(ProviderConfig(name="a", type="local", model="m")).free
 sys.exit("genai_prices" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

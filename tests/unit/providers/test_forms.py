@@ -179,9 +179,9 @@ def test_openrouter_is_held_to_the_reserved_price_and_its_charge_is_read(
     server, seat, monkeypatch, usage, usd
 ):
     server.fault = raw(200, chat("a", usage))
-    assert seat("gemini").send(ask()).charged_usd is None
+    assert seat("gemini", max_price=(1.25, 4)).send(ask()).charged_usd is None
     monkeypatch.setattr(openai_chat, "OPENROUTER", "127.0.0.1")
-    assert seat("gemini").send(ask()).charged_usd == usd
+    assert seat("gemini", max_price=(1.25, 4)).send(ask()).charged_usd == usd
     routes = {"require_parameters": True, "max_price": {"prompt": "1.25", "completion": "4"}}
     assert [call.body.get("provider") for call in server.calls] == [None, routes]
 

@@ -1,0 +1,37 @@
+"""The calls that a run of founders and judges will make, for its estimate."""
+
+from collections.abc import Iterator, Sequence
+
+from incubator.judging.cast import Cast
+from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, beside_the_work
+from incubator.schemas.evidence import QUERIES_PER_IDEA, WEB_SEARCH
+from incubator.schemas.ideas import SourceRow
+from incubator.schemas.steps import EARLIEST_STOP_ROUND, IDEAS, REPEAT_CHECK, SEARCH, SELECTION, chain
+
+
+def venture_calls(cast: Cast, own_ideas: Sequence[SourceRow], *, high: bool) -> Iterator[Planned]:
+    """The low end stops at the first round allowed. The high end has every round and repeat check."""
+    settings, pipeline = cast.settings, cast.settings.pipeline
+    count = pipeline.ideas_per_provider
+    characters = sum(
+        len(row.description) + sum(len(d.label + d.value) for d in row.context) for row in own_ideas
+    )
+    idea = max(IDEAS.tokens, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
+    if settings.search:
+        yield from [(WEB_SEARCH, SEARCH, 0)] * QUERIES_PER_IDEA * len(cast.teams)
+    skipped = {
+        IDEAS: bool(settings.ideas_file),
+        SELECTION: bool(settings.ideas_file) or count == 1,
+        REPEAT_CHECK: not high,
+    }
+    # How many answers of a step there are to quote, where that is not one.
+    answers = {"ideas": count, "feedback": count * len(cast.feedback_panels[0])}
+    answers["review"] = len(cast.teams[0].advisors)
+    steps = chain(pipeline, None if high else min(EARLIEST_STOP_ROUND, pipeline.max_iterations))
+    written = {step.name: step.tokens * answers.get(step.name, 1) for step, _ in steps}
+    for step, number in steps:
+        quoted = idea + sum(written[name] for name in step.reads)
+        quoted += beside_the_work(settings) * (step.stage != "ideate")
+        quoted += len(settings.brief) // CHARACTERS_PER_TOKEN * (step.role == "founder")
+        for provider in [] if skipped.get(step) else cast.asked(step, number):
+            yield provider, step, 2 * quoted if step.role == "pairs" else quoted
