@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 from incubator.money.journal import Charge, Journal
 from incubator.money.prices import Rates, tier_factor
@@ -26,6 +26,7 @@ class Shortfall:
     reason: str
     may_ease: bool = False
     """Another run holds money that it will partly give back."""
+    cause: Literal["budget", "monthly_budget", "other"] = "budget"
 
 
 # Takes a month, this run's spent and held dollars in it, and how much more it wants to hold.
