@@ -1,7 +1,6 @@
 """`incubator serve` and `incubator init`."""
 
 import json
-import os
 import signal
 import sys
 import tempfile
@@ -43,9 +42,8 @@ def serve(
 ) -> None:
     """Start a Prefect server with its UI and the deployments, and run them until Ctrl-C."""
     from incubator.config.file import find_config, read_config
-    from incubator.hosting.environment import runner_environment
     from incubator.hosting.importing import WORKING_DIRECTORY
-    from incubator.hosting.start_server import prefect_home
+    from incubator.hosting.start_server import prefect_home, runner_environment
 
     # Taken before `.env` is loaded, so that each run reads that file afresh.
     environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
@@ -87,23 +85,33 @@ def _checked(options: Common) -> Path:
 
 
 def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
-    from incubator.hosting.start_server import start_dependant
-    from incubator.run.signals import SAME_PRESS_SECONDS
+    """The first signal lets the runs save their calls, and a second Ctrl-C gives them up."""
+    import psutil
 
-    process = start_dependant(["incubator.hosting.runner", json.dumps(asked)], environment)
+    from incubator.child import POLL_SECONDS, Child
+    from incubator.hosting.start_server import deployed_runs, prefect_home
+    from incubator.run.signals import SAME_PRESS_SECONDS, handled_by
+
     first_at: float | None = None
 
-    def pass_on(number: int, _: FrameType | None) -> None:
+    def stop(number: int, _: FrameType | None) -> None:
         nonlocal first_at
-        again = first_at and number == signal.SIGINT and time.monotonic() - first_at > SAME_PRESS_SECONDS
-        if process.stdin and (again or not first_at):
-            first_at = first_at or time.monotonic()
-            with suppress(OSError):
-                os.write(process.stdin.fileno(), b".")
+        if first_at is None:
+            first_at = time.monotonic()
+            runner.ask_to_stop()
+        elif number == signal.SIGINT and time.monotonic() - first_at > SAME_PRESS_SECONDS:
+            for process in deployed_runs():
+                with suppress(psutil.Error):
+                    process.kill()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, pass_on)
-    return process.wait()
+    with Child() as runner, handled_by(stop):
+        # It works away from the user's `.env` and prefect.toml, which Prefect would read.
+        options = {"cwd": prefect_home(), "stdout": None, "stderr": None}
+        runner.start("incubator.hosting.runner", json.dumps(asked), env=environment, **options)
+        # On Windows, `wait` would not hear Ctrl-C.
+        while runner.is_running:
+            time.sleep(POLL_SECONDS)
+        return runner.process.returncode
 
 
 def init() -> None:

@@ -11,10 +11,10 @@ from prefect.client.schemas.filters import ArtifactFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.settings import get_current_settings
 
-from incubator.hosting.locate import served_url
-from incubator.hosting.start_server import reports_folder
+from incubator.hosting.start_server import reports_folder, served_url
 from incubator.schemas.run import FolderRecord
 from incubator.store import layout
+from incubator.store.files import write_whole
 
 
 def replace_cards(flow_run: FlowRun, cards: Sequence[tuple[str, str, str]]) -> None:
@@ -37,10 +37,9 @@ def report_link(record: FolderRecord) -> str:
     served = served_url()
     if served and served == get_current_settings().api.url:
         with suppress(OSError):
-            link = reports_folder() / record.manifest.run_id
-            link.unlink(missing_ok=True)
-            link.symlink_to(record.folder, target_is_directory=True)
-            return f"{served.removesuffix('/api')}/reports/{link.name}/{layout.REPORT}"
+            run_id = record.manifest.run_id
+            write_whole(reports_folder() / run_id, str(record.folder))
+            return f"{served.removesuffix('/api')}/reports/{run_id}/{layout.REPORT}"
     return (record.folder / layout.REPORT).as_uri()
 
 

@@ -5,9 +5,13 @@ import importlib
 import io
 import logging
 import os
+import signal
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
+
+from incubator.child import when_stopped
 
 WORKING_DIRECTORY = "INCUBATOR_SERVED_FROM"
 
@@ -46,7 +50,17 @@ def _is_plain(path: Path) -> bool:
     return not any(binding.error for binding in parse_stream(io.StringIO(text)))
 
 
+@cache
 def enter_working_directory() -> None:
-    """A run under `incubator serve` starts in Prefect's home, and moves here once Prefect is loaded."""
+    """A run under `incubator serve` moves here from Prefect's home, and from now on stops when that does."""
     if folder := os.environ.get(WORKING_DIRECTORY):
         os.chdir(folder)
+        when_stopped(_terminate)
+
+
+def _terminate() -> None:
+    if sys.platform == "win32":
+        # There, `os.kill` would run no handler.
+        signal.raise_signal(signal.SIGTERM)
+    else:
+        os.kill(os.getpid(), signal.SIGTERM)

@@ -1,31 +1,26 @@
 """Which Prefect server a run uses. Prefect is seldom imported here, so a private server boots meanwhile."""
 
 import atexit
-import json
 import os
 import re
 import secrets
-import socket
-import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment
 
+import certifi
 from pydantic import SecretStr
 
-from incubator.hosting.environment import server_environment
+from incubator.child import Child
 from incubator.hosting.importing import import_prefect
+from incubator.hosting.start_server import comes_up, free_port, is_up, served_url, server_environment
+from incubator.store.files import write_whole
 from incubator.store.home import home
-
-SERVE_FILE = "serve.json"
-PROBE_SECONDS = 3
-_PROXIES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
 
 
 @dataclass(frozen=True)
@@ -50,6 +45,8 @@ class Server:
             settings |= {
                 "logging.to_api.enabled": False,
                 "flows.heartbeat_frequency": None,
+                "cloud.enable_orchestration_telemetry": False,
+                "api.ssl_cert_file": _one_certificate(),
                 # A private server that has died does not come back, so it is not waited for.
                 "client.max_retries": 1,
             }
@@ -75,31 +72,15 @@ def wait_for(server: Server) -> str | None:
     return None if server.has_ui else _PRIVATE.wait()
 
 
-def served_url() -> str | None:
-    """Where `incubator serve` said it listens. It may have been killed since."""
-    try:
-        stored = json.loads((home() / SERVE_FILE).read_bytes())
-        return str(stored["api_url"]) if stored["format_version"] == 1 else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-
-
-def is_up(api_url: str) -> bool:
-    try:
-        parts = urlsplit(api_url)
-        if parts.scheme == "https":
-            # A hosted server may need a proxy, a certificate or a login that only Prefect's client knows.
-            if not any(os.environ.get(name) for name in _PROXIES):
-                socket.create_connection((parts.hostname, parts.port or 443), PROBE_SECONDS).close()
-            return True
-        connection = HTTPConnection(parts.hostname or "", parts.port, timeout=PROBE_SECONDS)
-        try:
-            connection.request("GET", f"{parts.path.rstrip('/')}/health")
-            return connection.getresponse().status in (200, 401, 403)
-        finally:
-            connection.close()
-    except (OSError, ValueError, HTTPException):
-        return False
+def _one_certificate() -> str | None:
+    """Plain HTTP uses none, yet each of Prefect's clients would take 20 ms to load the whole bundle."""
+    path, end = home() / "cache" / "one-certificate.pem", b"-----END CERTIFICATE-----"
+    first = Path(certifi.where()).read_bytes().partition(end)[0] + end
+    with suppress(OSError):
+        if not path.exists() or path.read_bytes() != first:
+            write_whole(path, first)
+        return str(path)
+    return None
 
 
 def _is_in_a_flow() -> bool:
@@ -147,50 +128,30 @@ class _PrivateServer:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._server: Server | None = None
+        self._started: tuple[Child, Server] | None = None
         self._ready = False
-        atexit.register(self._stop)
 
     def start(self) -> Server:
         with self._lock:
-            if self._server and self._process and self._process.poll() is None:
-                return self._server
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                port = probe.getsockname()[1]
-            auth = f"incubator:{secrets.token_hex(16)}"
-            self._home = tempfile.TemporaryDirectory(prefix="incubator-prefect-")
-            self._log = Path(self._home.name, "server.log")
-            with self._log.open("wb") as log:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-m", "incubator.hosting.private", str(port)],
-                    env=server_environment(Path(self._home.name)) | {"PREFECT_SERVER_API_AUTH_STRING": auth},
-                    cwd=self._home.name,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=log,
-                    # Ctrl-C must not reach it: the run still needs it in order to stop cleanly.
-                    start_new_session=True,
-                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-                )
-            self._ready = False
-            self._server = Server(f"http://127.0.0.1:{port}/api", has_ui=False, is_ours=True, auth=auth)
-            return self._server
+            if not (self._started and self._started[0].is_running):
+                child, port, auth = Child(), free_port(), f"incubator:{secrets.token_hex(16)}"
+                atexit.register(child.close)
+                env = server_environment(child.folder) | {"PREFECT_SERVER_API_AUTH_STRING": auth}
+                child.start("incubator.hosting.private", port, home() / "cache", env=env)
+                server = Server(f"http://127.0.0.1:{port}/api", has_ui=False, is_ours=True, auth=auth)
+                self._started, self._ready = (child, server), False
+            return self._started[1]
 
     def wait(self) -> str | None:
         with self._lock:
-            assert self._process and self._process.stdout
-            self._ready = self._ready or b"ready\n" in iter(self._process.stdout.readline, b"")
+            assert self._started
+            child, server = self._started
+            self._ready = self._ready or comes_up(child, str(server.api_url))
             if self._ready:
                 return None
-            cause = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            child.kill()
+            cause = child.last_words()
             return f"The private Prefect server did not start ({cause}). Try again, or run `incubator serve`."
-
-    def _stop(self) -> None:
-        if self._process:
-            self._process.kill()
-            self._process.wait()
-            self._home.cleanup()
 
 
 _PRIVATE = _PrivateServer()

@@ -3,56 +3,77 @@
 import asyncio
 import gc
 import os
-import shutil
 import socket
+import sqlite3
 import sys
-import threading
-from typing import Literal
+import zlib
+from contextlib import closing, suppress
+from pathlib import Path
 
-from incubator.hosting.ui_server import OBJECTS_BETWEEN_COLLECTIONS
+from starlette.routing import WebSocketRoute
+from starlette.websockets import WebSocket
+
+from incubator.child import end_with_parent
+from incubator.hosting.ui_server import resume_collections
+from incubator.store.files import write_whole
+
+# Every connection of this process sees the same database under this name.
+IN_MEMORY = "file::memory:?cache=shared"
 
 
-def main(port: int) -> None:
+async def serve(port: int, copies: Path) -> None:
     # Bound first, so that the port cannot be taken during the imports.
     listener = socket.create_server(("127.0.0.1", port), backlog=1024)
     # asyncio sets this only on sockets of its own making. Without it, a reply can wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    os.environ |= {
-        "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:",
-        "PREFECT_SERVER_UI_ENABLED": "false",
-        "PREFECT_LOGGING_LEVEL": "WARNING",
-    }
-    gc.disable()
-    asyncio.run(_serve(listener))
-
-
-async def _serve(listener: socket.socket) -> None:
+    os.environ["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = f"sqlite+aiosqlite:///{IN_MEMORY}&uri=true"
+    import prefect
     import uvicorn
     from prefect.server.api.server import create_app
+    from prefect.server.database import provide_database_interface
 
-    from incubator.hosting.internals import create_tables
+    with closing(sqlite3.connect(IN_MEMORY, uri=True)) as database:
+        # Prefect's migrations take seconds, so their outcome is kept.
+        copy = copies / f"empty-database-{prefect.__version__}.sql.zlib"
+        if not load_copy(database, copy):
+            await provide_database_interface().create_db()
+            save_copy(database, copy)
+        app = create_app(ephemeral=True, final=True)
+        app.routes.insert(0, WebSocketRoute("/api/events/in", _drop_events))
+        resume_collections()
+        # The lifespan would migrate again, and start the services.
+        config = uvicorn.Config(
+            app, lifespan="off", log_level="warning", access_log=False, timeout_keep_alive=60
+        )
+        await uvicorn.Server(config).serve([listener])
 
-    app = create_app(ephemeral=True, final=True)
-    # Without them, the server's own start runs the migrations, and the first request waits for that.
-    has_tables = await create_tables()
-    gc.freeze()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, 20, 20)
-    gc.enable()
-    print("ready", flush=True)
-    lifespan: Literal["on", "off"] = "off" if has_tables else "on"
-    config = uvicorn.Config(
-        app, lifespan=lifespan, log_level="warning", access_log=False, timeout_keep_alive=60
-    )
-    await uvicorn.Server(config).serve([listener])
+
+def load_copy(database: sqlite3.Connection, copy: Path) -> bool:
+    """False, with the database still empty, if the copy is missing or fails zlib's checksum."""
+    try:
+        database.executescript(zlib.decompress(copy.read_bytes()).decode())
+    except (OSError, zlib.error, sqlite3.Error):
+        database.rollback()
+        return False
+    return True
 
 
-def _end_with_parent() -> None:
-    """The pipe closes however the parent ends, kill -9 included."""
-    os.read(sys.stdin.fileno(), 1)
-    shutil.rmtree(os.environ["PREFECT_HOME"], ignore_errors=True)
-    os._exit(0)
+def save_copy(database: sqlite3.Connection, copy: Path) -> None:
+    # Without a copy, the next start is only slower.
+    with suppress(OSError):
+        write_whole(copy, zlib.compress("\n".join(database.iterdump()).encode()))
+
+
+async def _drop_events(client: WebSocket) -> None:
+    """Nobody can look at this server's events, and reading them would be most of its work."""
+    await client.accept(subprotocol="prefect")
+    await client.receive_text()
+    await client.send_json({"type": "auth_success"})
+    async for _ in client.iter_text():
+        pass
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    gc.disable()
+    end_with_parent()
+    asyncio.run(serve(int(sys.argv[1]), Path(sys.argv[2])))

@@ -1,6 +1,6 @@
 """The process behind `incubator serve`: it holds the server, and starts the deployments' runs.
 
-It winds down when its input closes, so even after a kill -9 of the command the runs stop before the server.
+It outlives the command, so even after a kill -9 of that the runs stop before the server.
 """
 
 import asyncio
@@ -8,40 +8,50 @@ import json
 import os
 import sys
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from importlib import import_module
+from importlib.resources import files
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import psutil
+import yaml
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import ConcurrencyLimitConfig
 from prefect.client.schemas.schedules import CronSchedule
+from prefect.deployments.runner import RunnerDeployment
+from prefect.events.schemas.deployment_triggers import DeploymentEventTrigger
 from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
-from prefect.settings import temporary_settings
+from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.types.entrypoint import EntrypointType
 from tzlocal import get_localzone_name
 
+from incubator.child import is_alive, leave, stop_self, when_stopped
 from incubator.errors import EXIT_FAILED, EXIT_REFUSED, ConfigError
-from incubator.hosting.deployments import HEARTBEAT_SECONDS, deployments
-from incubator.hosting.start_server import prefect_home, running_server
+from incubator.hosting.start_server import UI_SERVER, deployed_runs, prefect_home, running_server
 from incubator.report.text import counted, plain
 
 QUERY_SECONDS = 2
+# As in prefect.yaml: the shortest interval that Prefect allows.
+HEARTBEAT_SECONDS = 30
 SCHEDULE_FLAGS = {"incubator": "--cron", "incubator-screen": "--screen-cron"}
 
 
 def main(asked: dict[str, Any]) -> int:
     stop = threading.Event()
-    threading.Thread(target=_obey, args=(stop,), daemon=True).start()
+    when_stopped(stop.set)
     try:
         schedules = {
             flow: _schedule(flag, asked[flag], asked["timezone"]) for flow, flag in SCHEDULE_FLAGS.items()
         }
         with running_server(asked["port"]) as api_url:
             os.environ["PREFECT_API_URL"] = api_url
-            with temporary_settings({"PREFECT_API_URL": api_url}):  # type: ignore[dict-item]
+            with temporary_settings({PREFECT_API_URL: api_url}):
                 return asyncio.run(_serve(api_url, asked, schedules, stop))
     except ConfigError as error:
         _say(f"Error: {plain(str(error))}")
@@ -68,6 +78,40 @@ def _schedule(flag: str, cron: str | None, timezone: str | None) -> Schedule | N
         ) from None
 
 
+def deployments(
+    shared: dict[str, Any], schedules: Mapping[str, Schedule | None], sectors: list[str]
+) -> list[RunnerDeployment]:
+    """Those of prefect.yaml, with the command's flags and no work pool. `schedules` is by flow name."""
+    defined = yaml.safe_load(files("incubator.hosting").joinpath("prefect.yaml").read_bytes())
+    return [_served(each, shared, schedules, sectors) for each in defined["deployments"]]
+
+
+def _served(
+    defined: dict[str, Any],
+    shared: dict[str, Any],
+    schedules: Mapping[str, Schedule | None],
+    sectors: list[str],
+) -> RunnerDeployment:
+    module, _, name = defined["entrypoint"].rpartition(".")
+    flow = getattr(import_module(module), name)
+    parameters = defined.get("parameters", {}) | {
+        k: v for k, v in shared.items() if k in flow.parameters.properties
+    }
+    if "sectors" in parameters:
+        parameters["sectors"] = sectors
+    schedule = schedules.get(flow.name)
+    limit = defined.get("concurrency_limit")
+    return RunnerDeployment.from_flow(
+        flow,
+        defined["name"],
+        entrypoint_type=EntrypointType.MODULE_PATH,
+        parameters=parameters,
+        schedules=[schedule] if schedule and defined.get("schedules") else [],
+        concurrency_limit=ConcurrencyLimitConfig(**limit) if limit else None,
+        triggers=[DeploymentEventTrigger(**trigger) for trigger in defined.get("triggers", [])],
+    )
+
+
 async def _serve(
     api_url: str, asked: dict[str, Any], schedules: dict[str, Schedule | None], stop: threading.Event
 ) -> int:
@@ -86,7 +130,7 @@ async def _serve(
         if deployment.name == "nightly":
             await _drop_missed_runs(added, deployment.parameters if deployment.schedules else None)
     await _rescue_leftovers(ids.pop("incubator-rescue/rescue"), list(ids.values()))
-    [server] = psutil.Process().children()
+    [server] = [child for child in psutil.Process().children() if UI_SERVER in child.cmdline()]
     polling = asyncio.create_task(runner.start())
     # A runner that is told to stop while it starts goes on regardless.
     while not (runner.started or polling.done()):
@@ -100,15 +144,16 @@ async def _serve(
         f"For the prefect command: PREFECT_API_URL={api_url}\n"
         f"Serving at {api_url.removesuffix('/api')} until Ctrl-C."
     )
-    while not (stop.is_set() or polling.done() or server.status() == psutil.STATUS_ZOMBIE):
+    while not (stop.is_set() or polling.done() or not is_alive(server)):
         await asyncio.sleep(0.2)
-    if not stop.is_set():
+    if failed := not stop.is_set():
         _say(f"Error: the Prefect server stopped answering. {prefect_home() / 'server.log'} may say why.")
-    await _stop_runs()
+        stop_self()
+    await _wait_for_runs()
     if runner.started:
         await runner.astop()
     await asyncio.gather(polling, return_exceptions=True)
-    return 0 if stop.is_set() else EXIT_FAILED
+    return EXIT_FAILED if failed else 0
 
 
 async def _drop_missed_runs(deployment_id: UUID, wanted: dict[str, Any] | None) -> None:
@@ -140,41 +185,15 @@ async def _rescue_leftovers(rescue: UUID, others: list[UUID]) -> None:
                 await client.create_flow_run_from_deployment(rescue, parameters=parameters)
 
 
-async def _stop_runs() -> None:
-    """The runner's own way stops runs one by one, and kills each after 30 seconds, paid calls or not.
+async def _wait_for_runs() -> None:
+    """Runs hear the request to stop themselves. Prefect would kill each after 30 seconds, paid calls or not.
 
-    A run that falls due meanwhile is stopped as it starts, and is resumed when the server next starts.
+    A run that falls due meanwhile stops as it starts, and is resumed when the server next starts.
     """
-    told: set[psutil.Process] = set()
-    while runs := _runs():
-        if not told:
-            _say(
-                f"Waiting for {counted(len(runs), 'run')} to save the calls in flight. Ctrl-C gives them up."
-            )
-        for process in runs - told:
-            with suppress(psutil.Error):
-                process.terminate()
-        told |= runs
+    if runs := deployed_runs():
+        _say(f"Waiting for {counted(len(runs), 'run')} to save the calls in flight. Ctrl-C gives them up.")
+    while deployed_runs():
         await asyncio.sleep(0.2)
-
-
-def _runs() -> set[psutil.Process]:
-    runs = set()
-    for child in psutil.Process().children():
-        with suppress(psutil.Error):
-            if "prefect.engine" in child.cmdline():
-                runs.add(child)
-    return runs
-
-
-def _obey(stop: threading.Event) -> None:
-    """The first byte, or the end of input, asks for a clean stop. A second byte gives up the runs."""
-    os.read(sys.stdin.fileno(), 1)
-    stop.set()
-    while os.read(sys.stdin.fileno(), 1):
-        for process in _runs():
-            with suppress(psutil.Error):
-                process.kill()
 
 
 def _say(text: str) -> None:
@@ -184,4 +203,4 @@ def _say(text: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(json.loads(sys.argv[1])))
+    leave(main(json.loads(sys.argv[1])))

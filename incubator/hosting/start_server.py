@@ -1,23 +1,30 @@
-"""Starts the Prefect server that keeps its history and has a UI. Prefect is not imported here."""
+"""Starts Prefect servers, and tells whether one is up. Prefect is not imported here."""
 
 import json
+import os
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import psutil
 from filelock import FileLock, Timeout
 
+from incubator.child import Child
 from incubator.errors import ConfigError
-from incubator.hosting.environment import ui_server_environment
-from incubator.hosting.locate import SERVE_FILE, is_up, served_url
 from incubator.store.files import write_whole
 from incubator.store.home import home
 
-START_SECONDS, STOP_SECONDS = 300, 20
+SERVE_FILE = "serve.json"
+UI_SERVER = "incubator.hosting.ui_server"
+PROBE_SECONDS, START_SECONDS, STOP_SECONDS = 3, 300, 20
+_PROXIES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
+# A server needs nothing else, and so it never holds a vendor's key or the user's Prefect settings.
+_INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_", "TZ", "TMP", "TEMP", "PYTHON", "LD_", "SSL_")
+_INHERITED_ON_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "APPDATA", "LOCALAPPDATA")
 
 
 def prefect_home() -> Path:
@@ -39,45 +46,33 @@ def reports_folder() -> Path:
 
 @contextmanager
 def running_server(port: int = 0) -> Iterator[str]:
-    """Yields the API's URL, which `incubator run` finds meanwhile. Port 0 takes any free one."""
+    """Runs the server that has a UI. Yields its API's URL, which `incubator run` finds meanwhile."""
     folder = prefect_home()
-    with _alone(folder):
-        port = _free(port)
+    with _alone(folder), Child() as server:
+        port = free_port(port)
         api_url, log = f"http://127.0.0.1:{port}/api", folder / "server.log"
         with log.open("wb") as output:
-            process = start_dependant(
-                ["incubator.hosting.ui_server", str(port), str(reports_folder())],
-                ui_server_environment(folder, port),
-                output.fileno(),
+            server.start(
+                UI_SERVER,
+                port,
+                reports_folder(),
+                env=_ui_server_environment(folder, port),
+                cwd=folder,
+                stdout=output,
+                stderr=output,
             )
         try:
-            _wait_until_up(process, api_url, log)
+            if not comes_up(server, api_url):
+                raise ConfigError(
+                    f"The Prefect server did not start, and {log} says why. If its database is damaged, "
+                    f"move {folder} away: it holds the UI's history and blocks, and no run's results."
+                )
             write_whole(home() / SERVE_FILE, json.dumps({"format_version": 1, "api_url": api_url}) + "\n")
             yield api_url
         finally:
-            (home() / SERVE_FILE).unlink(missing_ok=True)
-            try:
-                process.communicate(timeout=STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
-
-
-def start_dependant(
-    module_and_arguments: list[str], environment: dict[str, str], output: int | None = None
-) -> subprocess.Popen[bytes]:
-    """A process that Ctrl-C does not reach. It is to end when its input closes, as after a kill -9 here."""
-    return subprocess.Popen(
-        [sys.executable, "-m", *module_and_arguments],
-        env=environment,
-        # Away from the user's `.env` and prefect.toml, which Prefect would read.
-        cwd=prefect_home(),
-        stdin=subprocess.PIPE,
-        stdout=output,
-        stderr=output,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    )
+            with suppress(OSError):
+                (home() / SERVE_FILE).unlink()
+            server.close(STOP_SECONDS)
 
 
 @contextmanager
@@ -97,7 +92,8 @@ def _alone(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _free(port: int) -> int:
+def free_port(port: int = 0) -> int:
+    """Port 0 stands for any."""
     try:
         with socket.create_server(("127.0.0.1", port)) as probe:
             return int(probe.getsockname()[1])
@@ -106,12 +102,95 @@ def _free(port: int) -> int:
         raise ConfigError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None
 
 
-def _wait_until_up(process: subprocess.Popen[bytes], api_url: str, log: Path) -> None:
+def comes_up(server: Child, api_url: str) -> bool:
     deadline = time.monotonic() + START_SECONDS
-    while not is_up(api_url):
-        if process.poll() is not None or time.monotonic() > deadline:
-            raise ConfigError(
-                f"The Prefect server did not start, and {log} says why. If its database is damaged, "
-                f"move {log.parent} away: it holds the UI's history and blocks, and no run's results."
-            )
+    while server.is_running and time.monotonic() < deadline:
+        if is_up(api_url):
+            return True
         time.sleep(0.1)
+    return False
+
+
+def served_url() -> str | None:
+    """Where `incubator serve` said it listens. It may have been killed since."""
+    try:
+        stored = json.loads((home() / SERVE_FILE).read_bytes())
+        return str(stored["api_url"]) if stored["format_version"] == 1 else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def is_up(api_url: str) -> bool:
+    try:
+        parts = urlsplit(api_url)
+        if parts.scheme == "https":
+            # A hosted server may need a proxy, a certificate or a login that only Prefect's client knows.
+            if not any(os.environ.get(name) for name in _PROXIES):
+                socket.create_connection((parts.hostname, parts.port or 443), PROBE_SECONDS).close()
+            return True
+        connection = HTTPConnection(parts.hostname or "", parts.port, timeout=PROBE_SECONDS)
+        try:
+            connection.request("GET", f"{parts.path.rstrip('/')}/health")
+            return connection.getresponse().status in (200, 401, 403)
+        finally:
+            connection.close()
+    except (OSError, ValueError, HTTPException):
+        return False
+
+
+def deployed_runs() -> list[psutil.Process]:
+    """The processes in which Prefect runs flows, among the descendants of this one."""
+    runs = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            # On Windows, a virtual environment's Python starts the real one with the same arguments.
+            if "prefect.engine" in process.cmdline() and not any(
+                "prefect.engine" in child.cmdline() for child in process.children()
+            ):
+                runs.append(process)
+    return runs
+
+
+def server_environment(prefect_home: Path) -> dict[str, str]:
+    wanted = _INHERITED + _INHERITED_ON_WINDOWS
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)} | {
+        "PREFECT_HOME": str(prefect_home),
+        "PREFECT_LOGGING_LEVEL": "WARNING",
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "DO_NOT_TRACK": "1",
+    }
+
+
+def _ui_server_environment(prefect_home: Path, port: int) -> dict[str, str]:
+    """For the server of `incubator serve`. docs/deployment.md gives the same for a server of one's own."""
+    return server_environment(prefect_home) | {
+        # ":memory:" anywhere in the URL gets one shared connection. With several, SQLite's lock stalls runs.
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{prefect_home}/prefect.db?pool=:memory:",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "1000",
+        # A slot whose lease was only in memory would stay taken after a restart.
+        "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
+        # By default any web page that the user opens may call the API, and so start paid runs.
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{port},http://localhost:{port}",
+        "PREFECT_SERVER_API_PORT": str(port),
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        # The default is inside the installed package, which may be read-only.
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(prefect_home / "ui"),
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    }
+
+
+def runner_environment(prefect_home: Path) -> dict[str, str]:
+    """For the runs of `incubator serve`: the user's keys, but none of the user's Prefect settings."""
+    inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith("PREFECT_")}
+    unproxied = inherited.get("no_proxy") or inherited.get("NO_PROXY")
+    return inherited | {
+        "PREFECT_HOME": str(prefect_home),
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
+        "DO_NOT_TRACK": "1",
+        # A line for each finished call would bury the progress of the ventures.
+        "PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL": "WARNING",
+        "no_proxy": f"{unproxied},127.0.0.1" if unproxied else "127.0.0.1",
+    }

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 # A launcher such as `uv run` and the terminal may both pass on one key press.
 SAME_PRESS_SECONDS = 0.5
 _REASONS = {signal.SIGINT: "The run was interrupted.", signal.SIGTERM: "The run was told to stop (SIGTERM)."}
+if sys.platform == "win32":
+    # Ctrl-Break, which is also how a Prefect worker cancels a run there.
+    _REASONS[signal.SIGBREAK] = "The run was told to stop (Ctrl-Break)."
 
 
 class _Interrupted(KeyboardInterrupt):

@@ -2,7 +2,12 @@
 
 import os
 import secrets
+import time
+from contextlib import suppress
 from pathlib import Path
+
+# On Windows, a virus scanner, the indexer or OneDrive may hold a file for a moment. These add up to 5 s.
+WAITS_FOR_A_LOCK = (0.01, 0.04, 0.1, 0.35, 0.5, 1, 1, 2)
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -15,7 +20,18 @@ def write_whole(path: Path, content: str | bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        replace(draft, path)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
         raise
+
+
+def replace(source: Path, target: Path) -> None:
+    """`Path.replace` that outwaits a brief lock."""
+    for seconds in WAITS_FOR_A_LOCK:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)

@@ -352,7 +352,7 @@ def test_a_missed_night_gives_way_to_a_later_one_that_is_due(studio, api):
 
 
 def test_every_field_of_every_form_is_described_and_cohorts_take_every_option(studio, api):
-    from incubator.hosting.deployments import HEARTBEAT_SECONDS
+    from incubator.hosting.runner import HEARTBEAT_SECONDS
 
     for stored in api.post("/deployments/filter", work_pools={"name": {"any_": ["incubator"]}}):
         assert stored["job_variables"]["env"]["PREFECT_FLOWS_HEARTBEAT_FREQUENCY"] == str(HEARTBEAT_SECONDS)

@@ -12,7 +12,7 @@ import httpx
 import psutil
 import pytest
 
-from incubator.hosting.locate import served_url
+from incubator.hosting.start_server import served_url
 from incubator.store.folder import folder_of_flow_run
 from tests.support.browser import chromium
 from tests.support.night import TINY, Hold, children, is_gone, repeated, started

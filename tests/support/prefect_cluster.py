@@ -10,7 +10,7 @@ from contextlib import chdir, contextmanager, suppress
 import psutil
 
 from incubator.cli.serve import init
-from incubator.hosting.locate import is_up
+from incubator.hosting.start_server import is_up
 from tests.support import ROOT
 from tests.support.prefect_api import Api, eventually
 

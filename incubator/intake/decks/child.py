@@ -4,14 +4,13 @@ PDFium is not thread-safe, and a bad file can crash any of the libraries or keep
 """
 
 import json
-import os
 import sys
-import threading
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
+from incubator.child import end_with_parent
 from incubator.intake.decks import limits
 from incubator.intake.decks.limits import Unreadable
 from incubator.intake.decks.page import Page
@@ -45,13 +44,8 @@ def read_pages(data: bytes, ocr: bool) -> Iterator[Page]:
     raise Unreadable(_OTHER_FORMAT)
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
 def main(deck: str, output: str, ocr: str) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     with Path(output).open("a", encoding="utf-8", buffering=1) as lines:
         try:
             characters = 0

@@ -5,16 +5,16 @@ import json
 import os
 import re
 import subprocess
-import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from incubator.child import Child
 from incubator.errors import ProviderDown, Rejected, Transient
 from incubator.providers.local.machine import usable_cores
 from incubator.providers.local.models import WAYS_OUT
-from incubator.providers.local.worker import COMMAND
+from incubator.providers.local.worker import WORKER
 
 # Context costs memory whether or not it is used, so it starts small and doubles when a prompt needs it.
 FIRST_CONTEXT = 8192
@@ -28,50 +28,29 @@ class _Died(Exception):
     """The worker ended. The message is the best clue that it left."""
 
 
-class _Worker:
-    def __init__(self, path: Path, context: int) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `stop`)
-        self._process = subprocess.Popen(
-            [*COMMAND, str(path), str(context), str(usable_cores())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            # Threads that spin for long while waiting for each other crawl on a busy machine.
-            env={"GOMP_SPINCOUNT": "1000", **os.environ},
-            # Ctrl-C is for the run, which decides what becomes of the call in flight.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+class _Worker(Child):
+    def load(self, path: Path, context: int) -> None:
+        # Threads that spin for long while waiting for each other crawl on a busy machine.
+        env = {"GOMP_SPINCOUNT": "1000", **os.environ}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.start(WORKER, path.absolute(), context, usable_cores(), env=env, **pipes)
 
     def ask(self, request: Json) -> Json:
-        assert self._process.stdin
+        assert self.process.stdin
         with suppress(OSError):  # `receive` says why the pipe broke.
-            self._process.stdin.write(json.dumps(request).encode() + b"\n")
-            self._process.stdin.flush()
+            self.process.stdin.write(json.dumps(request).encode() + b"\n")
+            self.process.stdin.flush()
         return self.receive()
 
     def receive(self) -> Json:
-        assert self._process.stdout
-        line = self._process.stdout.readline()
+        assert self.process.stdout
+        line = self.process.stdout.readline()
         if line.endswith(b"\n"):
             return dict(json.loads(line))
-        status = self._process.wait()
-        self._log.seek(0)
-        log = self._log.read().decode(errors="replace").strip()
+        status = self.process.wait()
+        log = self.log()
         cause = re.search(r"(?:error loading model|GGML_ASSERT|\w+Error:).*", log) or re.search(r".+\Z", log)
         raise _Died(cause[0][:300] if cause else f"exit status {status}; it may have run out of memory")
-
-    def kill(self) -> None:
-        """Safe from any thread."""
-        self._process.kill()
-        self._process.wait()
-
-    def stop(self) -> None:
-        self.kill()
-        for stream in (self._process.stdin, self._process.stdout, self._log):
-            if stream:
-                with suppress(OSError):
-                    stream.close()
 
 
 class Engine:
@@ -134,7 +113,9 @@ class Engine:
     def _load(self) -> _Worker:
         self._require_open()
         try:
-            self._worker = _Worker(self.path, self._context)
+            worker = _Worker()
+            worker.load(self.path, self._context)
+            self._worker = worker
             self._require_open()
             self._worker.receive()
         except (_Died, OSError) as cause:
@@ -147,7 +128,7 @@ class Engine:
 
     def _unload(self) -> None:
         if self._worker:
-            self._worker.stop()
+            self._worker.close()
             self._worker = None
 
     def _require_open(self) -> None:

@@ -1,21 +1,19 @@
 """The child process that holds llama.cpp: one JSON request per line in, one JSON reply per line out.
 
 llama.cpp takes over SIGINT and SIGTERM, logs to the standard streams, cannot be interrupted in a call
-and aborts on some damaged files. In a process of its own, none of that reaches the run. This file runs
-as a script, and so imports nothing from the package.
+and aborts on some damaged files. In a process of its own, none of that reaches the run.
 """
 
 import json
 import os
-import queue
 import secrets
 import subprocess
 import sys
-import threading
 from typing import Any
 
-# -P keeps this folder's modules from hiding others of the same name.
-COMMAND = (sys.executable, "-P", __file__)
+from incubator.child import Child, end_with_parent, leave
+
+WORKER = "incubator.providers.local.worker"
 _ERRORS_ONLY = 1
 _PROMPT_CACHE_MIB = 512
 
@@ -23,7 +21,9 @@ _PROMPT_CACHE_MIB = 512
 def accelerator_memory() -> int:
     """Bytes on the largest GPU that the installed llama.cpp can use, or 0. Asks a child process."""
     try:
-        return int(subprocess.run([*COMMAND, "devices"], capture_output=True, timeout=60).stdout)
+        with Child() as child:
+            child.start(WORKER, "devices", env=os.environ, stdout=subprocess.PIPE)
+            return int(child.process.communicate(timeout=60)[0])
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return 0
 
@@ -55,15 +55,9 @@ def _load(llama: Any, path: str, context: int, threads: int) -> Any:
     return llama.Server(params)
 
 
-def _read_requests(requests: queue.SimpleQueue[bytes]) -> None:
-    for line in sys.stdin.buffer:
-        requests.put(line)
-    # The parent has gone, however it ended. Do not outlive it, even in the middle of a reply.
-    os._exit(0)
-
-
 def _main(arguments: list[str]) -> None:
-    replies = os.fdopen(os.dup(1), "w")
+    end_with_parent()
+    replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
 
     import xllamacpp  # type: ignore[import-untyped]
@@ -76,15 +70,14 @@ def _main(arguments: list[str]) -> None:
         server = _load(xllamacpp, path, int(context), int(threads))
     except RuntimeError:
         sys.exit(1)  # llama.cpp has logged the cause, which a traceback would bury.
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
     print("{}", file=replies, flush=True)
-    while True:
+    for request in sys.stdin.buffer:
         try:
-            reply = server.handle_chat_completions(_with_grammar(xllamacpp, json.loads(requests.get())))
+            reply = server.handle_chat_completions(_with_grammar(xllamacpp, json.loads(request)))
         except (RuntimeError, ValueError) as error:
             reply = {"error": {"message": str(error)}}
         print(json.dumps(reply), file=replies, flush=True)
+    leave()
 
 
 def _with_grammar(llama: Any, request: dict[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def request(user="Name a farm animal.", reply_type=None, cap=6):
 
 
 def workers():
-    return [child for child in psutil.Process().children() if engine.COMMAND[-1] in child.cmdline()]
+    return [child for child in psutil.Process().children() if engine.WORKER in child.cmdline()]
 
 
 def test_the_converted_demonstration_model_still_knows_things(seat, tmp_path, monkeypatch):
