@@ -44,13 +44,14 @@ class Child:
         # Not multiprocessing, which would run the caller's script again.
         command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
         search_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
-        defaults = {"cwd": self.folder, "stdin": subprocess.DEVNULL, "stdout": self._log, "stderr": self._log}
+        options = {"stdin": subprocess.DEVNULL, "stdout": self._log, "stderr": self._log, **options}
+        options.setdefault("cwd", self.folder)
         self.process = subprocess.Popen(
             command,
             env={**env, "PYTHONPATH": search_path, _PARENT: str(os.getpid()), _FOLDER: str(self.folder)},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            **defaults | options,
+            **options,
         )
 
     @property
