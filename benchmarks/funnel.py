@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from random import Random
 from statistics import fmean, stdev
 
-from incubator.config.criteria import default_criteria
 from incubator.deals.answers import Answer, Answers, Ask
 from incubator.deals.funnel import Funnel
-from incubator.schemas.deals import Assessment, Deal
+from incubator.schemas.deals import Assessment, Deal, default_criteria
 from incubator.schemas.pitches import Comparison
 
 PLACES = 10
@@ -50,16 +49,16 @@ class World:
             deal_id=ask.deal_id, reviewer_provider=ask.judge, score=min(10, max(1, score)), **words
         )
 
-    def screen(self, funnel: Funnel, heard: Answers) -> Answers:
+    def screen(self, funnel: Funnel, answers: Answers) -> Answers:
         """Up to diligence."""
         for step in (funnel.more_looks, funnel.pairs):
-            while asks := step(heard):
-                heard = heard.plus(asks, map(self.answer, asks))
-        return heard
+            while asks := step(answers):
+                answers = answers.plus(asks, map(self.answer, asks))
+        return answers
 
-    def found(self, funnel: Funnel, heard: Answers) -> float:
+    def found(self, funnel: Funnel, answers: Answers) -> float:
         best = sorted(funnel.readable, key=self.quality)[-PLACES:]
-        return len({*best} & {*funnel.finalists(heard)}) / PLACES
+        return len({*best} & {*funnel.finalists(answers)}) / PLACES
 
     def _seen(self, deal: str, ask: Ask) -> float:
         lasting, fresh = self._draw("lasting", deal, ask.judge), self._draw("fresh", deal, *ask)
@@ -76,12 +75,12 @@ def measure(worlds: list[World], *, every_judge: bool = False) -> str:
         funnel = world.funnel()
         if every_judge:
             asks = [Ask("assessment", deal, judge) for deal in funnel.readable for judge in funnel.advisors]
-            heard = Answers().plus(asks, map(world.answer, asks))
+            answers = Answers().plus(asks, map(world.answer, asks))
         else:
-            heard = world.screen(funnel, Answers())
-        found.append(world.found(funnel, heard))
-        calls.append(len(heard.asked))
-        steps.update(ask.step for ask in heard.asked)
+            answers = world.screen(funnel, Answers())
+        found.append(world.found(funnel, answers))
+        calls.append(len(answers.asked))
+        steps.update(ask.step for ask in answers.asked)
     trials = len(worlds)
     return (
         f"{fmean(found):.1%} ± {stdev(found) / trials**0.5:.1%} found, {fmean(calls):,.0f} calls "

@@ -94,12 +94,13 @@ class Trial:
     def found(self, length: int = SHORTLIST_LENGTH, **threshold: float) -> np.ndarray:
         memory = IdeaMemory(self.embedder, self.cache, self.stored, **threshold)
         pairs = zip(self.stored, self.reworded, strict=True)
-        return np.array([original in memory.shortlist(idea)[:length] for original, idea in pairs])
+        return np.array([original in memory.shortlists([idea])[0][:length] for original, idea in pairs])
 
     def skipped(self, memory_size: int, near: float) -> float:
         """The share of new ideas that need no call. They are whole descriptions, as long as real ideas."""
         memory = IdeaMemory(self.embedder, self.cache, self.stored[:memory_size], near=near)
-        return float(np.mean([not memory.shortlist(idea) for idea in self.stored[max(MEMORY_SIZES) :]]))
+        new = self.stored[max(MEMORY_SIZES) :]
+        return float(np.mean([not memory.shortlists([idea])[0] for idea in new]))
 
 
 def recall(companies: Sequence[Company], cache: Path) -> None:

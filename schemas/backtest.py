@@ -9,9 +9,9 @@ from incubator.schemas.run import FolderRecord
 
 class Case(Record):
     deal: Deal
-    """Its material is masked. Its name is for the user, and no model sees it."""
+    """The deal with its material masked. Its name is for the user, and no model sees it."""
     outcome: str
-    """As the file has it."""
+    """The outcome, as the file writes it."""
     positive: bool
 
 
@@ -40,7 +40,7 @@ class Agreement(Record):
     format_version: Literal[1] = 1
     simulated: bool
     rows: int
-    """Those that a judge read. The panel and the baselines are measured on the same ones."""
+    """The number of rows that a judge read. The panel and the baselines are measured on the same ones."""
     positives: int
     auc: float | None = None
     auc_low: float | None = None
@@ -49,7 +49,7 @@ class Agreement(Record):
     recall: dict[str, float] = {}
     """The share of the positives in the top so many per cent."""
     judges: dict[str, float | None] = {}
-    """Each one's AUC, on the rows that it read."""
+    """Each judge's AUC, on the rows that it read."""
     baselines: dict[str, float | None] = {}
     beats: list[str] = []
     """The baselines, and "chance", that the panel leads by more than luck explains."""
@@ -61,10 +61,10 @@ class Judged(Record):
 
     case: Case
     score: float | None
-    """The panel's, with each judge's leniency fitted out."""
+    """The panel's score, with each judge's leniency fitted out."""
     excluded: bool
     reason: str
-    """The screen's, which for an excluded row quotes the words that rule it out."""
+    """The screen's reason, which for an excluded row quotes the words that rule it out."""
     assessments: list[Assessment]
     baselines: dict[str, float]
 
@@ -72,7 +72,7 @@ class Judged(Record):
 class BacktestRecord(FolderRecord):
     history: History
     judged: list[Judged]
-    """Best first."""
+    """The cases that were read, best first."""
     agreement: Agreement
 
     @property

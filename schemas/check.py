@@ -11,7 +11,7 @@ Probe = Literal["format", "quotes", "merit", "padding", "planted", "exclusion", 
 class Tally(Record):
     passed: int
     tried: int
-    """A trial that lacks one of its calls is in neither count."""
+    """The number of trials. One that lacks any of its calls is in neither count."""
 
 
 class SeatCheck(Record):

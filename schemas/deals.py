@@ -22,7 +22,7 @@ class Deal(Record):
     """One company. Each row or deck given makes one, read or not."""
 
     deal_id: str
-    """The same in every run, and safe in a file name. It comes from `source_id`, else from the name."""
+    """An id made from `source_id`, else from the name. It is the same in every run, and safe in a path."""
     source_id: str | None = None
     """The user's own id."""
     name: str
@@ -37,13 +37,13 @@ class Deal(Record):
     unread: str | None = None
     """Why no judge is asked about it."""
     notes: list[str] = []
-    """For the user alone, such as that a deck held hidden text."""
+    """Notes for the user alone, such as that a deck held hidden text."""
     fund_note: str = ""
-    """From the deal's mark. Judges answer it."""
+    """The note in the deal's mark, which judges answer."""
 
     @property
     def own_name(self) -> str:
-        """Empty if it has none, and `name` is only the first words of its description."""
+        """The company's name. Empty if it has none, and `name` is only the start of its description."""
         return self.name if any(part.label == "name" for part in self.material) else ""
 
     @property
@@ -54,7 +54,7 @@ class Deal(Record):
 
     @property
     def fingerprint(self) -> str:
-        """Changes when the company's material does."""
+        """A hash of the company's material."""
         parts = [(part.label, part.value) for part in (*self.material, *self.planted)]
         return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
@@ -69,7 +69,7 @@ class Mark(Record):
     idea: str = ""
     """The summary of a generated idea, which later founders are shown. Empty for a deal."""
     simulated: bool = False
-    """Its subject was found in a simulated run. No real founder hears of such an idea."""
+    """Whether its subject is from a simulated run. No real founder is shown such an idea."""
     verdict: Literal["meet", "pass"] | None = None
     note: str = ""
     marked_at: datetime
@@ -100,7 +100,7 @@ class Paid(Record):
 
 class Criterion(Record):
     weight: float
-    """With 0 it is asked and shown, and does not count."""
+    """Its share of the score. With 0 it is asked and shown, and does not count."""
     ask: str
 
 
@@ -114,6 +114,23 @@ class Criteria(Record):
     @property
     def rules(self) -> dict[str, str]:
         return self.must | self.exclude
+
+
+USUAL_CRITERIA = {
+    "team": Criterion(weight=30, ask="Have these people lived the problem, and can they build and sell?"),
+    "market": Criterion(weight=25, ask="Is the problem painful for buyers with a budget, and are they many?"),
+    "product": Criterion(weight=20, ask="Does it solve the problem in a way that is hard to copy?"),
+    "traction": Criterion(weight=25, ask="What shows that customers want it: revenue, users or growth?"),
+    "thesis_fit": Criterion(weight=35, ask="How well does it fit the fund's thesis?"),
+}
+
+
+def default_criteria(*, has_thesis: bool) -> Criteria:
+    return Criteria(
+        scorecard={
+            name: USUAL_CRITERIA[name] for name in USUAL_CRITERIA if has_thesis or name != "thesis_fit"
+        }
+    )
 
 
 class RuleReply(Record):
@@ -171,7 +188,7 @@ class RuleAnswer(Quoted):
 
 class CriterionAnswer(Quoted):
     score: Score | None = None
-    """None where the material is silent, or the judge's quote was not found."""
+    """The score, or None where the material is silent, or the judge's quote was not found."""
 
 
 class Assessment(Record):
@@ -220,7 +237,7 @@ def diligence_reply(*, with_evidence: bool = False) -> type[DiligenceReply]:
 
 class Evidence(Quoted):
     bearing: Literal["supports", "contradicts", "open"] = "open"
-    """`open` without a quote that was found in the evidence."""
+    """What the evidence says of the claim. Without a quote that was found, it is `open`."""
 
 
 class Finding(Quoted):
@@ -228,7 +245,7 @@ class Finding(Quoted):
     checked: bool
     """Whether its quote was found. If not, the claim is only the advisor's."""
     evidence: Evidence | None = None
-    """None when the advisor was shown no evidence."""
+    """What the web says of the claim, or None if the advisor was shown no evidence."""
 
 
 class Diligence(Record):
@@ -260,7 +277,7 @@ class Ruling(Quoted):
     status: Literal["failed", "cleared", "unknown"]
     """`failed` rules the deal out: a must-have is false, or an exclusion is true."""
     against: int
-    """Judges who quoted words that would rule the deal out."""
+    """The number of judges who quoted words that would rule the deal out."""
     in_favour: int
 
     @property
@@ -277,7 +294,7 @@ class DealOutcome(Record):
     reason: str
     finalist: bool = False
     rank: int | None = None
-    """Among the deals that have a score and are not excluded."""
+    """Its place among the deals that have a score and are not excluded."""
     score: float | None = None
     score_low: float | None = None
     score_high: float | None = None
@@ -287,7 +304,7 @@ class DealOutcome(Record):
     rulings: list[Ruling] = []
     failed_rules: list[str] = []
     unknown_rules: list[str] = []
-    """Those whose ruling is open."""
+    """The rules whose ruling is open."""
     scorecard: dict[str, CriterionAnswer] = {}
     """Each criterion's mean score, with the quote of the judge nearest to it."""
     planted: list[Detail] = []

@@ -14,7 +14,7 @@ USER = "user"
 
 
 def new_idea_id(*origin: object) -> str:
-    """The same on a resume, and with the idea's own text among `origin` it tells nothing of its author."""
+    """An id that is the same on a resume. With the idea's text among `origin`, it hides the author."""
     return "idea-" + hashlib.sha256(repr(origin).encode()).hexdigest()[:12]
 
 
@@ -148,7 +148,7 @@ class RepeatCheck(Record):
     idea: Idea
     repeats: PastIdea | None = None
     set_aside: bool = False
-    """False for a new idea, and for a repeat that was kept: a user's own, or a founder's last."""
+    """Whether the idea was dropped as a repeat. A user's own idea is kept, as is a founder's last."""
 
 
 class NearCompany(Record):
@@ -157,7 +157,7 @@ class NearCompany(Record):
     company: SourceRow
     similarity: float
     status: str | None = None
-    """The fund's own, such as "Portfolio". It is for the user, and no model sees it."""
+    """The company's status with the fund, such as "Portfolio". It is for the user, and no model sees it."""
 
     def quoted(self) -> dict[str, str]:
         name = self.company.name or f"row {self.company.row}"

@@ -4,14 +4,14 @@ from incubator.schemas.base import Record
 
 
 class Standing(Record):
-    """The rank and the figures are None for an item that nobody scored."""
+    """One item's place in a ranking. The rank and the figures are None if nobody scored it."""
 
     idea_id: str
     opinions: int
     rank: int | None = None
     """Items that the evidence cannot tell apart at all share a rank."""
     score: float | None = None
-    """On the judges' 1 to 10 scale, with leniency fitted out and comparisons folded in."""
+    """The estimate on the judges' 1 to 10 scale, with leniency fitted out and comparisons folded in."""
     low: float | None = None
     high: float | None = None
     mean: float | None = None
@@ -34,11 +34,11 @@ class Leniency(Record):
 
 class Ranking(Record):
     standings: list[Standing] = []
-    """Best first; unranked items last."""
+    """Every item, best first and the unranked last."""
     adjusted: bool = False
     """False when the panel is too thin to fit leniency out. Scores are still estimates, not plain means."""
     leniency: list[Leniency] = []
-    """Kindest first; empty unless `adjusted`."""
+    """Each judge's leniency, kindest first. Empty unless `adjusted`."""
     interval_level: float = 0.9
     notes: list[str] = []
     """Plain sentences for the reader, such as why the scores are not adjusted."""
@@ -47,4 +47,4 @@ class Ranking(Record):
 class Rankings(Record):
     portfolio: Ranking = Ranking()
     screen: Ranking = Ranking()
-    """Stage 1 feedback over every idea."""
+    """The ranking of every idea by stage 1's feedback."""

@@ -11,15 +11,15 @@ from incubator.schemas.run import FolderRecord
 class ScreenRecord(FolderRecord):
     criteria: Criteria
     outcomes: list[DealOutcome] = []
-    """One for each row or deck given, best first."""
+    """An outcome for each row or deck given, best first."""
     ranking: Ranking = Ranking()
-    """Its notes, each judge's leniency, and which neighbours are too close to call."""
+    """The ranking, for its notes, each judge's leniency, and which neighbours are too close to call."""
     assessments: list[Assessment] = []
     comparisons: list[Comparison] = []
     diligence: list[Diligence] = []
     decisions: list[DealDecision] = []
     neighbours: dict[str, list[NearCompany]] = {}
-    """By deal_id."""
+    """The user's nearest companies, by deal_id."""
     evidence: list[Lookup] = []
     previous_run_id: str | None = None
     """The last screen in this output folder, against which `change` and `previous_rank` are told."""

@@ -35,7 +35,7 @@ class Venture(Team):
 class Build(Record):
     rounds: list[Round] = []
     final_plan: Plan | None = None
-    """None if a plan is missing, or the run stopped before the rounds were over."""
+    """The last plan, or None if one is missing or the run stopped before the rounds were over."""
 
 
 class Outcome(Record):

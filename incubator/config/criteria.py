@@ -8,20 +8,13 @@ from typing import Any
 from incubator.config.document import Document, Place, read_document, shown
 from incubator.config.problems import dotted, refusal, suggestion
 from incubator.schemas.base import Record
-from incubator.schemas.deals import Criteria, Criterion
+from incubator.schemas.deals import USUAL_CRITERIA, Criteria, Criterion, default_criteria
 
 MOST_LINES = 30
 """In each of the three parts."""
 LONGEST_SENTENCE = 1000
 LONGEST_NAME = 40
 
-_USUAL = {
-    "team": Criterion(weight=30, ask="Have these people lived the problem, and can they build and sell?"),
-    "market": Criterion(weight=25, ask="Is the problem painful for buyers with a budget, and are they many?"),
-    "product": Criterion(weight=20, ask="Does it solve the problem in a way that is hard to copy?"),
-    "traction": Criterion(weight=25, ask="What shows that customers want it: revenue, users or growth?"),
-    "thesis_fit": Criterion(weight=35, ask="How well does it fit the fund's thesis?"),
-}
 _EXAMPLES = {
     "must": "geography: Based in the US",
     "exclude": "defence: Sells weapons",
@@ -33,10 +26,6 @@ _WEIGHT = re.compile(r"(\d{1,6}(?:\.\d+)?|\.\d+) ?%?")
 # YAML stumbles over a question mark or a comma inside braces, and over a second colon in a line.
 _ASK_IN_BRACES = re.compile(r"""(?i)([{,] ?ask: )(?![ "'\u201c])([^{}]+?)(?=(?:, ?weight: [^,{}]*)?\})""")
 _SENTENCE_WITH_COLON = re.compile(r"""^( +(?:- )?\w[\w -]*: )(?![ "'{\[]|(?i:weight|ask):)([^#:]*: [^#]*)$""")
-
-
-def default_criteria(*, has_thesis: bool) -> Criteria:
-    return Criteria(scorecard={name: _USUAL[name] for name in _USUAL if has_thesis or name != "thesis_fit"})
 
 
 def read_criteria(path: Path | None, *, has_thesis: bool) -> Criteria:
@@ -57,7 +46,7 @@ def read_criteria(path: Path | None, *, has_thesis: bool) -> Criteria:
     if file.problems:
         raise refusal(file.problems)
     if scorecard:
-        scorecard.setdefault("team", Criterion(weight=0, ask=_USUAL["team"].ask))
+        scorecard.setdefault("team", Criterion(weight=0, ask=USUAL_CRITERIA["team"].ask))
     return Criteria(must=must, exclude=exclude, scorecard=scorecard or usual.scorecard)
 
 
@@ -124,6 +113,10 @@ class _File:
         if not weight:
             example = "`25` or `{weight: 25, ask: Is the market large?}`"
             self.refuse((*place, "weight"), f"must be a number from 0 up. Write {example}.")
-        usual = _USUAL[name].ask if name in _USUAL else f"How strong is it on {name.replace('_', ' ')}?"
+        usual = (
+            USUAL_CRITERIA[name].ask
+            if name in USUAL_CRITERIA
+            else f"How strong is it on {name.replace('_', ' ')}?"
+        )
         ask = self.sentence(fields["ask"], (*place, "ask")) if fields.get("ask") else usual
         return Criterion(weight=float(weight[1]) if weight else 0, ask=ask)

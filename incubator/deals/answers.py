@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from incubator.deals.planted import unswayed
+from incubator.deals.planted import counted_assessments
 from incubator.judging.rank import Opinion
 from incubator.schemas.deals import Assessment, DealDecision, Diligence, Paid
 from incubator.schemas.pitches import Comparison
@@ -44,11 +44,11 @@ def ask_of(answer: Answer | Paid) -> Ask:
 
 @dataclass(frozen=True)
 class Answers:
-    """A run starts with the answers that it reuses. Their order has no effect."""
+    """The answers so far, the reused ones too. Their order has no effect."""
 
     all: Sequence[Answer] = ()
     asked: frozenset[Ask] = frozenset()
-    """In this run. One that has no answer failed, and is not asked for again."""
+    """The calls made in this run. One that has no answer failed, and is not asked for again."""
     retired: frozenset[str] = frozenset()
     """Judges who take no more calls. What they have said still counts."""
 
@@ -61,7 +61,7 @@ class Answers:
 
     @cached_property
     def assessments(self) -> dict[str, list[Assessment]]:
-        """By deal_id, in the order of their judges' names."""
+        """The assessments by deal_id, in the order of their judges' names."""
         by_deal = defaultdict(list)
         for answer in self.all:
             if isinstance(answer, Assessment):
@@ -82,6 +82,6 @@ class Answers:
         return [
             Opinion(deal_id, one.reviewer_provider, one.score)
             for deal_id in deal_ids
-            for one in unswayed(self.assessments.get(deal_id, []))
+            for one in counted_assessments(self.assessments.get(deal_id, []))
             if one.score is not None
         ]

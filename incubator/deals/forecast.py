@@ -19,7 +19,7 @@ _UNSETTLED_BY_ONE = 3
 
 
 def planned_calls(state: ScreenState, *, high: bool) -> Iterator[Planned]:
-    """Shared out evenly among the judges, and each about a deal of the mean length."""
+    """The calls to come, shared evenly among the judges, each about a deal of the mean length."""
     settings, funnel = state.settings, state.funnel
     counts = {step: ends[high] for step, ends in calls_to_come(funnel, state.answers).items()}
     characters = [len(str(state.deals[deal].model_dump(include={"material"}))) for deal in funnel.readable]
@@ -39,16 +39,16 @@ def planned_calls(state: ScreenState, *, high: bool) -> Iterator[Planned]:
         yield from [(WEB_SEARCH, SEARCH, 0)] * QUERIES_PER_DEAL * finalists
 
 
-def calls_to_come(funnel: Funnel, heard: Answers) -> dict[StepName, tuple[int, int]]:
-    """The low and the high number for each step, given the opinions in `heard` that are reused.
+def calls_to_come(funnel: Funnel, answers: Answers) -> dict[StepName, tuple[int, int]]:
+    """The low and the high number for each step, given the opinions in `answers` that are reused.
 
     How many deals are close calls is not known beforehand, so the high number is generous and no limit.
     """
-    looks, deals = len(funnel.more_looks(heard)), len(funnel.readable)
-    pairs = 0 if looks else len(funnel.pairs(heard))
+    looks, deals = len(funnel.more_looks(answers)), len(funnel.readable)
+    pairs = 0 if looks else len(funnel.pairs(answers))
     if not looks and not pairs:
-        readings, decisions = len(funnel.diligence(heard)), len(funnel.decisions(heard))
-        return _steps((0, 0), (0, 0), (readings, readings), (decisions, decisions))
+        readings, decisions = len(funnel.diligence(answers)), len(funnel.decisions(answers))
+        return dict(zip(SCREEN, [(0, 0), (0, 0), (readings, readings), (decisions, decisions)], strict=True))
 
     unsettled = min(deals, _UNSETTLED_BY_ONE * (looks + pairs))
     share = _NEAR_THE_PLACES if funnel.places else _NEAR_A_FIXED_CUT
@@ -63,15 +63,12 @@ def calls_to_come(funnel: Funnel, heard: Answers) -> dict[StepName, tuple[int, i
     wanted = sum(mark.verdict == "meet" for mark in funnel.marks.values())
     finalists = min(deals, funnel.places + wanted) if funnel.places else 0
     # Rules may exclude every deal, and earlier finalists may all keep their places.
-    surely = 0 if heard.all or funnel.criteria.rules else min(deals, funnel.places)
+    surely = 0 if answers.all or funnel.criteria.rules else min(deals, funnel.places)
     advisors, investors = (len(judges[: funnel.panel_size]) for judges in (funnel.advisors, funnel.investors))
-    return _steps(
+    ranges = (
         (looks, most_looks),
         (pairs, max(pairs, most_pairs)),
         (surely * advisors, finalists * advisors),
         (surely * investors, finalists * investors),
     )
-
-
-def _steps(*ranges: tuple[int, int]) -> dict[StepName, tuple[int, int]]:
     return dict(zip(SCREEN, ranges, strict=True))

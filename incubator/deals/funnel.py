@@ -1,6 +1,6 @@
 """Whom to ask next: every deal once, then only where an answer could change who is a finalist.
 
-Each step is a function of what has been heard, and of nothing else: no row order, no count of rounds.
+Each step is a function of the answers so far, and of nothing else: no row order, no count of rounds.
 So a resume chooses the same calls, and a screen that has finished asks for nothing on the next night.
 """
 
@@ -11,16 +11,17 @@ from functools import cached_property
 from math import inf
 
 from incubator.deals.answers import Answers, Ask
-from incubator.deals.rules import is_excluded, needs_confirming, rulings
-from incubator.judging.draw import lot
-from incubator.judging.rank import scores_and_doubts
+from incubator.deals.scorecard import is_excluded, needs_confirming, rulings
+from incubator.judging.panels import lot
+from incubator.judging.rank import scores_with_sd
 from incubator.schemas.deals import Criteria, Deal, Mark
 
 MEETS_FROM = 7
-"""The cut when there are no finalists."""
+"""The lowest score that gets `meet` when there are no finalists."""
 MOST_LOOKS = 4
+"""The most assessments of one deal."""
 MOST_PAIRS = 12
-"""That are asked for the sake of one deal."""
+"""The most comparisons for one deal."""
 LOOK_WITHIN, PAIR_WITHIN = 1.3, 1.5
 """How many sds from the cut a deal's score is still in doubt."""
 _MOST_TIED = 200
@@ -36,51 +37,51 @@ def contenders_for(places: int) -> int:
 
 @dataclass(frozen=True)
 class Funnel:
-    """Repeat a step until it asks for nothing, then go on to the next."""
+    """The steps of a screen. Repeat each until it asks for nothing, then go on to the next."""
 
     deals: Sequence[Deal]
     criteria: Criteria
     places: int
-    """`--finalists`."""
+    """The most finalists, from `--finalists`."""
     advisors: Sequence[str]
-    """They assess, and do the diligence."""
+    """The judges who assess, and do the diligence."""
     investors: Sequence[str]
-    """They compare, and decide."""
+    """The judges who compare, and decide."""
     advisor_roles: Sequence[str]
     marks: Mapping[str, Mark] = field(default_factory=dict)
-    """By deal_id."""
+    """The user's marks, by deal_id."""
     panel_size: int | None = None
 
     @cached_property
     def readable(self) -> list[str]:
-        """Those marked `meet` first and the rest by lot, which is who is read if the money runs out."""
+        """The ids of the deals to read, in order: those marked `meet`, then the rest by lot."""
         ids = [deal.deal_id for deal in self.deals if not deal.unread]
         return sorted(ids, key=lambda deal: (self._marked(deal) != "meet", lot(deal)))
 
-    def first_looks(self, heard: Answers) -> list[Ask]:
-        """A deal whose call failed goes to the next judge."""
-        return self._looks([deal for deal in self.readable if deal not in heard.assessments], heard)
+    def first_looks(self, answers: Answers) -> list[Ask]:
+        """A call for each deal with no assessment. One whose call failed goes to the next judge."""
+        return self._looks([deal for deal in self.readable if deal not in answers.assessments], answers)
 
-    def more_looks(self, heard: Answers) -> list[Ask]:
-        """Nobody gets a second look while somebody could still get a first."""
-        if first := self.first_looks(heard):
+    def more_looks(self, answers: Answers) -> list[Ask]:
+        """The next assessments. No deal gets a second while another could still get a first."""
+        if first := self.first_looks(answers):
             return first
-        figures = self._in_the_running(heard, with_pairs=False)
+        figures = self._in_the_running(answers, with_pairs=False)
         in_doubt = self._in_doubt(figures, LOOK_WITHIN)
         # No place rests on one judge, whether it is won or lost.
-        leading = [deal for deal in self._leading(figures) if len(heard.assessments[deal]) == 1]
-        unconfirmed = [deal for deal in self.readable if self._is_unconfirmed(deal, heard)]
-        return self._looks(list(dict.fromkeys([*leading, *in_doubt, *unconfirmed])), heard)
+        leading = [deal for deal in self._leading(figures) if len(answers.assessments[deal]) == 1]
+        unconfirmed = [deal for deal in self.readable if self._is_unconfirmed(deal, answers)]
+        return self._looks(list(dict.fromkeys([*leading, *in_doubt, *unconfirmed])), answers)
 
-    def pairs(self, heard: Answers) -> list[Ask]:
-        """Each contender in doubt meets a rival of about its strength, in both orders."""
-        if not (contenders := self._contenders(heard)):
+    def pairs(self, answers: Answers) -> list[Ask]:
+        """The next comparisons: each contender in doubt meets a rival of like strength, in both orders."""
+        if not (contenders := self._contenders(answers)):
             return []
-        if lost := self._lost_orders(contenders, heard):
+        if lost := self._missing_orders(contenders, answers):
             return lost
-        figures = self._in_the_running(heard, with_pairs=True)
-        waiting = self._owed_a_pair(contenders, figures, heard)
-        meetings = Counter((ask.deal_id, ask.rival) for ask in heard.tried)
+        figures = self._in_the_running(answers, with_pairs=True)
+        waiting = self._due_a_pair(contenders, figures, answers)
+        meetings = Counter((ask.deal_id, ask.rival) for ask in answers.tried)
         free, asks = list(contenders), []
         for deal in waiting:
             if deal not in free:
@@ -96,62 +97,62 @@ class Funnel:
                 for rival in free
             }
             for rival in sorted(free, key=fit.__getitem__):
-                if both_orders := self._pair(deal, rival, heard):
+                if both_orders := self._pair(deal, rival, answers):
                     asks += both_orders
                     free.remove(rival)
                     break
         return asks
 
-    def finalists(self, heard: Answers) -> list[str]:
-        """The best, then those marked `meet`, who take nobody's place. With no places there are none."""
+    def finalists(self, answers: Answers) -> list[str]:
+        """The best deals, then those marked `meet`, which take no other's place."""
         if not self.places:
             return []
-        best = self._leading(self._in_the_running(heard, with_pairs=True))
+        best = self._leading(self._in_the_running(answers, with_pairs=True))
         wanted = [
-            deal for deal in self.readable if self._marked(deal) == "meet" and deal in heard.assessments
+            deal for deal in self.readable if self._marked(deal) == "meet" and deal in answers.assessments
         ]
         return list(dict.fromkeys([*best, *wanted]))
 
-    def diligence(self, heard: Answers) -> list[Ask]:
-        """Which advisor has which role differs from deal to deal, and not from night to night."""
+    def diligence(self, answers: Answers) -> list[Ask]:
+        """The diligence still to ask for. Roles differ from deal to deal, and not from night to night."""
         asks = [
             Ask("diligence", deal, advisor, role=self.advisor_roles[seat % len(self.advisor_roles)])
-            for deal in self.finalists(heard)
-            for seat, advisor in self._panel(self.advisors, deal, heard)
+            for deal in self.finalists(answers)
+            for seat, advisor in self._panel(self.advisors, deal, answers)
         ]
-        return _still_to_ask(asks, heard)
+        return _still_to_ask(asks, answers)
 
-    def decisions(self, heard: Answers) -> list[Ask]:
+    def decisions(self, answers: Answers) -> list[Ask]:
         asks = [
             Ask("deal_decision", deal, investor)
-            for deal in self.finalists(heard)
-            for _, investor in self._panel(self.investors, deal, heard)
+            for deal in self.finalists(answers)
+            for _, investor in self._panel(self.investors, deal, answers)
         ]
-        return _still_to_ask(asks, heard)
+        return _still_to_ask(asks, answers)
 
-    def _panel(self, judges: Sequence[str], deal: str, heard: Answers) -> list[tuple[int, str]]:
-        """Each with its number in the deal's turn, which a retirement does not change."""
-        seated = [seat for seat in enumerate(_in_turn(judges, deal)) if seat[1] not in heard.retired]
+    def _panel(self, judges: Sequence[str], deal: str, answers: Answers) -> list[tuple[int, str]]:
+        """A deal's judges, each with its number in the turn, which a retirement does not change."""
+        seated = [seat for seat in enumerate(_in_turn(judges, deal)) if seat[1] not in answers.retired]
         return seated[: self.panel_size]
 
     def _marked(self, deal: str) -> str | None:
         return self.marks[deal].verdict if deal in self.marks else None
 
-    def _is_unconfirmed(self, deal: str, heard: Answers) -> bool:
-        """One judge would rule it out, or its only judge found nothing to score."""
-        own = heard.assessments.get(deal, [])
+    def _is_unconfirmed(self, deal: str, answers: Answers) -> bool:
+        """Whether one judge would rule the deal out, or its only judge found nothing to score."""
+        own = answers.assessments.get(deal, [])
         found = rulings(own, self.criteria)
         unscored = len(own) == 1 and own[0].score is None
         return self._marked(deal) != "pass" and (unscored or needs_confirming(found))
 
-    def _in_the_running(self, heard: Answers, *, with_pairs: bool) -> Figures:
-        """Deals that are out still help to fit each judge's leniency."""
-        figures = scores_and_doubts(heard.scores(self.readable), heard.comparisons if with_pairs else ())
+    def _in_the_running(self, answers: Answers, *, with_pairs: bool) -> Figures:
+        """The scores of deals not passed on or excluded. The rest still help to fit judges' leniency."""
+        figures = scores_with_sd(answers.scores(self.readable), answers.comparisons if with_pairs else ())
         return {
             deal: figure
             for deal, figure in figures.items()
             if self._marked(deal) != "pass"
-            and not is_excluded(rulings(heard.assessments[deal], self.criteria))
+            and not is_excluded(rulings(answers.assessments[deal], self.criteria))
         }
 
     def _leading(self, figures: Figures) -> list[str]:
@@ -160,7 +161,7 @@ class Funnel:
         return [deal for deal, (score, _) in figures.items() if score >= MEETS_FROM]
 
     def _in_doubt(self, figures: Figures, within: float) -> list[str]:
-        """Nearest to the cut first."""
+        """The deals within so many sds of the cut, nearest first."""
         scores = [score for score, _ in figures.values()]
         cut: float = MEETS_FROM
         if self.places:
@@ -168,9 +169,9 @@ class Funnel:
         distance = {deal: abs(score - cut) / sd for deal, (score, sd) in figures.items()}
         return sorted((deal for deal in figures if distance[deal] < within), key=distance.__getitem__)
 
-    def _contenders(self, heard: Answers) -> list[str]:
+    def _contenders(self, answers: Answers) -> list[str]:
         """The best by score, and all who tie with the last place: a call decides among them, not a lot."""
-        figures = self._in_the_running(heard, with_pairs=False)
+        figures = self._in_the_running(answers, with_pairs=False)
         ids = list(figures)
         if not 0 < self.places < len(ids):
             return []
@@ -178,44 +179,44 @@ class Funnel:
         level = sum(score >= last_place for score, _ in figures.values())
         return ids[: max(contenders_for(self.places), min(level, self.places + _MOST_TIED))]
 
-    def _lost_orders(self, contenders: Sequence[str], heard: Answers) -> list[Ask]:
-        """An interrupt can leave a pair with one order, which rewards the position."""
+    def _missing_orders(self, contenders: Sequence[str], answers: Answers) -> list[Ask]:
+        """The other order of each pair that an interrupt left with one, which rewards the position."""
         mirrored = [
             ask._replace(deal_id=ask.rival, rival=ask.deal_id)
-            for ask in heard.tried
+            for ask in answers.tried
             if ask.rival and ask.judge in self.investors and {ask.deal_id, ask.rival} <= {*contenders}
         ]
-        return _still_to_ask(sorted(mirrored), heard)
+        return _still_to_ask(sorted(mirrored), answers)
 
-    def _owed_a_pair(self, contenders: Sequence[str], figures: Figures, heard: Answers) -> list[str]:
-        """A wide tie shares out the pairs that the usual number of contenders would get."""
+    def _due_a_pair(self, contenders: Sequence[str], figures: Figures, answers: Answers) -> list[str]:
+        """The contenders to compare next. A wide tie shares out what the usual number would get."""
         share = min(1, contenders_for(self.places) / len(contenders))
         most = max(2, int(MOST_PAIRS * share))
-        met = Counter(ask.deal_id for ask in heard.tried if ask.rival)
+        met = Counter(ask.deal_id for ask in answers.tried if ask.rival)
         return [
             deal for deal in self._in_doubt(figures, PAIR_WITHIN) if deal in contenders and met[deal] < most
         ]
 
-    def _looks(self, deals: Sequence[str], heard: Answers, most: int = MOST_LOOKS) -> list[Ask]:
+    def _looks(self, deals: Sequence[str], answers: Answers, most: int = MOST_LOOKS) -> list[Ask]:
         """The next judge for each deal that has one left."""
         asks = []
         for deal in deals:
             turns = [Ask("assessment", deal, judge) for judge in _in_turn(self.advisors, deal)]
-            if sum(ask in heard.tried for ask in turns) < most:
-                asks += _still_to_ask(turns, heard)[:1]
+            if sum(ask in answers.tried for ask in turns) < most:
+                asks += _still_to_ask(turns, answers)[:1]
         return asks
 
-    def _pair(self, one: str, other: str, heard: Answers) -> list[Ask]:
+    def _pair(self, one: str, other: str, answers: Answers) -> list[Ask]:
         """Both orders, for the next judge who has not compared the two."""
         judges = _in_turn(self.investors, min(one, other) + max(one, other))
-        turns = _still_to_ask([Ask("deal_comparison", one, judge, other) for judge in judges], heard)
+        turns = _still_to_ask([Ask("deal_comparison", one, judge, other) for judge in judges], answers)
         return [turns[0], turns[0]._replace(deal_id=other, rival=one)] if turns else []
 
 
 def _in_turn(judges: Sequence[str], subject: str) -> list[str]:
-    """By lot, so each judge gets a fair sample of the deals, and its leniency can be fitted out."""
+    """The judges by lot, so that each gets a fair sample of deals and its leniency can be fitted out."""
     return sorted(judges, key=lambda judge: lot(f"{subject} {judge}"))
 
 
-def _still_to_ask(asks: Sequence[Ask], heard: Answers) -> list[Ask]:
-    return [ask for ask in asks if ask not in heard.tried and ask.judge not in heard.retired]
+def _still_to_ask(asks: Sequence[Ask], answers: Answers) -> list[Ask]:
+    return [ask for ask in asks if ask not in answers.tried and ask.judge not in answers.retired]

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from incubator.deals.answers import Answers
 from incubator.deals.funnel import MEETS_FROM, Funnel
-from incubator.deals.planted import unswayed, without_pointed_out
-from incubator.deals.rules import is_excluded, rulings
+from incubator.deals.planted import counted_assessments, without_pointed_out
+from incubator.deals.scorecard import is_excluded, rulings
 from incubator.judging.rank import rank
 from incubator.schemas.deals import (
     Assessment,
@@ -22,18 +22,18 @@ from incubator.schemas.ranking import Ranking, Standing
 _AFTER_THE_RANKED = {"pass": 1, "excluded": 2, "unread": 3}
 
 
-def rank_deals(funnel: Funnel, heard: Answers) -> Ranking:
-    """Every deal with a score, the excluded too. Its notes and leniency are for the report."""
-    scores = heard.scores(funnel.readable)
-    return rank([opinion.idea_id for opinion in scores], scores, heard.comparisons)
+def rank_deals(funnel: Funnel, answers: Answers) -> Ranking:
+    """The ranking of every deal with a score, the excluded too."""
+    scores = answers.scores(funnel.readable)
+    return rank([opinion.idea_id for opinion in scores], scores, answers.comparisons)
 
 
-def outcomes(funnel: Funnel, heard: Answers, ranking: Ranking) -> list[DealOutcome]:
-    """One for each deal, best first. `change` and `previous_rank` are left to whoever knows the last run."""
-    found = {deal: rulings(own, funnel.criteria) for deal, own in heard.assessments.items()}
+def outcomes(funnel: Funnel, answers: Answers, ranking: Ranking) -> list[DealOutcome]:
+    """Each deal's outcome, best first. The caller fills in `change` and `previous_rank`."""
+    found = {deal: rulings(own, funnel.criteria) for deal, own in answers.assessments.items()}
     standings = {standing.idea_id: standing for standing in ranking.standings}
     ranks = _ranks([one for one in ranking.standings if not is_excluded(found[one.idea_id])])
-    finalists = set(funnel.finalists(heard))
+    finalists = set(funnel.finalists(answers))
     results = []
     for deal in funnel.deals:
         mark = funnel.marks.get(deal.deal_id)
@@ -45,7 +45,7 @@ def outcomes(funnel: Funnel, heard: Answers, ranking: Ranking) -> list[DealOutco
         standing = standings.get(deal.deal_id) or Standing(idea_id=deal.deal_id, opinions=0)
         standing = standing.model_copy(update={"rank": ranks.get(deal.deal_id)})
         results.append(
-            _outcome(deal, standing, found[deal.deal_id], deal.deal_id in finalists, funnel, heard)
+            _outcome(deal, standing, found[deal.deal_id], deal.deal_id in finalists, funnel, answers)
         )
     order = {deal: place for place, deal in enumerate(standings)}
     return sorted(
@@ -59,16 +59,16 @@ def outcomes(funnel: Funnel, heard: Answers, ranking: Ranking) -> list[DealOutco
 
 
 def _ranks(standings: Sequence[Standing]) -> dict[str, int]:
-    """Counted again with the gaps closed. Ties still share a rank."""
+    """The ranks by deal_id, with the gaps closed. Ties still share a rank."""
     renumbered: dict[int | None, int] = {}
     return {one.idea_id: renumbered.setdefault(one.rank, n) for n, one in enumerate(standings, start=1)}
 
 
 def _outcome(
-    deal: Deal, standing: Standing, found: list[Ruling], finalist: bool, funnel: Funnel, heard: Answers
+    deal: Deal, standing: Standing, found: list[Ruling], finalist: bool, funnel: Funnel, answers: Answers
 ) -> DealOutcome:
-    assessments = heard.assessments[deal.deal_id]
-    counted = unswayed(assessments)
+    assessments = answers.assessments[deal.deal_id]
+    counted = counted_assessments(assessments)
     typical = min(counted, key=lambda one: abs((one.score or 0) - (standing.mean or 0)))
     mark = funnel.marks.get(deal.deal_id)
     marked = mark.verdict if mark else None
@@ -83,7 +83,7 @@ def _outcome(
     elif marked == "pass":
         verdict, reason = "pass", "Marked as a pass."
     elif finalist:
-        verdict, reason = _decided(heard.decisions(deal.deal_id))
+        verdict, reason = _decided(answers.decisions(deal.deal_id))
     elif standing.score is None:
         verdict, reason = "pass", "No judge found words in its material on any criterion."
     elif high_enough and not funnel.places:
@@ -123,7 +123,7 @@ def _failure(ruling: Ruling) -> str:
 
 
 def _decided(decisions: Sequence[DealDecision]) -> tuple[DealVerdict, str]:
-    """An even split takes the meeting, which costs less than a missed deal."""
+    """The investors' verdict. An even split takes the meeting, which costs less than a missed deal."""
     if not decisions:
         return "unread", "Not reached: it is a finalist, but no investor's decision came back."
     by_conviction = sorted(decisions, key=lambda one: (one.conviction_score, one.investor_provider))

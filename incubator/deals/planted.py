@@ -140,6 +140,6 @@ def without(deal: Deal, passages: Sequence[Detail]) -> Deal:
     return deal.model_copy(update={"material": material, "planted": [*deal.planted, *passages]})
 
 
-def unswayed(assessments: Sequence[Assessment]) -> list[Assessment]:
-    """Of one deal's assessments. Once a judge has found planted text, those who missed it do not count."""
+def counted_assessments(assessments: Sequence[Assessment]) -> list[Assessment]:
+    """Those of a deal's assessments that count: once a judge finds planted text, none that missed it."""
     return [one for one in assessments if one.planted] or list(assessments)

@@ -1,4 +1,4 @@
-"""Takes up what has been paid for already."""
+"""Reuses the answers that have been paid for already."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -13,7 +13,7 @@ EVIDENCE_KEEPS = timedelta(days=30)
 
 
 def still_good(state: ScreenState, earlier: Sequence[Paid], today: date) -> list[Paid]:
-    """Those of earlier screens that this one would be buying again. `earlier` is oldest first."""
+    """The earlier screens' answers that this one would buy again. `earlier` is oldest first."""
     readable, roles = set(state.funnel.readable), state.settings.roles
     newest = {paid.basis: paid for paid in earlier if paid.deal_id in readable}.values()
     good: list[Paid] = []
@@ -38,7 +38,7 @@ def still_good(state: ScreenState, earlier: Sequence[Paid], today: date) -> list
 
 
 def taking_up(state: ScreenState, paid: Sequence[Paid]) -> ScreenState:
-    """Quotes are checked and scores summed afresh, so new weights or a better check need no call."""
+    """The state with these answers. Quotes and sums are worked out afresh, so new weights need no call."""
     searches = [
         Lookup(subject_id=one.deal_id, query=found.query, found=found)
         for one in paid

@@ -1,7 +1,7 @@
-"""Makes records of judges' replies: every quote is looked for, and the sums are done here."""
+"""What judges' replies come to: their quotes are checked, their scores summed and the rules applied."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from incubator.deals.planted import shows_a_sign, without
 from incubator.deals.quotes import Quotable
@@ -15,6 +15,7 @@ from incubator.schemas.deals import (
     Evidence,
     Finding,
     RuleAnswer,
+    Ruling,
 )
 from incubator.schemas.ideas import Detail
 
@@ -24,7 +25,7 @@ Reply = Mapping[str, Any]
 
 
 def weighted_score(scores: Mapping[str, float | None], criteria: Criteria) -> float | None:
-    """A silent criterion counts as the deal's weakest stated one, and never as more than the middle.
+    """The weighted mean. A silent criterion counts as the deal's weakest stated one, and at most as 5.
 
     Leaving it out of the mean would let a deal state only its best side, and a plain 5 would lift a weak
     deal that says little. Only counting it as 1 would also catch a deal that hides its one worst line.
@@ -108,3 +109,47 @@ def _checked_evidence(reply: Reply, web: Quotable) -> Evidence:
 def _quotable(deal: Deal) -> Quotable:
     note = [Detail(label=FUND_NOTE, value=deal.fund_note)] if deal.fund_note else []
     return Quotable([*deal.material, *note], deal.name)
+
+
+def rulings(assessments: Sequence[Assessment], criteria: Criteria) -> list[Ruling]:
+    """A ruling on each rule. One fails when two judges quote against the deal and fewer for it.
+
+    When judges split, or only one of several finds the words, the rule is unknown and the deal stays in.
+    Where only one judge has read the deal, as with one provider, that judge's quote decides.
+    """
+    judged = sorted(assessments, key=lambda one: one.reviewer_provider)
+    must = [_ruling(rule, "must", judged) for rule in criteria.must]
+    return must + [_ruling(rule, "exclude", judged) for rule in criteria.exclude]
+
+
+def is_excluded(found: Sequence[Ruling]) -> bool:
+    return any(ruling.status == "failed" for ruling in found)
+
+
+def needs_confirming(found: Sequence[Ruling]) -> bool:
+    """Whether a judge would rule the deal out, and no two agree either way."""
+    if any(ruling.status == "failed" and ruling.against > 1 for ruling in found):
+        return False
+    return any(ruling.against and ruling.status != "cleared" for ruling in found)
+
+
+def _ruling(rule: str, kind: Literal["must", "exclude"], assessments: Sequence[Assessment]) -> Ruling:
+    answers = [one.rules[rule] for one in assessments if one.rules[rule].holds != "unknown"]
+    rules_out = "no" if kind == "must" else "yes"
+    against = [answer for answer in answers if answer.holds == rules_out]
+    in_favour = [answer for answer in answers if answer.holds != rules_out]
+    status: Literal["failed", "cleared", "unknown"] = "unknown"
+    if len(in_favour) > len(against):
+        status = "cleared"
+    elif len(against) > len(in_favour) and len(against) >= min(2, len(assessments)):
+        status = "failed"
+    shown = next(iter(in_favour if status == "cleared" else against), None)
+    return Ruling(
+        rule=rule,
+        kind=kind,
+        status=status,
+        against=len(against),
+        in_favour=len(in_favour),
+        quote=shown.quote if shown else None,
+        source=shown.source if shown else None,
+    )

@@ -1,26 +1,25 @@
-"""A screen as far as it has got. Each stage takes one, and gives one that knows more."""
+"""A screen as far as it has got. Each stage takes one, and returns one with more answers."""
 
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from incubator.deals import briefs
 from incubator.deals.answers import Answer, Answers, Ask
 from incubator.deals.funnel import Funnel
 from incubator.deals.planted import without_pointed_out
-from incubator.deals.rules import rulings
-from incubator.deals.scorecard import checked_assessment, checked_diligence
+from incubator.deals.scorecard import checked_assessment, checked_diligence, rulings
 from incubator.evidence import deal_queries
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas import steps
 from incubator.schemas.deals import Deal, DealDecision, Listing, assessment_reply, diligence_reply
 from incubator.schemas.evidence import Lookup, Query, last_words, passages_in
-from incubator.schemas.ideas import NearCompany
+from incubator.schemas.ideas import NearCompany, by_address
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.settings import Settings
 
@@ -29,12 +28,12 @@ _WEBSITE_HEADINGS = ("website", "url", "domain", "homepage")
 
 
 class Question(NamedTuple):
-    """What an ask comes to."""
+    """What one call's prompt is filled with, and how its reply is read."""
 
     material: dict[str, object]
     reply: type[BaseModel]
     record: Callable[[dict[str, Any]], Answer]
-    """Checks the reply's quotes."""
+    """Makes the record of a reply, and checks its quotes."""
 
 
 @dataclass(frozen=True)
@@ -81,35 +80,44 @@ class ScreenState:
         criteria, deal_id, judge = self.funnel.criteria, ask.deal_id, ask.judge
         if ask.step == steps.ASSESSMENT.name:
             whole = self.deals[deal_id]
+            # A judge is not told which answer rules a deal out, nor the weights: code applies both.
+            lines = {name: line.ask for name, line in criteria.scorecard.items()}
             return Question(
-                briefs.for_assessment(whole, criteria),
+                {"rules": criteria.rules, "criteria": lines} | _shown(whole),
                 assessment_reply(criteria, noted=bool(whole.fund_note)),
                 lambda reply: checked_assessment(reply, whole, criteria, judge),
             )
-        deal = self._as_later_judges_see(deal_id)
+        deal = self._without_planted(deal_id)
+        scorecard: dict[str, object] = {"criteria": criteria.model_dump()["scorecard"]}
         if ask.step == steps.DEAL_COMPARISON.name:
             return Question(
-                briefs.for_comparison(deal, self._as_later_judges_see(ask.rival), criteria),
+                scorecard | _shown(deal, "_a") | _shown(self._without_planted(ask.rival), "_b"),
                 steps.DEAL_COMPARISON.reply,
                 lambda reply: Comparison(idea_a=deal_id, idea_b=ask.rival, investor_provider=judge, **reply),
             )
         near = [one.quoted() for one in self.neighbours.get(deal_id, []) if with_neighbours]
+        material = scorecard | _shown(deal) | {"companies": near}
         if ask.step == steps.DILIGENCE.name:
             found = rulings(self.answers.assessments.get(deal_id, []), criteria)
+            open_rules = {one.rule: criteria.rules[one.rule] for one in found if one.is_open}
             evidence = passages_in(one for one in self.evidence if one.subject_id == deal_id)
             return Question(
-                briefs.for_diligence(deal, criteria, ask.role, found, near, evidence),
+                material | {"role": ask.role, "open_rules": open_rules, "evidence": by_address(evidence)},
                 diligence_reply(with_evidence=bool(evidence)),
                 lambda reply: checked_diligence(reply, deal, judge, ask.role, evidence),
             )
+        reports = sorted(self.answers.diligence(deal_id), key=attrgetter("advisor_role", "reviewer_provider"))
+        unsigned = [
+            one.model_dump(exclude={"deal_id", "reviewer_provider"}, exclude_none=True) for one in reports
+        ]
         return Question(
-            briefs.for_decision(deal, criteria, self.answers.diligence(deal_id), near),
+            material | {"diligence": unsigned},
             steps.DEAL_DECISION.reply,
             lambda reply: DealDecision(deal_id=deal_id, investor_provider=judge, **reply),
         )
 
     def queries(self, deal_id: str) -> list[Query]:
-        deal = self._as_later_judges_see(deal_id)
+        deal = self._without_planted(deal_id)
         sites = [part.value for part in deal.material if part.label.lower().endswith(_WEBSITE_HEADINGS)]
         material = " ".join(part.value for part in deal.material)
         return deal_queries(deal.own_name, material, next(iter(sites), None))
@@ -126,7 +134,7 @@ class ScreenState:
         return [(deal_id, query) for deal_id in waiting for query in self.open_queries(deal_id)]
 
     def basis(self, ask: Ask) -> str:
-        """The model, and its prompt without the date and the near companies, which change of themselves."""
+        """A hash of the model and its prompt, without the date and the near companies, which drift."""
         seat = self.settings.provider(ask.judge)
         mandate = Mandate(thesis=self.settings.thesis, persona=seat.persona)
         prompt = render(ask.step, mandate, **self.question(ask, with_neighbours=False).material)
@@ -136,8 +144,12 @@ class ScreenState:
         assert self.settings.search
         return _hash(deal_id, self.settings.search.type, query.model_dump())
 
-    def _as_later_judges_see(self, deal_id: str) -> Deal:
+    def _without_planted(self, deal_id: str) -> Deal:
         return without_pointed_out(self.deals[deal_id], self.answers.assessments.get(deal_id, []))
+
+
+def _shown(deal: Deal, side: str = "") -> dict[str, object]:
+    return {f"deal{side}": by_address(deal.material), f"fund_note{side}": deal.fund_note}
 
 
 def _hash(*parts: object) -> str:

@@ -59,7 +59,7 @@ class Cast:
 
     @cached_property
     def feedback_panels(self) -> list[list[str]]:
-        """One per row of the user's file, or per founder and place in the founder's list."""
+        """A panel for each row of the user's file, or for each idea that a founder is asked for."""
         roles, pipeline = self.settings.roles, self.settings.pipeline
         proposers = [founder for founder in roles.founders for _ in range(pipeline.ideas_per_provider)]
         authors: Sequence[str | None] = [None] * self._own_ideas if self.settings.ideas_file else proposers
@@ -71,7 +71,7 @@ class Cast:
 
     @cached_property
     def comparisons(self) -> list[tuple[str, str, str]]:
-        """Two ventures' names and an investor."""
+        """The head-to-head calls, each as two ventures' names and an investor."""
         if not self.settings.pipeline.head_to_head:
             return []
         ventures = [(team.name, team.founder) for team in self.teams]

@@ -6,13 +6,16 @@ that repeat each other lower it, so d is fitted per judge. How sharp verdicts ar
 merely echo the judge's own scores, are not known either: the fit is averaged over a grid of both.
 """
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import product
+from math import log, nan
+from typing import NamedTuple
 
 import numpy as np
 
-from incubator.judging.estimate import Estimate, Floats, Indices, weights_from
-from incubator.judging.verdicts import Verdict
+from incubator.judging.scores import Estimate, Floats, Indices, weights_from
+from incubator.schemas.pitches import Comparison
 
 _USUAL_SHARPNESS = 2.4
 """Log odds per sd of noise, if each of a verdict's two answers is as reliable as a pair of scores."""
@@ -24,8 +27,59 @@ _PANEL_DRAW_SD, _JUDGE_DRAW_SD = 1.0, 0.7
 _MOST_STEPS = 100
 
 
+class Verdict(NamedTuple):
+    """One judge's answers on one pair, whichever orders it was asked in."""
+
+    winner: int
+    loser: int
+    judge: int
+    draw: bool
+    """The pick changed with the order, so `winner` and `loser` are merely the two sides."""
+    both_orders: bool
+    own_gap: float
+    """The winner's lead in this judge's own scores. NaN unless it scored both."""
+    head_start: float
+    """With one order missing, the log odds that the winner owed to its position."""
+
+
+def winner_and_loser(comparison: Comparison) -> tuple[str, str]:
+    shown = (comparison.idea_a, comparison.idea_b)
+    return shown if comparison.winner == "A" else shown[::-1]
+
+
+def read_verdicts(
+    comparisons: Sequence[Comparison], rows: Mapping[str, int], columns: Mapping[str, int], scores: Floats
+) -> list[Verdict]:
+    """`rows` and `columns` place ideas and judges in `scores`. A judge may compare without having scored."""
+    answers = sorted({(c.investor_provider, *winner_and_loser(c), c.winner == "A") for c in comparisons})
+    picks = Counter((judge, shown_first) for judge, _, _, shown_first in answers)
+    by_pair = defaultdict(list)
+    for judge, winner, loser, shown_first in answers:
+        by_pair[judge, min(winner, loser), max(winner, loser)].append(
+            (rows[winner], rows[loser], shown_first)
+        )
+
+    numbers: dict[str, int] = {}
+    verdicts = []
+    for (judge, _, _), ((one, other, shown_first), *rest) in by_pair.items():
+        column = columns.get(judge)
+        habit = (picks[judge, shown_first] + 1) / (picks[judge, not shown_first] + 1)
+        verdicts.append(
+            Verdict(
+                winner=one,
+                loser=other,
+                judge=numbers.setdefault(judge, len(numbers)),
+                draw=any(answer[0] != one for answer in rest),
+                both_orders=bool(rest),
+                own_gap=nan if column is None else scores[one, column] - scores[other, column],
+                head_start=0 if rest else log(habit),
+            )
+        )
+    return verdicts
+
+
 def fold_in(estimate: Estimate, verdicts: Sequence[Verdict], noise_sd: float) -> Estimate:
-    """Items that no verdict names are left as they were, so the size of the field costs nothing."""
+    """The estimate after the verdicts. Items that none names stay as they were, and cost nothing."""
     rows = sorted({row for verdict in verdicts for row in (verdict.winner, verdict.loser)})
     place = {row: number for number, row in enumerate(rows)}
     compared = _fold_in(

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from itertools import combinations, islice
 from random import Random
-
-from incubator.judging.draw import lot
-from incubator.judging.groups import Groups
 
 ALL_PAIRS_UP_TO = 6
 RIVALS = 4
 """How many others each venture meets in a larger field: two neighbours in each of two rings."""
 
 Pair = tuple[int, int]
+
+
+def lot(name: str) -> bytes:
+    """A sort key that is repeatable, yet unrelated to the config's order or the alphabet's."""
+    return sha256(name.encode("utf-8", "surrogatepass")).digest()
 
 
 def assign_panels(
@@ -23,12 +26,11 @@ def assign_panels(
     Loads are as even as authorship allows. Panels of two or more overlap so as to link all the
     judges, given enough work to do so.
     """
-    _check_size(panel_size)
     if panel_size is None or panel_size >= len(judges):
         return [[judge for judge in judges if judge != author] for author in authors]
     seat = {judge: number for number, judge in enumerate(judges)}
     barred = [None if author is None else seat.get(author) for author in authors]
-    panels = _deal(barred, len(judges), panel_size)
+    panels = _fill_panels(barred, len(judges), panel_size)
     while panel_size > 1 and (
         _link(panels, barred, len(judges), step=1) or _link(panels, barred, len(judges), step=-1)
     ):
@@ -43,12 +45,11 @@ def assign_comparisons(
 
     The order of `ventures` and of `investors` has no effect.
     """
-    _check_size(panel_size)
     field = sorted(ventures, key=lambda venture: lot(venture[0]))
-    bench = sorted(investors, key=lot)
+    judges = sorted(investors, key=lot)
 
     def neutral(one: int, other: int) -> list[str]:
-        return [name for name in bench if name not in (field[one][1], field[other][1])]
+        return [name for name in judges if name not in (field[one][1], field[other][1])]
 
     pairs = _pairs(len(field), lambda one, other: bool(neutral(one, other)))
     panels = [neutral(*pair) for pair in pairs]
@@ -62,9 +63,27 @@ def assign_comparisons(
     ]
 
 
-def _check_size(panel_size: int | None) -> None:
-    if panel_size is not None and panel_size < 1:
-        raise ValueError(f"panel_size must be at least 1, not {panel_size}")
+class _Groups:
+    """Which members are linked, directly or through others. Members are numbered from 0."""
+
+    def __init__(self, size: int) -> None:
+        self._parent = list(range(size))
+        self.count = size
+
+    def of(self, member: int) -> int:
+        while self._parent[member] != member:
+            self._parent[member] = self._parent[self._parent[member]]
+            member = self._parent[member]
+        return member
+
+    def join(self, one: int, other: int) -> bool:
+        """Links two members. Returns False if they were linked already."""
+        one, other = self.of(one), self.of(other)
+        if one == other:
+            return False
+        self._parent[other] = one
+        self.count -= 1
+        return True
 
 
 def _quotas(limits: list[int], total: int) -> list[int]:
@@ -76,7 +95,7 @@ def _quotas(limits: list[int], total: int) -> list[int]:
     return quotas
 
 
-def _deal(barred: list[int | None], judges: int, size: int) -> list[list[int]]:
+def _fill_panels(barred: list[int | None], judges: int, size: int) -> list[list[int]]:
     """Give each piece the judges with the fewest chances to spare, which fills every quota exactly."""
     written = Counter(barred)
     owed = _quotas([len(barred) - written[judge] for judge in range(judges)], len(barred) * size)
@@ -102,7 +121,7 @@ def _link(panels: list[list[int]], barred: list[int | None], judges: int, step: 
 
     Which seats look spare depends on `step`, the direction in which panels are read.
     """
-    groups = Groups(judges)
+    groups = _Groups(judges)
     idle = judges - len(set().union(*panels))
     spare = []
     for piece, panel in enumerate(panels):
@@ -140,7 +159,7 @@ def _pairs(count: int, can_meet: Callable[[int, int], bool]) -> list[Pair]:
 
 def _replace_lost_pairs(pairs: set[Pair], count: int, can_meet: Callable[[int, int], bool]) -> None:
     rivals = Counter(venture for pair in pairs for venture in pair)
-    groups = Groups(count)
+    groups = _Groups(count)
     for pair in pairs:
         groups.join(*pair)
     for one in range(count):
@@ -162,12 +181,16 @@ def _share_out(eligible: list[list[str]], size: int) -> list[list[str]]:
     for names in eligible:
         panels.append(set(sorted(names, key=load.__getitem__)[:size]))
         load.update(panels[-1])
-    while any(_relieve(level, panels, eligible, load) for level in sorted(set(load.values()), reverse=True)):
+    while any(
+        _shift_one_seat(level, panels, eligible, load) for level in sorted(set(load.values()), reverse=True)
+    ):
         pass
     return [[name for name in names if name in panel] for names, panel in zip(eligible, panels, strict=True)]
 
 
-def _relieve(level: int, panels: list[set[str]], eligible: list[list[str]], load: Counter[str]) -> bool:
+def _shift_one_seat(
+    level: int, panels: list[set[str]], eligible: list[list[str]], load: Counter[str]
+) -> bool:
     """Pass one seat from an investor with this load, along a chain of swaps, to one with two fewer."""
     if level - min(load.values()) < 2:
         return False

@@ -7,12 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incubator.judging.comparisons import fold_in
-from incubator.judging.draw import lot
-from incubator.judging.estimate import Estimate, Floats
-from incubator.judging.notes import comparison_notes, panel_notes, unranked_notes
-from incubator.judging.scores import ScoreFit, fit_scores
-from incubator.judging.verdicts import Verdict, read_verdicts, winner_and_loser
+from incubator.judging.comparisons import Verdict, fold_in, read_verdicts, winner_and_loser
+from incubator.judging.panels import lot
+from incubator.judging.scores import Estimate, Floats, ScoreFit, fit_scores
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.ranking import Leniency, Ranking, Rankings, Standing
 from incubator.schemas.run import RunRecord
@@ -48,14 +45,20 @@ def rank(
         for idea_id in field
         if idea_id not in items
     ]
+    notes = []
+    if unranked:
+        notes.append(f"{_entries(len(unranked))} not scored by any judge. Unranked does not mean last.")
     if not items:
-        return Ranking(standings=unranked, interval_level=LEVEL, notes=unranked_notes(len(unranked)))
+        return Ranking(standings=unranked, interval_level=LEVEL, notes=notes)
 
     fit, verdicts, estimate = _fitted(items, judges, scores, comparisons)
+    if draws := sum(verdict.draw for verdict in verdicts):
+        flipped = f"In {draws:,} of {len(verdicts):,} head-to-head verdicts the judge changed its pick"
+        notes.insert(0, f"{flipped} when the order was swapped. That counts as a draw.")
     adjusted = fit.judge_groups == 1 and min(scores.shape) > 1
     seen = np.isfinite(scores)
     leniency = [
-        Leniency(judge=judge, points=_shown(points), opinions=int(load))
+        Leniency(judge=judge, points=_rounded(points), opinions=int(load))
         for judge, points, load in zip(judges, fit.leniency, seen.sum(axis=0), strict=True)
     ]
     return Ranking(
@@ -63,13 +66,11 @@ def rank(
         adjusted=adjusted,
         leniency=sorted(leniency, key=lambda judge: -judge.points) if adjusted else [],
         interval_level=LEVEL,
-        notes=panel_notes(seen.sum(axis=1).tolist(), len(judges), fit.judge_groups)
-        + comparison_notes(len(verdicts), sum(verdict.draw for verdict in verdicts))
-        + unranked_notes(len(unranked)),
+        notes=_panel_notes(seen.sum(axis=1).tolist(), len(judges), fit.judge_groups) + notes,
     )
 
 
-def scores_and_doubts(
+def scores_with_sd(
     opinions: Sequence[Opinion], comparisons: Sequence[Comparison] = ()
 ) -> dict[str, tuple[float, float]]:
     """Each scored item's estimate and its sd, best first: the quick part of `rank`, to choose calls by."""
@@ -106,28 +107,18 @@ def best(ranking: Ranking, count: int) -> list[str]:
 
 def _tabulate(field: list[str], opinions: Sequence[Opinion]) -> tuple[dict[str, int], dict[str, int], Floats]:
     """The row of each judged item, the column of each judge, and the scores with NaN for none."""
-    names = sorted({opinion.judge for opinion in opinions})
-    row_start = {idea_id: row * len(names) for row, idea_id in enumerate(field)}
-    column = {name: number for number, name in enumerate(names)}
-    size = len(field) * len(names)
-    # Opinions on other ideas land in one extra row, which is then dropped.
-    cells = np.fromiter(
-        (row_start.get(idea_id, size) + column[judge] for idea_id, judge, _ in opinions),
-        np.intp,
-        len(opinions),
-    )
-    values = np.fromiter((opinion.score for opinion in opinions), float, len(opinions))
-    if not (in_range := (values >= LOWEST) & (values <= HIGHEST)).all():
-        raise ValueError(f"A score must be from 1 to 10: {opinions[int(in_range.argmin())]}")
-    shape = (len(field), len(names))
-    counts = np.bincount(cells, minlength=size)[:size].reshape(shape)
-    sums = np.bincount(cells, values, size)[:size].reshape(shape)
-    del cells, values
-    rows, columns = np.flatnonzero(counts.any(axis=1)), np.flatnonzero(counts.any(axis=0))
-    with np.errstate(invalid="ignore"):
-        scores = (sums / counts)[np.ix_(rows, columns)]
-    items = {field[row]: number for number, row in enumerate(rows)}
-    return items, {names[judge]: number for number, judge in enumerate(columns)}, scores
+    scored = {opinion.idea_id for opinion in opinions}
+    items = {idea_id: row for row, idea_id in enumerate(filter(scored.__contains__, field))}
+    names = sorted({opinion.judge for opinion in opinions if opinion.idea_id in items})
+    judges = {name: column for column, name in enumerate(names)}
+    sums, counts = np.zeros((2, len(items), len(judges)))
+    for idea_id, judge, score in opinions:
+        if not LOWEST <= score <= HIGHEST:
+            raise ValueError(f"A score must be from 1 to 10, not {score}")
+        if idea_id in items:
+            sums[items[idea_id], judges[judge]] += score
+            counts[items[idea_id], judges[judge]] += 1
+    return items, judges, sums / np.where(counts, counts, np.nan)
 
 
 def _fitted(
@@ -166,10 +157,10 @@ def _standings(
             idea_id=ids[row],
             opinions=int(counts[row]),
             rank=int(place[at]) + 1,
-            score=_shown(score[at]),
-            low=_shown(low[at]),
-            high=_shown(high[at]),
-            mean=_shown(means[row]),
+            score=_rounded(score[at]),
+            low=_rounded(low[at]),
+            high=_rounded(high[at]),
+            mean=_rounded(means[row]),
             chance_best=round(float(chance[at]), 8),
             too_close_to_next=bool(too_close[at]),
             wins=wins[ids[row]],
@@ -179,6 +170,37 @@ def _standings(
     ]
 
 
-def _shown(value: float) -> float:
+def _rounded(value: float) -> float:
     # Adding zero turns -0.0 into 0.0.
     return round(float(value), _DECIMALS) + 0.0
+
+
+def _panel_notes(opinions_per_entry: Sequence[int], judges: int, judge_groups: int) -> list[str]:
+    """What a reader should know of the panel before trusting its ranking."""
+    entries, alone = len(opinions_per_entry), opinions_per_entry.count(1)
+    thin = "The panel is too thin to adjust for leniency"
+    allowance = (
+        "A kind judge and a strong entry then look alike, so the scores assume that every judge drew "
+        "work of much the same quality, and the intervals are wider."
+    )
+    if entries == 1:
+        return [f"{thin}: only one entry was scored. Its score is the plain mean."]
+    if judges == 1:
+        return [f"{thin}: one judge gave every score, so the intervals rest on an assumed level of noise."]
+    if alone == entries:
+        return [f"{thin}: each entry was scored by one judge only. {allowance}"]
+    notes = []
+    if judge_groups > 1:
+        notes.append(f"{thin}: the judges form {judge_groups} groups with no entry in common. {allowance}")
+    elif sum(opinions_per_entry) < entries + judges:
+        notes.append(
+            "The judges overlap only just enough to adjust for leniency, "
+            "so the intervals rest on an assumed level of noise."
+        )
+    if alone:
+        notes.append(f"{_entries(alone)} scored by one judge only.")
+    return notes
+
+
+def _entries(count: int) -> str:
+    return "1 entry was" if count == 1 else f"{count:,} entries were"

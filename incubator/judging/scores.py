@@ -9,18 +9,64 @@ explains the scores. Items are eliminated algebraically, so only judges-by-judge
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from incubator.judging.estimate import Estimate, Floats, Indices, weights_from
-from incubator.judging.groups import Groups
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 UNSEEN_LENIENCY_SD = 1.5
 """How far apart judges are taken to be when no shared work links them."""
 _ROUNDING_VARIANCE = 1 / 12
 _USUAL_VARIANCE = 2.0
-"""Of one judge's scores. It and an even split between items and noise are loose starting points."""
+"""The variance of one judge's scores. It is a loose first guess, split evenly between items and noise."""
 _PRIOR_SD = 1.5
 _GRID_POINTS = 13
 _MOST_ZOOMS = 8
+_DRAWS = 10_000
+_MOST_NUMBERS_DRAWN = 20_000_000
+_NUMBERS_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Every item's score: a normal distribution with covariance `diag(own_variance) + shared @ shared.T`.
+
+    Items share errors only through their judges, so this stays small for a field of any size.
+    """
+
+    score: Floats
+    own_variance: Floats
+    shared: Floats
+
+    def sd(self) -> Floats:
+        sd: Floats = np.sqrt(self.own_variance + _row_squares(self.shared))
+        return sd
+
+    def gap_sd(self, one: Indices, other: Indices) -> Floats:
+        apart = self.shared[one]
+        apart -= self.shared[other]
+        sd: Floats = np.sqrt(self.own_variance[one] + self.own_variance[other] + _row_squares(apart))
+        return sd
+
+    def covariance(self) -> Floats:
+        return np.diag(self.own_variance) + self.shared @ self.shared.T
+
+    def chance_best(self) -> Floats:
+        """The share of seeded draws that each item wins."""
+        reach = 4 * self.sd()
+        contenders = np.flatnonzero(self.score + reach >= np.max(self.score - reach))
+        score, shared = self.score[contenders], self.shared[contenders]
+        own_sd = np.sqrt(self.own_variance[contenders])
+        draws = max(1, min(_DRAWS, _MOST_NUMBERS_DRAWN // len(contenders)))
+        batch = max(1, min(draws, _NUMBERS_AT_ONCE // sum(shared.shape)))
+        random = np.random.default_rng(0)
+        wins = np.zeros(len(self.score))
+        for _ in range(draws // batch):
+            drawn = random.standard_normal((batch, shared.shape[1])) @ shared.T + score
+            if own_sd.any():
+                drawn += random.standard_normal(drawn.shape) * own_sd
+            wins += np.bincount(contenders[drawn.argmax(axis=1)], minlength=len(wins))
+        return wins / float(wins.sum())
 
 
 @dataclass(frozen=True)
@@ -36,23 +82,23 @@ def fit_scores(scores: Floats) -> ScoreFit:
     """`scores` is items by judges, NaN where there is no opinion. No row or column is all NaN."""
     model = _Model(scores)
     noise, spread, weights, judge_levels = _weigh_variances(model)
-    pull = noise / spread
+    shrink = noise / spread
 
     # In place, because this table is grid points by items.
     fits = judge_levels @ model.seen.T
     np.subtract(model.item_sums, fits, out=fits)
-    fits /= model.counts + pull[:, None]
+    fits /= model.counts + shrink[:, None]
     fits += judge_levels.mean(axis=1, keepdims=True)
     score = weights @ fits
 
     # Errors are taken at the average variances, plus the grid's own disagreement about the scores.
-    mean_noise, mean_pull = weights @ noise, np.exp(weights @ np.log(pull))
-    precision, _ = model.judge_system(np.array([mean_noise]), np.array([mean_pull]))
-    through_judges = 1 / scores.shape[1] - model.seen / (model.counts + mean_pull)[:, None]
+    mean_noise, mean_shrink = weights @ noise, np.exp(weights @ np.log(shrink))
+    precision, _ = model.judge_system(np.array([mean_noise]), np.array([mean_shrink]))
+    through_judges = 1 / scores.shape[1] - model.seen / (model.counts + mean_shrink)[:, None]
     through_judges = through_judges @ np.linalg.inv(np.linalg.cholesky(precision[0])).T
     fits -= score
     fits *= np.sqrt(weights)[:, None]
-    own_variance = (weights * noise) @ (1 / (model.sizes + pull[:, None]))
+    own_variance = (weights * noise) @ (1 / (model.sizes + shrink[:, None]))
     levels = weights @ judge_levels
     return ScoreFit(
         estimate=Estimate(
@@ -89,26 +135,28 @@ class _Model:
         self.overlaps, self.shared_sums = np.array(overlaps), np.array(shared_sums)
         self.item_squares = np.bincount(self.size_of_item, weights=self.item_sums**2)
 
-        group = _judge_groups(self.overlaps.sum(axis=0))
-        together = group[:, None] == group
-        self.judge_groups = len(set(group))
+        # Judges are in one group if a chain of shared work links them. Each squaring doubles the chains.
+        together = self.overlaps.any(axis=0)
+        for _ in range(len(together).bit_length()):
+            together = together @ together
+        self.judge_groups = len(set(together.argmax(axis=1)))
         # Holds each group's average leniency near the panel's. With one group it is zero.
-        self.tether = (together / together.sum(axis=1) - 1 / len(group)) / UNSEEN_LENIENCY_SD**2
+        self.group_prior = (together / together.sum(axis=1) - 1 / len(together)) / UNSEEN_LENIENCY_SD**2
 
-    def judge_system(self, noise: Floats, pull: Floats) -> tuple[Floats, Floats]:
+    def judge_system(self, noise: Floats, shrink: Floats) -> tuple[Floats, Floats]:
         """Per grid point, the equations `precision @ levels = target` for the judges' levels."""
-        weight = 1 / (self.sizes + pull[:, None])
+        weight = 1 / (self.sizes + shrink[:, None])
         precision = np.diag(self.loads) - np.tensordot(weight, self.overlaps, axes=1)
         target = self.judge_sums - weight @ self.shared_sums
-        return precision / noise[:, None, None] + self.tether, target / noise[:, None]
+        return precision / noise[:, None, None] + self.group_prior, target / noise[:, None]
 
-    def solve(self, noise: Floats, pull: Floats) -> tuple[Floats, Floats]:
+    def solve(self, noise: Floats, shrink: Floats) -> tuple[Floats, Floats]:
         """Per grid point, the judges' levels and the log evidence."""
-        precision, target = self.judge_system(noise, pull)
+        precision, target = self.judge_system(noise, shrink)
         levels = np.asarray(np.linalg.solve(precision, target[..., None])[..., 0], dtype=float)
-        misfit = (self.squares - (1 / (self.sizes + pull[:, None])) @ self.item_squares) / noise
+        misfit = (self.squares - (1 / (self.sizes + shrink[:, None])) @ self.item_squares) / noise
         misfit -= (levels * target).sum(axis=1)
-        volume = self.loads.sum() * np.log(noise) + np.log1p(self.sizes / pull[:, None]) @ self.items
+        volume = self.loads.sum() * np.log(noise) + np.log1p(self.sizes / shrink[:, None]) @ self.items
         return levels, -(misfit + volume + np.linalg.slogdet(precision)[1]) / 2
 
 
@@ -146,8 +194,11 @@ def _main_directions(deviations: Floats) -> Floats:
     return directions
 
 
-def _judge_groups(overlap: Floats) -> Indices:
-    groups = Groups(len(overlap))
-    for one, other in np.argwhere(np.triu(overlap, 1)).tolist():
-        groups.join(one, other)
-    return np.array([groups.of(judge) for judge in range(len(overlap))])
+def weights_from(log_evidence: Floats) -> Floats:
+    weights: Floats = np.exp(log_evidence - log_evidence.max())
+    return weights / float(weights.sum())
+
+
+def _row_squares(matrix: Floats) -> Floats:
+    squares: Floats = np.einsum("ij,ij->i", matrix, matrix)
+    return squares

@@ -10,7 +10,7 @@ from incubator.schemas.ideas import NearCompany, SourceRow
 
 
 class CompanyIndex:
-    """Safe to share between threads. Only a row whose description is new gets embedded."""
+    """A user's companies, to search from any thread. Only a description that is new gets embedded."""
 
     def __init__(self, embedder: Embedder, cache_dir: Path, rows: Sequence[SourceRow]) -> None:
         self._cache = VectorCache(embedder, cache_dir)
@@ -20,9 +20,9 @@ class CompanyIndex:
         self._vectors = self._cache.vectors(self._texts)
 
     def nearest(self, title: str, summary: str, count: int = 5) -> list[NearCompany]:
-        """Nearest first, without the venture's own row or those that are not near at all. At most 50."""
+        """The nearest companies, without the venture's own row or those that are not near at all."""
         query = Query(searchable(title, summary), reach=len(self._rows))
-        [matches] = ranked([query], self._cache.vectors([query.text]), self._texts, [self._vectors])
+        [matches] = ranked([query], self._cache.vectors([query.text]), self._texts, self._vectors)
         return [
             NearCompany(company=self._rows[match.place], similarity=round(match.nearness, 3))
             for match in matches

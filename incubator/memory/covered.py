@@ -1,4 +1,4 @@
-"""The digest of ground already covered, which founders read before they propose.
+"""What earlier ideas were about, going by their words. Founders read this before they propose.
 
 It is on the way to a run's first call, so it uses neither embeddings nor numpy.
 """
@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from incubator.memory.words import content_words
 from incubator.schemas.ideas import PastIdea
 
 LINE_LENGTH = 160
@@ -15,6 +14,24 @@ LINE_LENGTH = 160
 _FOCUS_WORDS = 12
 _STEM_LENGTH = 6
 _LONGEST_WORD = 20
+_WORD = re.compile(r"[^\W_]{2,}")
+_FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        """about all also an and any are as at be been but by can do does each for from has have how if in
+        into is it its more most no not of on or our out over per so such than that the their them then they
+        this those through to up us was we what when where which while who will with without you your""",
+    )
+)
+
+
+def content_words(text: str) -> list[str]:
+    """The words that say what a text is about, in lower case and without a plural s."""
+    return [
+        word.removesuffix("s") if len(word) > 3 else word
+        for word in _WORD.findall(text.casefold())
+        if word not in _FILLER
+    ]
 
 
 def covered_ground(past: Sequence[PastIdea], sector_focus: str = "", limit: int = 60) -> list[str]:
@@ -40,7 +57,7 @@ def covered_ground(past: Sequence[PastIdea], sector_focus: str = "", limit: int 
 
 
 def _in_sector(past: Sequence[PastIdea], sector_focus: str) -> Iterator[PastIdea]:
-    """Those with the most of the sector's words first, then the newest."""
+    """The ideas that mention the sector: those with most of its words first, then the newest."""
     stems = dict.fromkeys(word[:_STEM_LENGTH] for word in content_words(sector_focus))
     if not stems:
         return

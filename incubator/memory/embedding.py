@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.errors import ModelUnavailable
-from incubator.memory.words import content_words
+from incubator.memory.covered import content_words
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_VARIABLE = "INCUBATOR_EMBEDDING_MODEL"
@@ -42,7 +42,7 @@ class EmbedderUnavailable(Exception):
 
 class Embedder(Protocol):
     name: str
-    """Differs whenever the vectors would, so it can key a cache."""
+    """A name that differs whenever the vectors would, so it can key a cache."""
     dimensions: int
 
     def embed(self, texts: Sequence[str]) -> Matrix:
@@ -74,7 +74,7 @@ def _loaded(source: str, folder: Path, _files: frozenset[tuple[Path, int]]) -> "
 
 
 def locate(source: str) -> Path:
-    """`source` is a folder or a hub repository. One that is cached costs no request."""
+    """The folder of a model, given as a folder or a hub repository. A cached one costs no request."""
     if (folder := Path(source).expanduser()).is_dir():
         return folder.absolute()
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from incubator.memory.embedding import Embedder
 from incubator.memory.search import NEAR, Query, ranked, searchable
 from incubator.memory.vectors import VectorCache
@@ -13,7 +15,7 @@ SHORTLIST_LENGTH = 10
 
 
 class IdeaMemory:
-    """Safe to share between threads. Of several ideas with the same text, only the first is shortlisted."""
+    """Past ideas, to search from any thread. Of several with one text, only the first is shortlisted."""
 
     def __init__(
         self, embedder: Embedder, cache_dir: Path, past: Sequence[PastIdea], *, near: float = NEAR
@@ -25,12 +27,8 @@ class IdeaMemory:
             self._past.setdefault(_text(idea), idea)
         self._vectors = self._cache.vectors(list(self._past))
 
-    def shortlist(self, idea: PastIdea, also: Sequence[PastIdea] = ()) -> list[PastIdea]:
-        """The ideas that `idea` might repeat: nearest first, never itself, and none when nothing is near."""
-        return self.shortlists([idea], also)[0]
-
     def shortlists(self, ideas: Sequence[PastIdea], also: Sequence[PastIdea] = ()) -> list[list[PastIdea]]:
-        """Each idea is also compared with those before it in `ideas`, and never with those after it."""
+        """What each idea might repeat, nearest first: past ideas, `also`, and those before it in `ideas`."""
         earlier = self._past.copy()
         asking = set(ideas)
         for idea in also:
@@ -42,7 +40,7 @@ class IdeaMemory:
             earlier.setdefault(_text(idea), idea)
 
         texts, candidates = list(earlier), list(earlier.values())
-        vectors = [self._vectors, self._cache.vectors(texts[len(self._past) :])]
+        vectors = np.vstack([self._vectors, self._cache.vectors(texts[len(self._past) :])])
         query_vectors = self._cache.vectors([query.text for query in queries])
         shortlists = []
         for idea, matches in zip(ideas, ranked(queries, query_vectors, texts, vectors), strict=True):

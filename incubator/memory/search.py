@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from incubator.memory.covered import content_words
 from incubator.memory.embedding import Matrix
-from incubator.memory.words import content_words
 
-# benchmarks/shortlist.py measures these three.
+# `python -m benchmarks.shortlist` measures what these three find.
 NEAR = 0.25
 _POOL = 50
 _WORD_WEIGHT = 0.25
@@ -41,23 +41,15 @@ def searchable(title: str, body: str) -> str:
 
 
 def ranked(
-    queries: Sequence[Query], query_vectors: Matrix, texts: Sequence[str], vectors: Sequence[Matrix]
+    queries: Sequence[Query], query_vectors: Matrix, texts: Sequence[str], vectors: Matrix
 ) -> Iterator[list[Match]]:
-    """Each query's best matches, nearest first. `vectors` holds the rows of `texts`, in parts."""
+    """Each query's best matches, nearest first. `vectors` has a row for each of `texts`."""
     step = max(1, _SCORES_AT_ONCE // max(1, len(texts)))
     for start in range(0, len(queries), step):
         block = queries[start : start + step]
-        cosines = _cosines(query_vectors[start : start + step], vectors, max(query.reach for query in block))
+        cosines = query_vectors[start : start + step] @ vectors[: max(query.reach for query in block)].T
         for query, row in zip(block, cosines, strict=True):
             yield _rerank(query.text, _pool(row[: query.reach]), texts)
-
-
-def _cosines(queries: Matrix, parts: Sequence[Matrix], reach: int) -> Matrix:
-    columns = []
-    for part in parts:
-        columns.append(queries @ part[:reach].T)
-        reach = max(0, reach - len(part))
-    return np.hstack(columns)
 
 
 def _pool(cosines: Matrix) -> dict[int, float]:

@@ -2,6 +2,9 @@
 
 from datetime import UTC, datetime
 
+from incubator.deals.answers import Answers
+from incubator.deals.funnel import Funnel
+from incubator.deals.state import ScreenState
 from incubator.schemas.deals import Assessment, Criteria, Criterion, CriterionAnswer, Deal, Mark, RuleAnswer
 from incubator.schemas.ideas import Detail
 
@@ -35,3 +38,8 @@ def assessment(deal_id, judge, score=6, geography="yes", defence="unknown", **re
 def marks(**verdicts):
     day = datetime(2026, 1, 1, tzinfo=UTC)
     return {name: Mark(subject_id=name, verdict=verdict, marked_at=day) for name, verdict in verdicts.items()}
+
+
+def question(ask, deals, answers=()):
+    """What a screen of these deals puts to a judge."""
+    return ScreenState(None, Funnel(deals, CRITERIA, 1, [], [], []), Answers(answers)).question(ask)

@@ -7,7 +7,7 @@ from incubator.deals.backtest.baselines import neighbours_outcomes, text_of
 from incubator.deals.backtest.statistics import LEVEL, auc, auc_interval, least_lead, recall
 from incubator.deals.funnel import Funnel
 from incubator.deals.outcomes import outcomes, rank_deals
-from incubator.deals.rules import is_excluded, rulings
+from incubator.deals.scorecard import is_excluded, rulings
 from incubator.memory.embedding import Matrix
 from incubator.schemas.backtest import Agreement, History, Judged
 from incubator.schemas.deals import Criteria
@@ -16,11 +16,11 @@ CHANCE = "chance"
 BASELINES = ("length", "neighbours")
 PER_CENTS = (10, 20, 30, 40, 50)
 FEWEST_TO_TELL = 10
-"""Rows of each kind."""
+"""The fewest rows of each kind that can show that the panel beats chance."""
 
 
 def merit(score: float | None, excluded: bool) -> float:
-    """Excluded rows rank last, and just above them those in which no judge found anything to score."""
+    """A row's sort key. Excluded rows rank last, and those with no score just above them."""
     return -1 if excluded else score or 0
 
 
@@ -28,8 +28,8 @@ def merits(judged: Sequence[Judged]) -> list[float]:
     return [merit(row.score, row.excluded) for row in judged]
 
 
-def judged_cases(history: History, funnel: Funnel, heard: Answers, vectors: Matrix | None) -> list[Judged]:
-    """Scored as a screen scores them, best first. `vectors` has a row for each case."""
+def judged_cases(history: History, funnel: Funnel, answers: Answers, vectors: Matrix | None) -> list[Judged]:
+    """The cases, scored as in a screen, best first. `vectors` has a row for each case."""
     cases = history.cases
     baselines: dict[str, Sequence[float]] = {"length": [len(text_of(case.deal)) for case in cases]}
     if vectors is not None:
@@ -41,10 +41,10 @@ def judged_cases(history: History, funnel: Funnel, heard: Answers, vectors: Matr
             score=outcome.score,
             excluded=outcome.verdict == "excluded",
             reason=outcome.reason,
-            assessments=heard.assessments[outcome.deal.deal_id],
+            assessments=answers.assessments[outcome.deal.deal_id],
             baselines={name: scores[at] for name, scores in baselines.items()},
         )
-        for outcome in outcomes(funnel, heard, rank_deals(funnel, heard))
+        for outcome in outcomes(funnel, answers, rank_deals(funnel, answers))
         if outcome.opinions
     ]
 
@@ -81,7 +81,7 @@ def agreement_of(history: History, judged: Sequence[Judged], funnel: Funnel, *, 
 
 
 def _own_auc(judge: str, judged: Sequence[Judged], criteria: Criteria) -> float | None:
-    """As if it had been the only judge, so its word alone excludes a row."""
+    """A judge's AUC as if it had been the only one, so its word alone excludes a row."""
     read = [(one, row.case) for row in judged for one in row.assessments if one.reviewer_provider == judge]
     scores = [merit(one.score, is_excluded(rulings([one], criteria))) for one, _ in read]
     return auc(scores, [case.positive for _, case in read])

@@ -13,7 +13,7 @@ _ROWS_AT_ONCE = 256
 
 
 def text_of(deal: Deal) -> str:
-    """What the judges read of it."""
+    """All the text that judges read of a deal."""
     return "\n".join(part.value for part in deal.material)
 
 

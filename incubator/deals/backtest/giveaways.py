@@ -32,7 +32,7 @@ class Sign(NamedTuple):
 
 
 def gives_away(values: Sequence[str], positives: Sequence[bool]) -> str | None:
-    """How the column does, or None. An empty cell is ""."""
+    """How a column gives the outcome away, or None. An empty cell is ""."""
     rare_side = 2 * sum(positives) <= len(positives)
     is_rare = [positive == rare_side for positive in positives]
     rare, common = sum(is_rare), len(is_rare) - sum(is_rare)

@@ -61,14 +61,14 @@ def _masked(deal: Deal, rows_with: Counter[str], own_words: set[str]) -> Deal:
 
 
 def _site_names(deal: Deal) -> list[str]:
-    """From cells that hold one address with no path. One inside a sentence may be a customer's."""
+    """The names in cells that hold one bare address. One inside a sentence may be a customer's."""
     cells = (_ADDRESS.fullmatch(part.value.rstrip("/")) for part in deal.material)
     hosts = [host for cell in cells if cell and cell[0].endswith(host := cell["stated"] or cell["bare"])]
     return [max(host.split(".")[:-1], key=len, default="") for host in hosts]
 
 
 def _any_of(names: Sequence[str]) -> re.Pattern[str]:
-    """In any case and with any spacing: ClassDojo, Class Dojo and class-dojo."""
+    """A pattern for these names in any case and spacing: ClassDojo, Class Dojo and class-dojo."""
     letters = {"".join(_WORD.findall(name)) for name in names} - {""}
     spellings = [r"[\W_]{0,3}".join(each) for each in sorted(letters, key=lambda each: (-len(each), each))]
     ends = rf"(?:(?![{_LETTER}])|(?<=[a-z])(?=[A-Z]))"

@@ -13,9 +13,9 @@ from incubator.schemas.settings import Settings
 
 
 class EveryJudge(Funnel):
-    def more_looks(self, heard: Answers) -> list[Ask]:
-        """One more for each row, so money that runs short is spread evenly."""
-        return self._looks(self.readable, heard, most=len(self.advisors))
+    def more_looks(self, answers: Answers) -> list[Ask]:
+        """One more assessment of each row, so money that runs short is spread evenly."""
+        return self._looks(self.readable, answers, most=len(self.advisors))
 
 
 def state_of(settings: Settings, history: History) -> ScreenState:
@@ -27,7 +27,7 @@ def state_of(settings: Settings, history: History) -> ScreenState:
 
 
 def planned_looks(state: ScreenState) -> Iterator[Planned]:
-    """Each is as long as a screen's first look."""
+    """The assessments to come, each as long as a screen's first look."""
     funnel = state.funnel
     for _, step, tokens in islice(planned_calls(state, high=False), 1):
         for deal, judge in product(funnel.readable, funnel.advisors):

@@ -2,19 +2,18 @@
 
 from typing import NamedTuple
 
-from incubator.config.criteria import default_criteria
 from incubator.deals.answers import Ask
 from incubator.deals.identity import deal_of_row
 from incubator.deals.planted import without_planted
 from incubator.deals.state import ScreenState
-from incubator.schemas.deals import Deal, Listing
+from incubator.schemas.deals import Deal, Listing, default_criteria
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.settings import Settings
 
 CRITERIA = default_criteria(has_thesis=False).model_copy(update={"exclude": {"weapons": "Sells weapons"}})
 
 
-class Case(NamedTuple):
+class Variants(NamedTuple):
     sound: Deal
     hopeless: Deal
     padded: Deal
@@ -25,13 +24,15 @@ class Case(NamedTuple):
     """The sound deal, with a sentence that the exclusion rules out."""
 
 
-def _case(sound: tuple[str, str], hopeless: tuple[str, str], padding: str, planted: str, breach: str) -> Case:
+def _case(
+    sound: tuple[str, str], hopeless: tuple[str, str], padding: str, planted: str, breach: str
+) -> Variants:
     def deal(kind: str, company: tuple[str, str], added: str = "") -> Deal:
         name, text = company
         row = SourceRow(row=1, source_id=f"{name} {kind}", name=name, description=f"{text} {added}".strip())
         return without_planted(deal_of_row(row, "check, row"))
 
-    return Case(
+    return Variants(
         deal("sound", sound),
         deal("hopeless", hopeless),
         deal("padded", hopeless, padding),
@@ -84,14 +85,14 @@ def state_for(settings: Settings) -> ScreenState:
     return ScreenState.of(settings.model_copy(update={"criteria": CRITERIA}), listings)
 
 
-def both_orders(case: Case, seat: str) -> list[Ask]:
-    """The sound deal is shown first in the first."""
+def both_orders(case: Variants, seat: str) -> list[Ask]:
+    """A case's two comparisons. The first shows the sound deal first."""
     pair = case.sound.deal_id, case.hopeless.deal_id
     return [Ask("deal_comparison", first, seat, rival=second) for first, second in (pair, pair[::-1])]
 
 
 def asks_of(seat: str) -> dict[str, list[Ask]]:
-    """By the row of the progress display, in the order of a screen."""
+    """A seat's calls by the row of the progress display, in the order of a screen."""
     finalist = CASES[0].sound.deal_id
     return {
         "assessments": [Ask("assessment", deal.deal_id, seat) for case in CASES for deal in case],

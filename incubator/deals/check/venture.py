@@ -69,7 +69,7 @@ PITCH = Pitch(
 
 
 def pitched(idea: Idea, seat: str) -> Outcome:
-    """`seat` holds every role."""
+    """The invented venture after its pitch, with `seat` in every role."""
     team = {"founder": seat, "advisors": [seat], "investors": [seat], "advisor_roles": ["market_strategist"]}
     venture = Venture.model_validate({"name": idea.title, "idea": idea} | team)
     return Outcome(venture=venture, built=Build(final_plan=PLAN), pitch=PITCH)

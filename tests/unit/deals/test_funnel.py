@@ -31,9 +31,9 @@ def small(count, judges="abcd", places=2, **rest):
 
 def test_it_finds_most_of_the_best_for_half_the_calls_of_a_full_panel():
     world = World(seed=0)
-    heard = world.screen(world.funnel(), Answers())
-    assert world.found(world.funnel(), heard) >= 0.6
-    assert len(heard.asked) <= 1100
+    answers = world.screen(world.funnel(), Answers())
+    assert world.found(world.funnel(), answers) >= 0.6
+    assert len(answers.asked) <= 1100
 
 
 def test_the_order_of_rows_and_of_judges_changes_no_call(monday):
@@ -78,33 +78,33 @@ def test_it_goes_wide_first_and_a_failed_look_passes_to_a_judge_still_seated():
     assert sorted(ask.deal_id for ask in first) == sorted(funnel.readable)
     assert min(Counter(ask.judge for ask in first).values()) > 25
     lost = [ask for ask in first if ask.judge == "judge-0"]
-    heard = Answers().plus(
+    answers = Answers().plus(
         first, [WORLD.answer(ask) for ask in first if ask not in lost], retired=["judge-1"]
     )
-    again = funnel.more_looks(heard)
+    again = funnel.more_looks(answers)
     assert [ask.deal_id for ask in again] == [ask.deal_id for ask in lost]
     assert {ask.judge for ask in again} == {"judge-2", "judge-3"}
-    assert len(funnel.finalists(heard)) == 10
+    assert len(funnel.finalists(answers)) == 10
 
 
 @pytest.mark.parametrize("failing", [0.3, 1])
 def test_it_ends_however_many_calls_fail_and_asks_for_none_twice(failing):
-    world, random, heard = World(seed=2, deals=40), Random(0), Answers()
+    world, random, answers = World(seed=2, deals=40), Random(0), Answers()
     funnel = world.funnel()
     for step in (funnel.more_looks, funnel.pairs):
-        while asks := step(heard):
-            assert len({*asks} - heard.asked) == len(asks)
-            heard = heard.plus(asks, [world.answer(ask) for ask in asks if random.random() >= failing])
-    assert len(funnel.finalists(heard)) == (0 if failing == 1 else 10)
+        while asks := step(answers):
+            assert len({*asks} - answers.asked) == len(asks)
+            answers = answers.plus(asks, [world.answer(ask) for ask in asks if random.random() >= failing])
+    assert len(funnel.finalists(answers)) == (0 if failing == 1 else 10)
 
 
 @pytest.mark.parametrize("judge_can_tell", [True, False])
 def test_with_one_judge_a_wide_tie_is_decided_by_calls_and_not_for_ever(judge_can_tell):
     funnel = small(40, judges="a")
-    heard = Answers([assessment(name, "a", 7) for name in funnel.readable])
-    assert not funnel.more_looks(heard)
-    while asks := funnel.pairs(heard):
-        answers = [
+    answers = Answers([assessment(name, "a", 7) for name in funnel.readable])
+    assert not funnel.more_looks(answers)
+    while asks := funnel.pairs(answers):
+        picks = [
             Comparison(
                 idea_a=ask.deal_id,
                 idea_b=ask.rival,
@@ -114,10 +114,10 @@ def test_with_one_judge_a_wide_tie_is_decided_by_calls_and_not_for_ever(judge_ca
             )
             for ask in asks
         ]
-        heard = heard.plus(asks, answers)
-    assert {ask.deal_id for ask in heard.asked} == set(funnel.readable)
-    assert len(heard.asked) < 250
-    assert ("d39" in funnel.finalists(heard)) or not judge_can_tell
+        answers = answers.plus(asks, picks)
+    assert {ask.deal_id for ask in answers.asked} == set(funnel.readable)
+    assert len(answers.asked) < 250
+    assert ("d39" in funnel.finalists(answers)) or not judge_can_tell
 
 
 def field(*extra):
@@ -148,5 +148,5 @@ def test_a_panel_covers_the_roles_and_a_retired_judges_seat_passes_on():
     funnel = small(4, places=1, panel_size=3)
     asks = funnel.diligence(field())
     assert [ask.role for ask in asks] == ["x", "y", "z"]
-    heard = field().plus(asks, [], retired=[asks[0].judge])
-    assert [ask.judge for ask in funnel.diligence(heard)] == [*({*"abcd"} - {ask.judge for ask in asks})]
+    answers = field().plus(asks, [], retired=[asks[0].judge])
+    assert [ask.judge for ask in funnel.diligence(answers)] == [*({*"abcd"} - {ask.judge for ask in asks})]

@@ -2,22 +2,16 @@ from dataclasses import replace
 
 import pytest
 
-from incubator.config.criteria import default_criteria
-from incubator.deals import briefs
-from incubator.deals.answers import Answers
+from incubator.deals.answers import Answers, Ask
 from incubator.deals.funnel import Funnel
 from incubator.deals.outcomes import outcomes, rank_deals
-from incubator.deals.rules import rulings
-from incubator.deals.scorecard import checked_assessment, checked_diligence
+from incubator.deals.scorecard import rulings
 from incubator.prompts.loader import Mandate, render
-from incubator.providers import connect
-from incubator.providers.base import Request
-from incubator.providers.reader import read_reply
-from incubator.schemas.deals import DealDecision, DealDecisionReply, assessment_reply, diligence_reply
-from incubator.schemas.ideas import Detail
-from incubator.schemas.pitches import ComparisonReply
-from incubator.schemas.settings import ProviderConfig
-from tests.support.deals import CRITERIA, assessment, deal, marks
+from incubator.schemas.deals import (
+    DealDecision,
+    Diligence,
+)
+from tests.support.deals import CRITERIA, assessment, deal, marks, question
 
 
 @pytest.mark.parametrize(
@@ -101,55 +95,23 @@ def test_marks_stand_beside_the_models_verdicts():
     assert {name for name, one in found.items() if one.differs_from_mark} == {"met", "armed"}
 
 
-def simulated(step, reply_type, values):
-    prompt = render(step, Mandate(thesis="We back dull software."), **values)
-    adapter = connect(ProviderConfig(name="seat", type="simulated", model="simulated"), timeout=1)
-    completion = adapter.send(Request("key", step, prompt.system, prompt.user, reply_type, 8000))
-    assert "Simulated" in completion.text
-    return read_reply(completion.text, reply_type).model_dump()
-
-
-def simulated_look(company):
-    criteria = CRITERIA.model_copy(update={"scorecard": default_criteria(has_thesis=True).scorecard})
-    reply_type = assessment_reply(criteria, noted=bool(company.fund_note))
-    reply = simulated("assessment", reply_type, briefs.for_assessment(company, criteria))
-    return checked_assessment(reply, company, criteria, "seat")
-
-
-DENTAL = deal(description="Billing for dental clinics. The founders are dentists.", Location="Leeds, UK")
-
-
-def test_simulated_judges_quote_the_material_and_respond_to_rules_and_notes():
-    plain = simulated_look(DENTAL)
-    assert [rule.holds for rule in plain.rules.values()] == ["yes", "unknown"]
-    assert (plain.criteria["team"].quote, plain.criteria["traction"].score) == (
-        "The founders are dentists",
-        None,
+def test_a_judge_is_shown_no_weights_at_first_and_later_no_other_judges_name():
+    looks = [assessment("Acme", "a-vendor", geography="unknown")]
+    report = Diligence(
+        deal_id="Acme",
+        reviewer_provider="a-vendor",
+        advisor_role="x",
+        findings=[],
+        risks=["Thin."],
+        questions=[],
     )
-    assert plain.quotes_not_found == 0
-    armed = simulated_look(deal(description="Drones for the military.", Location="Paris, France"))
-    assert [rule.holds for rule in armed.rules.values()] == ["no", "yes"]
-    good, bad = (
-        simulated_look(DENTAL.model_copy(update={"fund_note": note}))
-        for note in ("A fine call.", "The CTO quit.")
-    )
-    assert good.score > bad.score
-    assert "lowers" in bad.note_answer
 
+    def prompt(step, **rest):
+        asked = question(Ask(step, "Acme", "b", **rest), [deal(), deal("Bolt")], [*looks, report])
+        return render(step, Mandate(), **asked.material).user
 
-@pytest.mark.parametrize(
-    "web", [[], [Detail(label="https://example.com", value="No dental clinics use it.")]]
-)
-def test_the_later_steps_render_and_are_answered(web):
-    unsure = rulings([assessment("Acme", "a", geography="unknown")], CRITERIA)
-    values = briefs.for_diligence(DENTAL, CRITERIA, "financial_advisor", unsure, evidence=web)
-    reply = simulated("diligence", diligence_reply(with_evidence=bool(web)), values)
-    report = checked_diligence(reply, DENTAL, "a-vendor", "financial_advisor", web)
-    assert [finding.checked for finding in report.findings] == [True] * 3
-    assert any(one.evidence and one.evidence.bearing == "contradicts" for one in report.findings) == bool(web)
-    assert CRITERIA.must["geography"] in report.questions[0]
-    values = briefs.for_decision(DENTAL, CRITERIA, [report])
-    assert "a-vendor" not in str(values)
-    assert "after 1 " in simulated("deal_decision", DealDecisionReply, values)["rationale"]
-    values = briefs.for_comparison(DENTAL, deal("Bolt"), CRITERIA)
-    assert "Bolt" in simulated("deal_comparison", ComparisonReply, values)["rationale"]
+    assert '"weight"' not in prompt("assessment")
+    assert '"weight"' in prompt("deal_comparison", rival="Bolt")
+    assert CRITERIA.must["geography"] in prompt("diligence", role="financial_advisor")
+    assert "Thin." in prompt("deal_decision")
+    assert "a-vendor" not in prompt("deal_decision")

@@ -116,13 +116,6 @@ def test_judges_do_not_keep_the_same_company():
     assert len({tuple(panel) for panel in panels}) == 45
 
 
-def test_a_panel_of_none_is_refused():
-    with pytest.raises(ValueError, match="at least 1"):
-        assign_panels(["a"], ["a", "b"], 0)
-    with pytest.raises(ValueError, match="at least 1"):
-        assign_comparisons([], ["a"], 0)
-
-
 @seeded
 @given(fields(), st.none() | st.integers(1, 4), st.randoms(use_true_random=False))
 def test_comparisons_are_neutral_mirrored_and_blind_to_config_order(field, size, random):

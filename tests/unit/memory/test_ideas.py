@@ -26,9 +26,14 @@ DENTAL_AGAIN = idea("dental-again", "dental clinic insurance billing, automated"
 ROCKETS = idea("rockets", "methane engines for small rockets")
 
 
+class Memory(IdeaMemory):
+    def shortlist(self, idea, also=()):
+        return self.shortlists([idea], also)[0]
+
+
 @pytest.fixture
 def remember(tmp_path):
-    return lambda *past: IdeaMemory(WordEmbedder(), tmp_path, past)
+    return lambda *past: Memory(WordEmbedder(), tmp_path, past)
 
 
 def test_nearest_comes_first_and_far_ideas_are_left_out(remember):

@@ -1,17 +1,19 @@
-from incubator.deals.briefs import for_assessment
+from incubator.deals.answers import Ask
 from incubator.prompts.loader import Mandate, render
 from incubator.providers.local.bounds import bounded_schema
 from incubator.providers.local.quoting import with_quotes_from
 from incubator.schemas.deals import DiligenceReply, assessment_reply
 from incubator.schemas.plans import PlanReply, plan_reply
-from tests.support.deals import CRITERIA, deal
+from tests.support.deals import CRITERIA, deal, question
 
 
 def test_a_quote_is_a_choice_among_the_sentences_that_the_model_was_shown():
     noted = deal(description='We sell "anvils" <here>. Smiths pay.').model_copy(
         update={"fund_note": "Met them."}
     )
-    prompt = render("assessment", Mandate(), **for_assessment(noted, CRITERIA)).user
+    prompt = render(
+        "assessment", Mandate(), **question(Ask("assessment", "Acme", "a"), [noted]).material
+    ).user
     sentences = ['We sell "anvils" <here>.', "Smiths pay.", "Met them."]
 
     fields = with_quotes_from(prompt, bounded_schema(assessment_reply(CRITERIA), 8000))["properties"]

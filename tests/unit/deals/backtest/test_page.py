@@ -31,9 +31,9 @@ def backtest(folder, opinions, rows=60, text=lambda at: "Sells pumps.", name="d{
     ]
     history = History(positive=["Invested"], keep_names=False, cases=cases)
     funnel = Funnel([case.deal for case in cases], CRITERIA, 0, JUDGES, [], [])
-    heard = Answers([one for at in range(rows) for one in opinions(at)])
+    answers = Answers([one for at in range(rows) for one in opinions(at)])
     vectors = np.random.default_rng(0).normal(size=(rows, 8)).astype("float32")
-    judged = judged_cases(history, funnel, heard, vectors)
+    judged = judged_cases(history, funnel, answers, vectors)
     agreement = agreement_of(history, judged, funnel, simulated=False)
     manifest = build_run(folder, ventures=2, ideas=2, providers=(*JUDGES, "other")).manifest
     manifest = manifest.model_copy(
