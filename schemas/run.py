@@ -13,9 +13,10 @@ from incubator.schemas.plans import Deliberation, Plan, Review, mean_readiness
 from incubator.schemas.ranking import Rankings
 from incubator.schemas.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Status = Literal["running", "complete", "partial", "failed"]
+StopCause = Literal["budget", "monthly_budget", "other"]
 Stage = Literal["setup", "ideate", "build", "pitch", "screen", "report"]
 StepName = str
 """A name in the table of steps, or "preflight"."""
@@ -56,6 +57,8 @@ class Gap(Record):
     step: StepName | None = None
     provider: str | None = None
     idea_id: str | None = None
+    calls: int = 0
+    """How many calls of `step` it stands for. 0 for anything else, such as a whole venture."""
 
 
 class VentureSeat(Record):
@@ -78,6 +81,8 @@ class Manifest(Record):
     simulated: bool
     stop_reason: str | None = None
     """Set when the budget, an interrupt or the disk ended the run early."""
+    stopped_by: StopCause | None = None
+    """The kind of `stop_reason`, for code to act on."""
     missing: list[Gap] = []
     warnings: list[str] = []
     routine_notes: list[str] = []

@@ -10,7 +10,8 @@ import typer
 
 from incubator.config.checks import checked_path
 from incubator.errors import ConfigError, LedgerError
-from incubator.report.text import money, plain, shorten
+from incubator.report.outline import Table
+from incubator.report.text import money, plain, shorten, tenths
 
 if TYPE_CHECKING:
     from incubator.ledger import Ledger
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 JSON_VERSION = 1
 SCREENFUL = 20
-ROOMY_TERMINAL = 80
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder that holds the runs.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON for scripts.")]
@@ -131,29 +131,14 @@ def print_json(**fields: object) -> None:
     typer.echo(json.dumps({"format_version": JSON_VERSION, **fields}, indent=2))
 
 
-def print_table(
-    headings: Sequence[str], rows: Sequence[Sequence[str]], *, simulated: bool, wrapping: Sequence[int]
-) -> None:
-    """The `wrapping` columns give way to the others. Nothing is cut short, or read as markup."""
-    from rich import box
-    from rich.cells import cell_len
+def print_table(headings: list[str], rows: list[list[str]], *, simulated: bool, wrapping: list[int]) -> None:
     from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+
+    from incubator.report import terminal
 
     if simulated:
         typer.echo("Simulated runs: no model was asked and no money was spent.")
-    console = Console()
-    columns = [Column(heading, overflow="fold") for heading in headings]
-    if console.width >= ROOMY_TERMINAL:
-        for number in set(range(len(columns))) - set(wrapping):
-            cells = [headings[number], *(row[number] for row in rows)]
-            longest = max(cell_len(line) for cell in cells for line in cell.split("\n"))
-            columns[number].width = min(longest, console.width * 2 // 5)
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for row in rows:
-        table.add_row(*(Text("\n".join(map(plain, cell.split("\n")))) for cell in row))
-    console.print(table)
+    terminal.print_table(Console(), Table(headings, rows), wrapping)
 
 
 def _tell(message: str) -> None:
@@ -174,7 +159,7 @@ def _print_runs(runs: Sequence["RunEntry"], simulated: bool) -> None:
         for run in runs
     ]
     print_table(
-        ["Run", "Status", "Ideas", "First place", "Cost"], rows, simulated=simulated, wrapping=(1, 3, 4)
+        ["Run", "Status", "Ideas", "First place", "Cost"], rows, simulated=simulated, wrapping=[1, 3, 4]
     )
 
 
@@ -198,12 +183,13 @@ def _print_ideas(ideas: Sequence["IdeaEntry"], words: str, simulated: bool) -> N
             f"{shorten(idea.title, 100)}\n{shorten(idea.summary, 200)}",
             f"{idea.folder}\n{idea.idea_id}, by {idea.proposer}"
             + ("" if idea.run_status == "complete" else f"\n{idea.run_status} run"),
-            "-" if idea.score is None else f"{idea.score:.1f}",
-            _outcome(idea),
+            tenths(idea.score) or "-",
+            _fate(idea)
+            + (f"; repeats {idea.repeats_idea_id} of {idea.repeats_run_id}" if idea.repeats_idea_id else ""),
         ]
         for idea in ideas
     ]
-    print_table(["Idea", "Run", "Advisors'\nscore", "Outcome"], rows, simulated=simulated, wrapping=(0, 3))
+    print_table(["Idea", "Run", "Advisors'\nscore", "Outcome"], rows, simulated=simulated, wrapping=[0, 3])
 
 
 def _print_deals(deals: Sequence["SeenDeal"], simulated: bool) -> None:
@@ -211,17 +197,12 @@ def _print_deals(deals: Sequence["SeenDeal"], simulated: bool) -> None:
         [
             f"{shorten(deal.name, 100)}\n{shorten(deal.source_id or deal.deal_id, 60)}",
             deal.folder,
-            "-" if deal.score is None else f"{deal.score:.1f}",
+            tenths(deal.score) or "-",
             deal.verdict + (f", ranked {deal.rank}" if deal.rank else ""),
         ]
         for deal in deals
     ]
-    print_table(["Deal", "Last screen", "Score", "Verdict"], rows, simulated=simulated, wrapping=(0, 3))
-
-
-def _outcome(idea: "IdeaEntry") -> str:
-    repeats = f"; repeats {idea.repeats_idea_id} of {idea.repeats_run_id}" if idea.repeats_idea_id else ""
-    return _fate(idea) + repeats
+    print_table(["Deal", "Last screen", "Score", "Verdict"], rows, simulated=simulated, wrapping=[0, 3])
 
 
 def _fate(idea: "IdeaEntry") -> str:

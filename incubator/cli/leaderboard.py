@@ -23,7 +23,7 @@ def leaderboard(out: Out = Path("out"), as_json: AsJson = False, simulated: Simu
         print_json(simulated=simulated, **fields)
     elif board:
         headings = ["Model", "As founder", "Leniency", "Failed\nattempts", "Time\na call", "Cost\na run"]
-        print_table(headings, [_row(entry) for entry in board.models], simulated=simulated, wrapping=(0, 5))
+        print_table(headings, [_row(entry) for entry in board.models], simulated=simulated, wrapping=[0, 5])
         typer.echo()
         for note in board.notes:
             typer.echo(plain(note))

@@ -34,7 +34,7 @@ MonthlyClaim = Callable[[str, float, float, float], Shortfall | None]
 
 
 def dollars(usd: float) -> str:
-    return f"${usd:.4f}" if 0 < usd < 0.1 and round(usd, 2) != usd else f"${usd:,.2f}"
+    return f"${max(usd, 0.0001):.4f}" if 0 < usd < 0.1 and round(usd, 2) != usd else f"${usd:,.2f}"
 
 
 class Meter:

@@ -10,14 +10,12 @@ from incubator.deals.backtest.agreement import CHANCE, FEWEST_TO_TELL, merits
 from incubator.deals.backtest.statistics import recall_curve
 from incubator.intake.grid import listed
 from incubator.report import run_facts
-from incubator.report.cards import Card, top_card
-from incubator.report.csv_files import Row, csv_text
-from incubator.report.digest import Digest, dated_title, digest_of
+from incubator.report.digest import Digest
 from incubator.report.notices import Notice, notices_of
 from incubator.report.outline import Figure, Point, Table, labelled
 from incubator.report.pages import render_result
-from incubator.report.printer import Printer
-from incubator.report.text import cell, counted, money, shorten
+from incubator.report.summary import Card, Line, Summary
+from incubator.report.text import CsvRow, counted, csv_of, money, shorten
 from incubator.schemas.backtest import Agreement, BacktestRecord, Judged
 from incubator.store import layout
 from incubator.store.files import write_whole
@@ -45,22 +43,14 @@ def write_reports(record: BacktestRecord) -> None:
     write_whole(record.folder / layout.REPORT, _page(record))
 
 
-def print_result(record: BacktestRecord, console: Console) -> None:
-    printer = Printer(console)
-    printer.notices(_notices(record))
-    for line in _in_brief(record.agreement):
-        printer.say(line)
-    printer.ending(record, has_opinions=record.has_results)
-
-
-def digest(record: BacktestRecord) -> Digest:
-    return digest_of(record, dated_title("back-test", record), [_in_brief(record.agreement)])
-
-
-def cards(record: BacktestRecord, report_link: str) -> list[Card]:
-    lines = _in_brief(record.agreement)
-    text = render_result("backtest.md", record, _notices(record), link=report_link, lines=lines)
-    return [top_card("backtest", record.manifest, report_link, text)]
+def summarise(record: BacktestRecord) -> Summary:
+    found = record.agreement
+    lines = list(filter(None, [doubt(found), finding(found), _left_out(found)]))
+    if found.auc is not None:
+        areas = [*found.judges.items(), *found.baselines.items()]
+        each = ", ".join(f"{name} {_area(area)}" for name, area in areas)
+        lines.append(f"AUC {found.auc:.2f} on {counted(found.rows, 'row')} ({_interval(found)}): {each}.")
+    return Summary(record, _notices(record), list(map(Line, lines)), [lines])
 
 
 def doubt(found: Agreement) -> str:
@@ -89,16 +79,6 @@ def finding(found: Agreement) -> str:
     hits, by_chance = (f"{round(share * found.positives, 1):,g}" for share in (found.recall["20"], 0.2))
     deals, verb = counted(found.positives, "deal"), "is" if hits == "1" else "are"
     return f"{hits} of your {deals} {verb} in the top fifth; chance gives {by_chance}."
-
-
-def _in_brief(found: Agreement) -> list[str]:
-    lines = [doubt(found), finding(found), _left_out(found)]
-    if found.auc is not None:
-        each = ", ".join(
-            f"{name} {_area(area)}" for name, area in [*found.judges.items(), *found.baselines.items()]
-        )
-        lines.append(f"AUC {found.auc:.2f} on {counted(found.rows, 'row')} ({_interval(found)}): {each}.")
-    return list(filter(None, lines))
 
 
 def _interval(found: Agreement) -> str:
@@ -140,7 +120,6 @@ def _page(record: BacktestRecord) -> str:
         missed=_misses(judged, positive=True),
         overrated=_misses(judged, positive=False),
         choices=_choices(record),
-        facts=run_facts,
     )
 
 
@@ -221,11 +200,11 @@ def _choices(record: BacktestRecord) -> list[Point]:
 
 def _rows_csv(record: BacktestRecord) -> str:
     judges = [f"score_{judge}" for judge in record.agreement.judges]
-    rows: list[Row] = [
+    rows: list[CsvRow] = [
         {
-            "id": cell(row.case.deal.source_id or ""),
-            "name": cell(row.case.deal.name),
-            "outcome": cell(row.case.outcome),
+            "id": row.case.deal.source_id,
+            "name": row.case.deal.name,
+            "outcome": row.case.outcome,
             "positive": int(row.case.positive),
             "rank": first,
             "score": row.score,
@@ -237,4 +216,16 @@ def _rows_csv(record: BacktestRecord) -> str:
         for row, (first, _) in zip(record.judged, _places(record.judged), strict=True)
     ]
     first_columns = ["id", "name", "outcome", "positive", "rank", "score", "excluded"]
-    return csv_text([*first_columns, *judges, *_BASELINES, "simulated"], rows)
+    return csv_of([*first_columns, *judges, *_BASELINES, "simulated"], rows, rounded=False)
+
+
+def print_result(record: BacktestRecord, console: Console) -> None:
+    summarise(record).print_to(console)
+
+
+def digest(record: BacktestRecord) -> Digest:
+    return summarise(record).digest()
+
+
+def cards(record: BacktestRecord, report_link: str) -> list[Card]:
+    return summarise(record).cards(report_link)

@@ -4,12 +4,11 @@ from collections import defaultdict
 
 from rich.console import Console
 
-from incubator.report.cards import Card, titled_card
-from incubator.report.digest import Digest, digest_of, inert
+from incubator.report.digest import Digest
 from incubator.report.notices import Notice, notices_of
-from incubator.report.outline import Point, Section, Table
+from incubator.report.outline import Point, Table, Topic
 from incubator.report.pages import render_result
-from incubator.report.printer import Printer
+from incubator.report.summary import Card, Line, Summary
 from incubator.report.text import money
 from incubator.schemas.check import CheckRecord, Probe, SeatCheck
 from incubator.schemas.run import Manifest, ProviderSpend
@@ -49,30 +48,16 @@ def write_reports(record: CheckRecord) -> None:
     write_whole(record.folder / layout.REPORT, page)
 
 
-def print_result(record: CheckRecord, console: Console) -> None:
-    printer = Printer(console)
-    printer.notices(_notices(record.manifest))
-    for seat in _seats(record):
-        printer.say(seat.title, "bold")
-        printer.say(seat.note)
+def summarise(record: CheckRecord) -> Summary:
+    seats, lines = _seats(record), []
+    for seat in seats:
+        lines += [Line(seat.title, "bold"), Line(seat.note)]
         for probe, meaning, passes in seat.table.rows if seat.table else []:
-            printer.say(f"  {probe:<11}{meaning:<38}{passes:>9}")
-        for point in seat.points:
-            printer.say(f"{point.label}: {point.text}", "red" if point.tone else "yellow")
-        printer.say()
-    printer.say(CAUTION, "dim")
-    printer.ending(record, has_opinions=False)
-
-
-def digest(record: CheckRecord) -> Digest:
-    lines = [inert(f"{seat.title}: {seat.note}", 300) for seat in _seats(record)]
-    return digest_of(record, f"Incubator check {record.manifest.status}", [lines])
-
-
-def cards(record: CheckRecord, report_link: str) -> list[Card]:
-    return [
-        titled_card("check", record.manifest, "The check of each seat.", f"[Open the report]({report_link})")
-    ]
+            lines.append(Line(f"  {probe:<11}{meaning:<38}{passes:>9}"))
+        lines += [Line(f"{one.label}: {one.text}", "red" if one.tone else "yellow") for one in seat.points]
+        lines.append(Line(""))
+    in_brief = [f"{seat.title}: {seat.note}" for seat in seats]
+    return Summary(record, _notices(record.manifest), lines, [in_brief], remarks=[CAUTION])
 
 
 def _notices(manifest: Manifest) -> list[Notice]:
@@ -83,11 +68,11 @@ def _notices(manifest: Manifest) -> list[Notice]:
     return unfinished + [notice for notice in notices_of(manifest, {}, []) if notice.level != "severe"]
 
 
-def _seats(record: CheckRecord) -> list[Section]:
+def _seats(record: CheckRecord) -> list[Topic]:
     return [_seat(record.manifest, name, found) for name, found in record.findings.seats.items()]
 
 
-def _seat(manifest: Manifest, name: str, found: SeatCheck) -> Section:
+def _seat(manifest: Manifest, name: str, found: SeatCheck) -> Topic:
     model = manifest.settings.provider(name).model
     spend = manifest.providers.get(name) or ProviderSpend(model=model)
     facts = [f"{found.answered} of {found.asked} calls answered"]
@@ -106,7 +91,7 @@ def _seat(manifest: Manifest, name: str, found: SeatCheck) -> Section:
         if one.passed < one.tried
     ]
     changes += [Point(_LOOSE, "Reply mode")] if _LOOSE_MODES.intersection(found.reply_modes) else []
-    return Section(
+    return Topic(
         f"{name} ({model})",
         note=", ".join([*facts, money(spend.cost_usd, spend.unconfirmed_usd)]) + ".",
         table=Table(["Probe", "The seat", "Passed"], rows) if found.answered else None,
@@ -120,3 +105,15 @@ def _failures(manifest: Manifest, seat: str) -> list[Point]:
         if gap.provider == seat and gap.why != manifest.stop_reason:
             steps[gap.why][(gap.step or "").replace("_", " ")] = None
     return [Point(why, f"Failed ({', '.join(failed)})", tone="bad") for why, failed in steps.items()]
+
+
+def print_result(record: CheckRecord, console: Console) -> None:
+    summarise(record).print_to(console)
+
+
+def digest(record: CheckRecord) -> Digest:
+    return summarise(record).digest()
+
+
+def cards(record: CheckRecord, report_link: str) -> list[Card]:
+    return summarise(record).cards(report_link)

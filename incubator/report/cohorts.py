@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from incubator.report.digest import SIMULATED, Digest, cost_line, inert
-from incubator.report.portfolio.messages import top_ventures
+from incubator.report.portfolio.summary import summarise
 from incubator.report.text import counted, markdown
 from incubator.schemas.run import RunRecord
 from incubator.store import layout
@@ -32,8 +32,8 @@ def cohorts_markdown(results: Sequence[CohortResult], *, links: bool = True) -> 
         if result.problem:
             blocks.append(markdown(result.problem))
         if record := result.record:
-            heading, *places = top_ventures(record)
-            listed = (f"{rank}. {markdown(text)}" for rank, _, text in (p.partition(". ") for p in places))
+            heading, *places = summarise(record).paragraphs[0]
+            listed = (markdown(place).replace("\\.", ".", 1) for place in places)
             blocks += [markdown(heading), "\n".join(listed), markdown(cost_line([record.manifest]))]
             if links and (record.folder / layout.REPORT).is_file():
                 blocks.append(f"[Report]({quote(record.folder.name)}/{layout.REPORT})")
@@ -52,7 +52,8 @@ def cohorts_digest(results: Sequence[CohortResult], path: Path | None) -> Digest
 
 def _in_brief(result: CohortResult) -> str:
     lines = [f"{inert(result.label, 60)}: {result.state}"]
-    lines += top_ventures(result.record)[1:2] if result.record else []
+    if result.record:
+        lines += [inert(leader, 160) for leader in summarise(result.record).paragraphs[0][1:2]]
     lines += [inert(result.problem, 160)] if result.problem else []
     return "\n".join(lines)
 

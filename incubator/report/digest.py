@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from incubator.report.advice import advice
 from incubator.report.digest_delivery import deliver
-from incubator.report.text import money, shorten
+from incubator.report.notices import missing_by_cause
+from incubator.report.text import at_most, money, shorten
 from incubator.schemas.run import FolderRecord, Manifest
 from incubator.store import layout
 
@@ -24,22 +24,19 @@ class Digest(NamedTuple):
     body: str
 
 
-def dated_title(kind: str, record: FolderRecord) -> str:
-    return f"Incubator {kind} {record.manifest.status}, {record.manifest.started_at:%Y-%m-%d}"
-
-
-def digest_of(record: FolderRecord, title: str, results: list[list[str]]) -> Digest:
+def digest_of(record: FolderRecord, results: list[list[str]]) -> Digest:
     """Plain text, short enough for one chat message. Each of `results` is the lines of a paragraph."""
-    manifest = record.manifest
+    manifest, folder = record.manifest, record.folder.absolute()
+    report = folder / layout.REPORT
+    where = f"Report: {report}" if report.is_file() else f"No report was written. The run is in {folder}"
     paragraphs = [
         [SIMULATED] if manifest.simulated else [],
-        *results,
+        *([inert(line, 300) for line in lines] for lines in results),
         [cost_line([manifest])],
         _problems(manifest),
-        _whereabouts(manifest, record.folder.absolute()),
+        [where, str(to_finish)] if (to_finish := advice(manifest, folder)) else [where],
     ]
-    body = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
-    return Digest(f"[Simulated] {title}" if manifest.simulated else title, body)
+    return Digest(_title(manifest), "\n\n".join("\n".join(lines) for lines in paragraphs if lines))
 
 
 def refusal_digest(message: str) -> Digest:
@@ -77,27 +74,18 @@ def cost_line(manifests: Sequence[Manifest]) -> str:
     return f"{label}: unknown{floor}" + (f" (no price for {shorten(unpriced, 80)})" if unpriced else "")
 
 
+def _title(manifest: Manifest) -> str:
+    kind, sector = manifest.settings.kind, manifest.settings.pipeline.sector_focus
+    name = {"develop": "run", "backtest": "back-test"}.get(kind, kind)
+    title = f"Incubator {name} {manifest.status}, {manifest.started_at:%Y-%m-%d}"
+    title += f": {inert(sector, 60)}" if sector and name == "run" else ""
+    return f"[Simulated] {title}" if manifest.simulated else title
+
+
 def _problems(manifest: Manifest) -> list[str]:
-    # One outage leaves dozens of gaps, and the reader needs its cause once.
-    causes: dict[str, list[str]] = {}
-    for gap in manifest.missing:
-        causes.setdefault(gap.why, []).append(gap.what)
     problems = [f"Stopped early: {manifest.stop_reason}"] if manifest.stop_reason else []
-    for why, (first, *others) in causes.items():
-        more = f" and {len(others):,} more" if others else ""
-        cause = "" if why == manifest.stop_reason else f" ({why})"
-        problems.append(f"Missing: {shorten(first, 60)}{more}{cause}")
+    problems += missing_by_cause(manifest.missing, {}, said=manifest.stop_reason)
     problems += dict.fromkeys(manifest.warnings)
-    lines = [f"- {inert(problem, 200)}" for problem in problems[:PROBLEMS_SHOWN]]
-    if len(problems) > PROBLEMS_SHOWN:
-        lines.append(f"- and {len(problems) - PROBLEMS_SHOWN:,} more, listed in {layout.MANIFEST}")
+    lines = [f"- {inert(problem, 250)}" for problem in at_most(problems, PROBLEMS_SHOWN, layout.MANIFEST)]
     heading = "Warnings:" if manifest.status == "complete" else "What went wrong:"
     return [heading, *lines] if lines else []
-
-
-def _whereabouts(manifest: Manifest, folder: Path) -> list[str]:
-    report = folder / layout.REPORT
-    lines = [f"Report: {report}" if report.is_file() else f"No report was written. The run is in {folder}"]
-    if to_finish := advice(manifest, folder):
-        lines.append(str(to_finish))
-    return lines

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
-from incubator.report.outline import Point, Quote
+from incubator.report.outline import Point, Quote, Topic
 from incubator.report.text import counted, day, shorten
 from incubator.schemas.evidence import Lookup
 
@@ -47,8 +48,8 @@ class Sources:
         ]
         return Quote(words, title or host, web_address(url), ", ".join(filter(None, details)))
 
-    def gaps(self) -> list[Point]:
-        """Searches that failed, those that found nothing, and pages that were set aside."""
+    def with_gaps(self, topic: Topic) -> Topic:
+        """The topic, then searches that failed, those that found nothing, and pages set aside."""
         failed: dict[str, list[str]] = {}
         for lookup in self.lookups:
             if lookup.found is None:
@@ -63,7 +64,7 @@ class Sources:
             hosts = shorten(", ".join(sorted(set(map(_host, aside)))), 120)
             text = f"{counted(len(aside), 'page')} that may be about another company of this name ({hosts})."
             points.append(Point(text, "Set aside"))
-        return points
+        return replace(topic, points=topic.points + points)
 
 
 def _topics(topics: Sequence[str]) -> str:

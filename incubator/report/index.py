@@ -1,14 +1,16 @@
 """`index.html`: the front page of an output folder."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from urllib.parse import quote
 
 from filelock import FileLock
 
 from incubator.ledger import Ledger
-from incubator.ledger.history import best_ventures, list_runs, spend_by_month
-from incubator.report.index_chart import spend_chart
+from incubator.ledger.history import RunEntry, best_ventures, list_runs, spend_by_month
 from incubator.report.pages import render
 from incubator.store import layout
 from incubator.store.files import write_whole
@@ -17,6 +19,7 @@ INDEX = "index.html"
 BEST_SHOWN = 10
 
 _OUR_TITLE = b"<title>Incubator: all runs</title>"
+MOST_BARS = 92
 
 
 def write_index(out: Path, ledger: Ledger) -> None:
@@ -57,3 +60,35 @@ def _part(out: Path, ledger: Ledger, simulated: bool) -> dict[str, object] | Non
         "months": spend_by_month(ledger, simulated=simulated),
         "unpriced": sum(run.cost_usd is None for run in runs.values()),
     }
+
+
+@dataclass
+class Bar:
+    label: str
+    runs: int = 0
+    usd: float = 0
+    incomplete: bool = False
+    """A price was unknown, so more may have been spent."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    period: str
+    bars: list[Bar]
+
+
+def spend_chart(runs: Sequence[RunEntry]) -> Chart:
+    """A bar for each day from the first run to the last, or each month once the days are too many."""
+    days = [run.started_at.date() for run in runs]
+    daily = (max(days) - min(days)).days < MOST_BARS
+    slots = [day.toordinal() if daily else day.year * 12 + day.month - 1 for day in days]
+    bars = {
+        slot: Bar(date.fromordinal(slot).isoformat() if daily else f"{slot // 12}-{slot % 12 + 1:02}")
+        for slot in range(max(min(slots), max(slots) - MOST_BARS + 1), max(slots) + 1)
+    }
+    for slot, run in zip(slots, runs, strict=True):
+        if bar := bars.get(slot):
+            bar.runs += 1
+            bar.usd += run.counted_usd
+            bar.incomplete |= run.cost_usd is None
+    return Chart("day" if daily else "month", list(bars.values()))

@@ -1,12 +1,13 @@
 """What a reader must know before trusting the ranking."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from incubator.report.text import shorten
+from incubator.intake.grid import listed
+from incubator.report.text import at_most, counted, sentence, shorten
 from incubator.schemas.kinds import WITH_FOUNDERS
 from incubator.schemas.run import Gap, Manifest
 from incubator.schemas.settings import Settings
@@ -19,9 +20,15 @@ DISCLAIMER = (
 SIMULATED = "It shows how the incubator works. Simulated scores and text are no real model's judgement."
 
 MOST_LINES = 8
-EXAMPLES = 3
+# A vendor's id for a request does not make two causes differ.
 _REQUEST_ID = re.compile(r"\b(?=[\w-]{0,60}\d)[\w-]{8,}")
-_SUBJECT_ID = re.compile(r"(?:idea|deal)-[0-9a-f]{12}")
+# What one call of a step gives, where that is not the step's name.
+_ANSWERS = {
+    "ideas": "idea list",
+    "feedback": "idea score",
+    "selection": "idea choice",
+    "diligence": "diligence report",
+}
 _UNFINISHED = {
     "running": ("Unfinished run.", "It is still going, or it was killed."),
     "partial": ("Partial run.", "Some work is missing, and finishing it may change the ranking."),
@@ -53,7 +60,8 @@ def notices_of(manifest: Manifest, titles: Mapping[str, str], notes: list[str]) 
         title, text = _UNFINISHED[manifest.status]
         text = text.format(subject="venture" if manifest.settings.kind in WITH_FOUNDERS else "deal")
         reason = f"{sentence(shorten(manifest.stop_reason, 500))} " if manifest.stop_reason else ""
-        found.append(Notice(title, reason + text, _causes(manifest, titles), "severe"))
+        causes = missing_by_cause(manifest.missing, titles, said=manifest.stop_reason)
+        found.append(Notice(title, reason + text, at_most(causes, MOST_LINES, layout.MANIFEST), "severe"))
     found += _about_the_judges(manifest)
     if warnings := _warnings(manifest):
         found.append(_listed("Warning." if len(warnings) == 1 else "Warnings.", warnings, layout.MANIFEST))
@@ -62,8 +70,36 @@ def notices_of(manifest: Manifest, titles: Mapping[str, str], notes: list[str]) 
     return found
 
 
-def sentence(text: str) -> str:
-    return text if text.endswith((".", "!", "?", "…")) else f"{text}."
+def missing_by_cause(gaps: Iterable[Gap], titles: Mapping[str, str], said: str | None = None) -> list[str]:
+    """A line for each cause, the commonest first. `said` is a cause that the reader has just been given."""
+    by_cause: dict[str, list[Gap]] = defaultdict(list)
+    for gap in gaps:
+        by_cause[_REQUEST_ID.sub("", shorten(gap.why, 400))].append(gap)
+    lines = []
+    for group in sorted(by_cause.values(), key=lambda group: -sum(gap.calls or 1 for gap in group)):
+        why = "" if group[0].why == said else sentence(shorten(group[0].why, 400))
+        calls = _missing_calls([gap for gap in group if gap.calls], titles)
+        others = "; ".join(at_most([shorten(gap.what, 120) for gap in group if not gap.calls], 3))
+        rest = others and f"{'Also missing:' if calls else 'Missing:'} {sentence(others)}"
+        lines.append(" ".join(filter(None, [why, calls, rest])))
+    return lines
+
+
+def _missing_calls(gaps: list[Gap], titles: Mapping[str, str]) -> str:
+    """Such as "4 decisions and 24 comparisons are missing." It names a seat or a subject that all share."""
+    counts: Counter[str] = Counter()
+    for gap in gaps:
+        step = (gap.step or "call").removeprefix("deal_")
+        counts[_ANSWERS.get(step, step.replace("_", " "))] += gap.calls
+    if not counts:
+        return ""
+    words = listed([counted(number, noun) for noun, number in sorted(counts.items(), key=lambda one: one[1])])
+    seat, subject = gaps[0].provider, gaps[0].idea_id
+    if seat and all(gap.provider == seat for gap in gaps):
+        words += f" from {seat}"
+    if subject and subject in titles and all(gap.idea_id == subject for gap in gaps):
+        words += f" on “{shorten(titles[subject], 40)}”"
+    return f"{words} {'is' if counts.total() == 1 else 'are'} missing."
 
 
 def _about_the_judges(manifest: Manifest) -> list[Notice]:
@@ -82,34 +118,8 @@ def _warnings(manifest: Manifest) -> list[str]:
 
 
 def _listed(title: str, lines: list[str], whole_list: str) -> Notice:
-    shown = [shorten(line, 600) for line in lines[:MOST_LINES]]
-    if len(lines) > MOST_LINES:
-        shown.append(f"And {len(lines) - MOST_LINES:,} more, listed in {whole_list}.")
+    shown = at_most([shorten(line, 600) for line in lines], MOST_LINES, whole_list)
     return Notice(title, shown[0]) if len(shown) == 1 else Notice(title, lines=shown)
-
-
-def _causes(manifest: Manifest, titles: Mapping[str, str]) -> list[str]:
-    """One line per cause, the commonest first. Vendors' request ids do not make causes differ."""
-    by_cause: dict[str, list[Gap]] = defaultdict(list)
-    for gap in manifest.missing:
-        by_cause[_REQUEST_ID.sub("", shorten(gap.why, 400))].append(gap)
-    groups = sorted(by_cause.values(), key=len, reverse=True)
-    lines = [_cause(manifest, titles, gaps) for gaps in groups[:MOST_LINES]]
-    if rest := groups[MOST_LINES:]:
-        lines.append(f"And {sum(map(len, rest)):,} more from other causes, listed in {layout.MANIFEST}.")
-    return lines
-
-
-def _cause(manifest: Manifest, titles: Mapping[str, str], gaps: list[Gap]) -> str:
-    def title(found: re.Match[str]) -> str:
-        return f"“{shorten(titles[found[0]], 40)}”" if found[0] in titles else found[0]
-
-    examples = "; ".join(_SUBJECT_ID.sub(title, shorten(gap.what, 120)) for gap in gaps[:EXAMPLES])
-    if len(gaps) > EXAMPLES:
-        examples += f"; and {len(gaps) - EXAMPLES:,} more"
-    # The reason for stopping already heads the notice.
-    why = "" if gaps[0].why == manifest.stop_reason else f"{sentence(shorten(gaps[0].why, 400))} "
-    return f"{why}Missing: {sentence(examples)}"
 
 
 def _shared_models(settings: Settings) -> list[str]:

@@ -1,7 +1,12 @@
 """The parts of a memo. They hold raw text, which the HTML and Markdown templates each escape."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from incubator.report.text import shorten
+
+LONGEST_TEXT = 280
+LONGEST_QUOTE = 200
 
 Tone = Literal["", "good", "warn", "bad"]
 
@@ -44,12 +49,14 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Section:
+class Topic:
+    """A titled part of a memo or a page. An empty one is false, and is not shown."""
+
     title: str
     note: str = ""
     table: Table | None = None
     points: list[Point] = field(default_factory=list)
-    parts: list["Section"] = field(default_factory=list)
+    parts: list["Topic"] = field(default_factory=list)
     """Detail, which the page shows collapsed."""
     transcript: str = ""
     scores: list[ScoreLine] = field(default_factory=list)
@@ -72,8 +79,8 @@ class Memo:
     summary: str
     figures: list[Figure]
     flags: list[Point]
-    sections: list[Section]
-    cases: list[Section] = field(default_factory=list)
+    topics: list[Topic]
+    cases: list[Topic] = field(default_factory=list)
     """For and against, side by side."""
     own_words: Quote | None = None
     """What a real company says that it does."""
@@ -81,3 +88,34 @@ class Memo:
 
 def labelled(texts: dict[str, str]) -> list[Point]:
     return [Point(text, label) for label, text in texts.items() if text]
+
+
+def abridged(topic: Topic, most: int) -> Topic:
+    """A topic's first points, each cut to a few lines, and nothing that leads back to the run's folder."""
+    points = [
+        replace(
+            point,
+            text=_few_lines(point.text),
+            quotes=list(map(short_quote, point.quotes)),
+            transcript="",
+            bullets=[],
+        )
+        for point in topic.points[:most]
+    ]
+    if left_out := len(topic.points[most:]):
+        points.append(Point("", by=f"And {left_out:,} more in the full report."))
+    scores = [replace(line, quote=line.quote and short_quote(line.quote)) for line in topic.scores]
+    return replace(topic, points=points, scores=scores, parts=[], transcript="")
+
+
+def _few_lines(text: str) -> str:
+    """Lines are cut apart, so that a long rationale does not push out the line that follows it."""
+    first, *others = [line for line in text.splitlines() if line.strip()] or [""]
+    if not others:
+        return shorten(first, LONGEST_TEXT)
+    return f"{shorten(first, LONGEST_TEXT)}\n{shorten(' · '.join(others), LONGEST_TEXT // 2)}"
+
+
+def short_quote(quote: Quote) -> Quote:
+    # A form's column may be headed by a whole question.
+    return replace(quote, words=shorten(quote.words, LONGEST_QUOTE), source=shorten(quote.source, 50))

@@ -1,12 +1,14 @@
 """Renders the templates in `templates/`."""
 
+from datetime import UTC
 from functools import cache
 from typing import TYPE_CHECKING
 
-from incubator.report import text
+from incubator.report import run_facts, text
 from incubator.report.advice import advice
-from incubator.report.notices import DISCLAIMER, Notice
-from incubator.schemas.run import FolderRecord
+from incubator.report.notices import DISCLAIMER, Notice, notices_for_outsiders
+from incubator.report.outline import Memo
+from incubator.schemas.run import FolderRecord, Manifest
 from incubator.store import layout
 
 if TYPE_CHECKING:
@@ -43,8 +45,13 @@ def _environment() -> "Environment":
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters.update(
-        plain=text.plain, markdown=text.markdown, money=text.money, shorten=text.shorten, counted=text.counted
-    )
-    environment.globals["disclaimer"] = DISCLAIMER
+    filters = [text.plain, text.markdown, text.money, text.shorten, text.counted, text.tenths]
+    environment.filters.update({function.__name__: function for function in filters})
+    environment.globals.update(disclaimer=DISCLAIMER, facts=run_facts)
     return environment
+
+
+def as_sheet(memo: Memo, manifest: Manifest) -> str:
+    """The memo as one HTML file of about two printed pages, which can be sent on."""
+    date, notices = text.day(manifest.started_at.astimezone(UTC)), notices_for_outsiders(manifest)
+    return render("sheet.html", memo=memo, manifest=manifest, date=date, notices=notices)

@@ -1,5 +1,6 @@
 """A venture's or a deal's place in its ranking, in words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from incubator.report.outline import Figure
@@ -17,6 +18,8 @@ class Place:
     standing: Standing
     tied: bool = False
     too_close_to_previous: bool = False
+    close_to_rank: int | None = None
+    """The next one's rank, if the two are too close to call."""
 
     @property
     def ranked(self) -> bool:
@@ -61,14 +64,17 @@ def places_in(standings: list[Standing]) -> dict[str, Place]:
             standing,
             tied=any(other is not None and other.rank == standing.rank for other in (before, after)),
             too_close_to_previous=before is not None and before.too_close_to_next,
+            close_to_rank=after.rank if after and standing.too_close_to_next else None,
         )
     return places
 
 
-def close_ranks(neighbours: list[tuple[int, int]]) -> str:
+def close_calls(places: Iterable[Place]) -> str:
     """Joins a chain of close neighbours, without saying that its two ends are close."""
-    chains: list[list[int]] = []
-    for upper, lower in neighbours:
+    chains: list[list[int | None]] = []
+    for upper, lower in (
+        (place.standing.rank, place.close_to_rank) for place in places if place.close_to_rank
+    ):
         if not chains or chains[-1][-1] != upper:
             chains.append([upper])
         if lower != upper:

@@ -2,11 +2,11 @@
 
 from datetime import UTC
 
-from incubator.report.outline import Figure, Point, Section, Table
+from incubator.report.outline import Figure, Point, Table, Topic, labelled
 from incubator.report.text import counted, day, file_name, money, signed
 from incubator.schemas.kinds import WITH_FOUNDERS
 from incubator.schemas.ranking import Ranking
-from incubator.schemas.run import Manifest, Tokens
+from incubator.schemas.run import Manifest, ProviderSpend
 from incubator.schemas.settings import InputFile, Settings
 
 OPEN_POINTS = 10
@@ -27,14 +27,14 @@ def cost(manifest: Manifest) -> Figure:
     return Figure("Simulated spend" if manifest.simulated else "Spend", money(manifest.cost_usd), note)
 
 
-def file_notes(settings: Settings) -> list[Section]:
+def file_notes(settings: Settings) -> list[Topic]:
     files = [file for file in (settings.ideas_file, settings.companies_file) if file and file.notes]
     return [folded(f"Reading {file_name(file.path)}", list(map(Point, file.notes))) for file in files]
 
 
-def folded(title: str, points: list[Point]) -> Section:
+def folded(title: str, points: list[Point]) -> Topic:
     rest = points[OPEN_POINTS:]
-    return Section(title, points=points[:OPEN_POINTS], parts=[Section(f"{len(rest):,} more", points=rest)])
+    return Topic(title, points=points[:OPEN_POINTS], parts=[Topic(f"{len(rest):,} more", points=rest)])
 
 
 def leniency(rankings: dict[str, Ranking]) -> Table | None:
@@ -53,30 +53,20 @@ def leniency(rankings: dict[str, Ranking]) -> Table | None:
 
 
 def spend(manifest: Manifest) -> Table:
-    providers = manifest.providers
-    rows = [
-        [
-            name,
-            *_usage(used.calls, used.failed_attempts, used.tokens),
-            money(used.cost_usd, used.unconfirmed_usd),
-        ]
-        for name, used in providers.items()
-    ]
-    calls = sum(used.calls for used in providers.values())
-    failed = sum(used.failed_attempts for used in providers.values())
-    total = [
-        "Total",
-        *_usage(calls, failed, manifest.tokens),
-        money(manifest.cost_usd, manifest.unconfirmed_usd),
-    ]
+    used = manifest.providers.values()
+    total = ProviderSpend(
+        model="",
+        calls=sum(one.calls for one in used),
+        failed_attempts=sum(one.failed_attempts for one in used),
+        **manifest.model_dump(include={"tokens", "cost_usd", "unconfirmed_usd"}),
+    )
+    rows = []
+    for name, one in [*manifest.providers.items(), ("Total", total)]:
+        tokens = one.tokens
+        counts = [one.calls, one.failed_attempts, tokens.input, tokens.cached, tokens.output, tokens.thinking]
+        rows.append([name, *(f"{count:,}" for count in counts), money(one.cost_usd, one.unconfirmed_usd)])
     head = ["Provider", "Calls", "Failed tries", "Tokens in", "Cached", "Tokens out", "Thinking", "Cost"]
-    return Table(head, [*rows, total])
-
-
-def _usage(calls: int, failed: int, tokens: Tokens) -> list[str]:
-    return [
-        f"{count:,}" for count in (calls, failed, tokens.input, tokens.cached, tokens.output, tokens.thinking)
-    ]
+    return Table(head, rows)
 
 
 def seats(settings: Settings) -> list[Point]:
@@ -89,15 +79,31 @@ def seats(settings: Settings) -> list[Point]:
     return points
 
 
-def from_file(file: InputFile | None) -> str:
-    return f"from {file_name(file.path)}" if file else ""
-
-
-def advisor_roles(settings: Settings) -> str:
-    return ", ".join(role.replace("_", " ") for role in settings.advisor_roles)
-
-
-def budget(settings: Settings) -> str:
+def choices(settings: Settings) -> list[Point]:
+    """The settings that shaped a run or a screen."""
     pipeline = settings.pipeline
     monthly = f", {money(pipeline.monthly_budget)} a month" if pipeline.monthly_budget else ""
-    return f"{money(pipeline.budget)} a run{monthly}"
+    shared = {
+        "Companies": _from_file(settings.companies_file),
+        "Web search": settings.search.type if settings.search else "off",
+        "Advisor roles": ", ".join(role.replace("_", " ") for role in settings.advisor_roles),
+        "Budget": f"{money(pipeline.budget)} a run{monthly}",
+    }
+    switches = {
+        "deliberation": pipeline.deliberation,
+        "head to head": pipeline.head_to_head,
+        "repeat check": pipeline.novelty,
+    }
+    for_ventures = {
+        "Sector focus": pipeline.sector_focus,
+        "Ideas": _from_file(settings.ideas_file) or f"{pipeline.ideas_per_provider} per founder",
+        "Finalists": str(pipeline.finalists or "one per founder") if settings.ideas_file else "",
+        "Reviews": f"up to {counted(pipeline.max_iterations, 'round')}",
+        "Panel": f"at most {counted(pipeline.panel_size, 'judge')}" if pipeline.panel_size else "",
+        "Options": ", ".join(f"{name} {'on' if on else 'off'}" for name, on in switches.items()),
+    }
+    return labelled(for_ventures | shared if settings.kind in WITH_FOUNDERS else shared)
+
+
+def _from_file(file: InputFile | None) -> str:
+    return f"from {file_name(file.path)}" if file else ""

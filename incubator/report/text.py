@@ -1,11 +1,18 @@
 """Text from users and models, made safe for each place where it is shown."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
 
+from incubator.money.meter import dollars
+
 EXCEL_CELL_LIMIT = 32_767
 TITLE_LENGTH = 120
+
+CsvRow = dict[str, str | int | float | None]
 
 _ESCAPE_SEQUENCE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor moves
@@ -76,23 +83,42 @@ def cell(text: str) -> str:
     return shorten(f"'{line}" if line.startswith(_FORMULA_STARTS) else line, EXCEL_CELL_LIMIT)
 
 
+def csv_of(columns: list[str], rows: Iterable[CsvRow], *, rounded: bool = True) -> str:
+    """A CSV file whose text no spreadsheet runs. None is an empty cell."""
+
+    def shown(value: str | float | None) -> str | float | None:
+        if isinstance(value, str):
+            return cell(value)
+        return round(value, 2) if value and rounded else value
+
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(map(cell, columns))
+    writer.writerows([shown(row.get(column)) for column in columns] for row in rows)
+    return f"\ufeff{file.getvalue()}"  # Without a byte order mark, Excel reads UTF-8 as the local code page.
+
+
 def money(cost_usd: float | None, unconfirmed_usd: float = 0) -> str:
     if cost_usd is None:
         return "cost unknown"
-    if unconfirmed_usd > 0:
-        return f"{_dollars(cost_usd)} (plus up to {_dollars(unconfirmed_usd)} unconfirmed)"
-    return _dollars(cost_usd)
-
-
-def _dollars(amount: float) -> str:
-    if 0 < amount < 0.01:
-        return f"${max(amount, 0.0001):.4f}"
-    return f"${amount:,.2f}"
+    unconfirmed = f" (plus up to {dollars(unconfirmed_usd)} unconfirmed)" if unconfirmed_usd > 0 else ""
+    return dollars(cost_usd) + unconfirmed
 
 
 def counted(number: int, noun: str) -> str:
     """Such as "1 venture" or "5,000 ideas"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def at_most(items: list[str], most: int, where: str = "") -> list[str]:
+    """The first items, then a count of the rest. `where` is a file that has them all."""
+    rest = f"and {len(items) - most:,} more" + (f", listed in {where}" if where else "")
+    return [*items[:most], rest] if len(items) > most else items
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "…")) else f"{text}."
 
 
 def day(when: date) -> str:

@@ -45,12 +45,13 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         stored = json.loads(path.read_bytes())
         version = stored["format_version"]
-        if version != FORMAT_VERSION:
+        if version not in (1, FORMAT_VERSION):
             raise ConfigError(
-                f"{path} has format version {version!r}, and this incubator reads version "
-                f"{FORMAT_VERSION}. Upgrade incubator to open it."
+                f"{path} has format version {version!r}, and this incubator reads versions "
+                f"1 to {FORMAT_VERSION}. Upgrade incubator to open it."
             )
-        return Manifest.model_validate(stored)
+        manifest = Manifest.model_validate(stored)
+        return _from_version_1(manifest) if version == 1 else manifest
     except (FileNotFoundError, NotADirectoryError):
         raise ConfigError(
             f"{folder} is not a run's folder: it has no {layout.MANIFEST}. Name one such as out/run_<id>."
@@ -59,6 +60,15 @@ def read_manifest(folder: Path) -> Manifest:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(path, error) from None
+
+
+def _from_version_1(manifest: Manifest) -> Manifest:
+    """Version 1 kept the cause of a stop only in words."""
+    if not manifest.stop_reason:
+        return manifest
+    openings = {"The budget ": "budget", "The monthly budget ": "monthly_budget"}
+    causes = (cause for words, cause in openings.items() if manifest.stop_reason.startswith(words))
+    return manifest.model_copy(update={"stopped_by": next(causes, "other")})
 
 
 def read_records(path: Path, kind: type[R]) -> list[R]:

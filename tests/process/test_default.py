@@ -204,7 +204,7 @@ def test_the_portfolio_ranks_four_ventures(run):
 
 def test_run_json_accounts_for_the_run_and_no_file_holds_a_key(run):
     stored, server = manifest(run.folder), run.studio.server
-    assert (stored["format_version"], stored["status"], stored["missing"]) == (1, "complete", [])
+    assert (stored["format_version"], stored["status"], stored["missing"]) == (2, "complete", [])
     assert run.folder == run.studio.out / f"run_{stored['run_id']}"
     assert stored["cost_usd"] == pytest.approx(server.billed_usd, rel=0.001)
     for name in NAMES:

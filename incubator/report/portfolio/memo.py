@@ -1,23 +1,18 @@
-"""One venture's memo. The page and the Markdown file show the same outline."""
+"""One venture's memo, in full for the page and the Markdown file, and short for sending on."""
 
-from incubator.report.notices import sentence
-from incubator.report.outline import Figure, Memo, Point
-from incubator.report.pages import render
+from dataclasses import replace
+
+from incubator.report.notices import missing_by_cause
+from incubator.report.outline import LONGEST_TEXT, Figure, Memo, Point, Quote, Topic, abridged, labelled
 from incubator.report.portfolio import verdicts, workings
-from incubator.report.portfolio.development import since_the_origin
-from incubator.report.portfolio.rounds import round_by_round
-from incubator.report.portfolio.view import Entrant, RunView, origin_of
-from incubator.report.text import counted, shorten, tenths
+from incubator.report.portfolio.rounds import round_by_round, since_the_origin
+from incubator.report.portfolio.view import RunView, VentureView, origin_of
+from incubator.report.text import at_most, shorten, tenths
 from incubator.schemas.ideas import RepeatCheck
 
 
-def as_markdown(view: RunView, memo: Memo, *, links: bool = True) -> str:
-    """Links lead from `memos/` to the transcripts. Turn them off where the memo is shown elsewhere."""
-    return render("memo.md", memo=memo, notices=view.notices(), manifest=view.manifest, links=links)
-
-
-def build_memo(view: RunView, entrant: Entrant) -> Memo:
-    sections = [
+def build_memo(view: RunView, entrant: VentureView) -> Memo:
+    topics = [
         since_the_origin(view, entrant),
         workings.supplied(entrant),
         workings.pitch(view, entrant),
@@ -39,7 +34,7 @@ def build_memo(view: RunView, entrant: Entrant) -> Memo:
         figures=_figures(view, entrant),
         flags=_flags(view, entrant),
         cases=list(filter(None, verdicts.cases(view, entrant))),
-        sections=list(filter(None, sections)),
+        topics=list(filter(None, topics)),
     )
 
 
@@ -57,7 +52,7 @@ def repeated(view: RunView, check: RepeatCheck, label: str) -> Point:
     )
 
 
-def _byline(view: RunView, entrant: Entrant) -> str:
+def _byline(view: RunView, entrant: VentureView) -> str:
     place, idea = entrant.place, entrant.venture.idea
     parts = [place.among(len(view.ranked)), entrant.author]
     if idea:
@@ -65,7 +60,7 @@ def _byline(view: RunView, entrant: Entrant) -> str:
     return " · ".join(parts)
 
 
-def _figures(view: RunView, entrant: Entrant) -> list[Figure]:
+def _figures(view: RunView, entrant: VentureView) -> list[Figure]:
     place, standing = entrant.place, entrant.place.standing
     played = standing.wins + standing.losses
     figures = [
@@ -77,7 +72,7 @@ def _figures(view: RunView, entrant: Entrant) -> list[Figure]:
     return [figure for figure in figures if figure.value]
 
 
-def _flags(view: RunView, entrant: Entrant) -> list[Point]:
+def _flags(view: RunView, entrant: VentureView) -> list[Point]:
     flags = []
     if entrant.why_unranked:
         flags.append(Point(f"{entrant.why_unranked.capitalize()}. That is no verdict on it.", "Unranked"))
@@ -95,7 +90,41 @@ def _flags(view: RunView, entrant: Entrant) -> list[Point]:
     if check := view.repeats.get(entrant.idea_id):
         flags.append(repeated(view, check, "Repeats an earlier idea"))
     if gaps := [gap for gap in view.manifest.missing if gap.idea_id == entrant.idea_id]:
-        lines = [sentence(f"{shorten(gap.what, 120)}: {shorten(gap.why, 300)}") for gap in gaps[:3]]
-        lines += [f"And {counted(len(gaps) - 3, 'more item')}."] if len(gaps) > 3 else []
-        flags.append(Point("\n".join(lines), "Missing"))
+        flags.append(Point("\n".join(at_most(missing_by_cause(gaps, {}), 3)), "Incomplete"))
     return flags
+
+
+def short_memo(view: RunView, entrant: VentureView, memo: Memo) -> Memo:
+    """The part of a memo that fits on about two pages, and names no other venture."""
+    own, plan = entrant.source, workings.plan_texts(entrant.plan) if entrant.plan else {}
+    gist = {label: plan.get(label, "") for label in ("Problem", "Solution", "Market", "Pricing")}
+    topics = [
+        abridged(Topic("The model's plan", points=labelled(gist)), 4),
+        workings.sources(entrant, 4),
+        abridged(workings.risks(entrant), 3),
+        replace(verdicts.disagreement(view, entrant), table=None),
+        abridged(verdicts.change_of_mind(entrant), 3),
+        abridged(verdicts.terms(entrant), 3),
+    ]
+    return replace(
+        memo,
+        byline=f"{entrant.place.among(len(view.ranked))} · {entrant.author}",
+        # Under a real company's name stand its own words, and not a model's pitch.
+        summary="" if own else shorten(memo.summary, LONGEST_TEXT),
+        own_words=Quote(shorten(own.description, LONGEST_TEXT), "description") if own else None,
+        flags=_flags_for_outsiders(entrant),
+        cases=[abridged(case, 2) for case in memo.cases],
+        topics=list(filter(None, topics)),
+    )
+
+
+def _flags_for_outsiders(entrant: VentureView) -> list[Point]:
+    wrote = "A model wrote the plan and its ask. They are not the company's."
+    close = "The evidence does not separate it from a neighbour in the ranking."
+    return labelled(
+        {
+            "A model's draft": wrote if entrant.source and entrant.plan else "",
+            "Unranked": entrant.why_unranked and f"{entrant.why_unranked.capitalize()}.",
+            "Too close to call": close if entrant.place.too_close else "",
+        }
+    )

@@ -1,18 +1,24 @@
-"""The section of a memo that shows how scores and plan moved, round by round."""
+"""The topics of a memo that show how the scores and the plan moved, by round and since an earlier run."""
 
+import os
 from statistics import fmean
+from urllib.parse import quote
 
-from incubator.report.outline import Point, Section, Table
+from incubator.report.outline import Point, Table, Topic
 from incubator.report.portfolio.verdicts import advisor
-from incubator.report.portfolio.view import Entrant, RunView
+from incubator.report.portfolio.view import RunView, VentureView
+from incubator.report.portfolio.workings import plan_texts
 from incubator.report.text import shorten
+from incubator.schemas.origin import Origin
+from incubator.schemas.pitches import Decision, backers
 from incubator.schemas.plans import Deliberation, Plan
-from incubator.schemas.run import Round
+from incubator.schemas.run import Round, RunRecord
+from incubator.store import layout
 
 ACTIONS = {"changed": "Changed", "kept": "Kept", "pushback": "Pushed back on"}
 
 
-def round_by_round(view: RunView, entrant: Entrant) -> Section:
+def round_by_round(view: RunView, entrant: VentureView) -> Topic:
     plans = entrant.venture.plans
     rows, parts = [], []
     previous = None
@@ -35,38 +41,25 @@ def round_by_round(view: RunView, entrant: Entrant) -> Section:
     if len(plans) > 1:
         parts.insert(0, movement(view, plans[0], plans[-1], "From the first plan to the latest"))
     table = Table(["Round", "Plan", "Mean", "Scores", "Ready", "Ask"], rows) if rows else None
-    return Section("Round by round", table=table, parts=parts)
+    return Topic("Round by round", table=table, parts=parts)
 
 
-def movement(view: RunView, first: Plan, last: Plan, title: str) -> Section:
-    before, after = _essentials(first), _essentials(last)
+def movement(view: RunView, first: Plan, last: Plan, title: str) -> Topic:
+    before, after = plan_texts(first), plan_texts(last)
     points = [
         Point(f"v{first.version}: {before[name]}\nv{last.version}: {after[name]}", name)
         for name in before
         if before[name] != after[name]
     ]
-    return Section(
+    return Topic(
         title,
-        "" if points else "The solution, market, pricing, roadmap and ask did not change.",
+        "" if points else "The solution, market, business model, roadmap and ask did not change.",
         points=points,
         transcript=view.transcript("plan", first.idea_id, first.founder_provider, first.version),
     )
 
 
-def _essentials(plan: Plan) -> dict[str, str]:
-    return {
-        "Problem": plan.problem,
-        "Solution": plan.solution,
-        "Total market": plan.market.tam,
-        "Pricing": plan.business_model.pricing,
-        "Go to market": plan.go_to_market,
-        "Roadmap": plan.twelve_month_roadmap,
-        "Ask": plan.funding_ask.amount,
-        "Valuation": plan.funding_ask.proposed_valuation,
-    }
-
-
-def _reviews(view: RunView, held: Round, version: int) -> Section:
+def _reviews(view: RunView, held: Round, version: int) -> Topic:
     points = [
         Point(
             f"Strength: {review.strength}\nIssues:",
@@ -77,16 +70,16 @@ def _reviews(view: RunView, held: Round, version: int) -> Section:
         )
         for review in held.reviews
     ]
-    return Section(f"Round {held.number}: reviews of plan v{version}", points=points)
+    return Topic(f"Round {held.number}: reviews of plan v{version}", points=points)
 
 
-def _brief(view: RunView, brief: Deliberation) -> Section:
+def _brief(view: RunView, brief: Deliberation) -> Topic:
     lists = {
         "Agreed issues": brief.consensus_issues,
         "Disputed": [f"{dispute.topic}: {dispute.positions}" for dispute in brief.disagreements],
         "Priorities": brief.priority_actions,
     }
-    return Section(
+    return Topic(
         f"Round {brief.round}: the advisors' brief",
         f"Led by {brief.lead_advisor}, who found the plan {'' if brief.overall_readiness else 'not '}ready.",
         points=[Point("", label, bullets=items) for label, items in lists.items() if items],
@@ -94,9 +87,44 @@ def _brief(view: RunView, brief: Deliberation) -> Section:
     )
 
 
-def _changelog(view: RunView, plan: Plan) -> Section:
-    return Section(
+def _changelog(view: RunView, plan: Plan) -> Topic:
+    return Topic(
         f"Plan v{plan.version}: the founder's answer",
         points=[Point(f"{c.section}: {c.explanation}", ACTIONS[c.action]) for c in plan.changelog],
         transcript=view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version),
     )
+
+
+def since_the_origin(view: RunView, entrant: VentureView) -> Topic:
+    """What the user's feedback changed, in a `develop` run."""
+    origin, venture = view.manifest.settings.origin, entrant.venture
+    if not (origin and venture.plans):
+        return Topic("")
+    answers = [
+        Point(f"“{point}”", ACTIONS[change.action], bullets=[f"{change.section}: {change.explanation}"])
+        for point, change in zip(origin.points, venture.plans[0].changelog, strict=False)
+    ]
+    before = _scores(origin.readiness, origin.decisions)
+    after = _scores(venture.readiness, venture.decisions)
+    head = ["", f"Before (v{origin.plan.version})", f"Now (v{venture.plans[-1].version})"]
+    return Topic(
+        "Your feedback, and what changed",
+        "Judges vary from one reading to the next, so a small move in a score means little.",
+        table=Table(head, [[name, before[name], after[name]] for name in before]),
+        points=answers,
+        parts=[movement(view, origin.plan, venture.plans[-1], "From the earlier run's plan to the latest")],
+    )
+
+
+def origin_link(record: RunRecord, origin: Origin) -> str:
+    """Relative, so that it survives a move of the output folder."""
+    path = os.path.relpath(os.path.join(origin.folder, layout.REPORT), record.folder)  # noqa: PTH118
+    return quote(path.replace(os.sep, "/"))
+
+
+def _scores(readiness: float | None, decisions: list[Decision]) -> dict[str, str]:
+    return {
+        "Advisors' readiness": "none" if readiness is None else f"{readiness:.1f}",
+        "Mean conviction": f"{fmean(one.conviction_score for one in decisions):.1f}" if decisions else "none",
+        "Would invest": f"{backers(decisions)} of {len(decisions)}" if decisions else "none",
+    }

@@ -1,10 +1,10 @@
-"""The sections of a memo that say what the judges made of a venture."""
+"""The topics of a memo that say what the judges made of a venture."""
 
 from collections import defaultdict
 
-from incubator.report.outline import Point, Section, Table
+from incubator.report.outline import Point, Table, Topic
 from incubator.report.places import WIDE_SPREAD
-from incubator.report.portfolio.view import Entrant, RunView
+from incubator.report.portfolio.view import RunView, VentureView
 from incubator.report.text import counted, signed
 from incubator.schemas.pitches import Comparison, Decision, backers
 from incubator.schemas.plans import Review
@@ -12,11 +12,11 @@ from incubator.schemas.plans import Review
 MOST_ADVISORS = 3
 
 
-def cases(view: RunView, entrant: Entrant) -> list[Section]:
+def cases(view: RunView, entrant: VentureView) -> list[Topic]:
     """For, then against: the investors, then the advisors' last word on the plan or else on the idea."""
     good: list[Point] = []
     bad: list[Point] = []
-    for decision in _keenest_first(entrant):
+    for decision in entrant.decisions:
         by = f"{decision.investor_provider}, investor, conviction {decision.conviction_score:g}"
         link = view.transcript("decision", decision.idea_id, decision.investor_provider)
         if decision.decision == "invest":
@@ -41,8 +41,8 @@ def cases(view: RunView, entrant: Entrant) -> list[Section]:
         good.append(Point(keenest.top_strength, by=f"{keenest.reviewer_provider}, on the idea"))
         bad.append(Point(coolest.top_weakness, by=f"{coolest.reviewer_provider}, on the idea"))
     return [
-        Section("The case for", no_backer, points=good),
-        Section("The case against", no_critic, points=bad),
+        Topic("The case for", no_backer, points=good),
+        Topic("The case against", no_critic, points=bad),
     ]
 
 
@@ -50,28 +50,21 @@ def advisor(review: Review) -> str:
     return f"{review.reviewer_provider}, {review.advisor_role.replace('_', ' ')}"
 
 
-def thesis_fit(entrant: Entrant) -> Section:
-    points = [Point(d.thesis_fit, d.investor_provider) for d in _keenest_first(entrant) if d.thesis_fit]
-    return Section("Thesis fit", points=points)
+def thesis_fit(entrant: VentureView) -> Topic:
+    points = [Point(d.thesis_fit, d.investor_provider) for d in entrant.decisions if d.thesis_fit]
+    return Topic("Thesis fit", points=points)
 
 
-def disagreement(view: RunView, entrant: Entrant) -> Section:
-    decisions = _keenest_first(entrant)
+def disagreement(view: RunView, entrant: VentureView) -> Topic:
+    decisions = entrant.decisions
     if not decisions:
-        return Section("")
+        return Topic("")
     leniency = {judge.judge: judge.points for judge in view.record.rankings.portfolio.leniency}
-    head = ["Investor", "Decision", "Conviction", *(["Leniency"] if leniency else [])]
-    rows = [
-        [
-            d.investor_provider,
-            d.decision,
-            f"{d.conviction_score:g}",
-            signed(leniency.get(d.investor_provider)),
-        ]
-        for d in decisions
-    ]
-    table = Table(head, [row[: len(head)] for row in rows])
-    return Section("Where investors disagreed", _split(decisions), table)
+    table = Table(["Investor", "Decision", "Conviction", *(["Leniency"] if leniency else [])], [])
+    for one in decisions:
+        lenient = [signed(leniency.get(one.investor_provider))] if leniency else []
+        table.rows.append([one.investor_provider, one.decision, f"{one.conviction_score:g}", *lenient])
+    return Topic("Where investors disagreed", _split(decisions), table)
 
 
 def _split(decisions: list[Decision]) -> str:
@@ -88,29 +81,27 @@ def _split(decisions: list[Decision]) -> str:
     return f"They agreed: all {vote}. {spread}"
 
 
-def change_of_mind(entrant: Entrant) -> Section:
-    points = [
-        Point(d.would_change_mind, f"{d.investor_provider} ({d.decision})") for d in _keenest_first(entrant)
-    ]
-    return Section("What would change their minds", points=points)
+def change_of_mind(entrant: VentureView) -> Topic:
+    points = [Point(d.would_change_mind, f"{d.investor_provider} ({d.decision})") for d in entrant.decisions]
+    return Topic("What would change their minds", points=points)
 
 
-def terms(entrant: Entrant) -> Section:
+def terms(entrant: VentureView) -> Topic:
     points = []
     if entrant.plan:
         ask = entrant.plan.funding_ask
         label = "The model's plan asks" if entrant.source else "The founder asks"
         points.append(Point(f"{ask.amount}\nValuation: {ask.proposed_valuation}", label))
-    for decision in _keenest_first(entrant):
+    for decision in entrant.decisions:
         if decision.decision == "invest" and (offer := decision.proposed_terms):
             text = (
                 f"{offer.check_size}\nValuation: {offer.valuation_range}\nConditions: {offer.key_conditions}"
             )
             points.append(Point(text, f"{decision.investor_provider} offers"))
-    return Section("Terms", points=points)
+    return Topic("Terms", points=points)
 
 
-def head_to_head(view: RunView, entrant: Entrant) -> Section:
+def head_to_head(view: RunView, entrant: VentureView) -> Topic:
     by_rival: dict[str, list[Comparison]] = defaultdict(list)
     for comparison in view.comparisons[entrant.idea_id]:
         rival = comparison.idea_b if comparison.idea_a == entrant.idea_id else comparison.idea_a
@@ -120,10 +111,10 @@ def head_to_head(view: RunView, entrant: Entrant) -> Section:
         for rival in view.entrants
         if rival.idea_id in by_rival
     ]
-    return Section("Head to head", parts=parts)
+    return Topic("Head to head", parts=parts)
 
 
-def _match(view: RunView, idea_id: str, rival: str, comparisons: list[Comparison]) -> Section:
+def _match(view: RunView, idea_id: str, rival: str, comparisons: list[Comparison]) -> Topic:
     points = []
     outcomes = defaultdict(set)
     for comparison in comparisons:
@@ -143,8 +134,4 @@ def _match(view: RunView, idea_id: str, rival: str, comparisons: list[Comparison
     wins = sum(point.tone == "good" for point in points)
     swayed = sum(len(seen) > 1 for seen in outcomes.values())
     note = f"{counted(swayed, 'investor')} chose differently when the order was swapped." if swayed else ""
-    return Section(f"Won {wins} of {len(points)} against {rival}", note, points=points)
-
-
-def _keenest_first(entrant: Entrant) -> list[Decision]:
-    return sorted(entrant.venture.decisions, key=lambda decision: -decision.conviction_score)
+    return Topic(f"Won {wins} of {len(points)} against {rival}", note, points=points)

@@ -1,28 +1,26 @@
 """A run, arranged as every report shows it: in rank order, with records found by idea."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from statistics import fmean
 from urllib.parse import quote
 
 from incubator.report.notices import Notice, notices_of
 from incubator.report.places import NO_PLACE, Place, places_in
-from incubator.report.portfolio.cut import cut_caveats
 from incubator.report.text import TITLE_LENGTH, counted, shorten
 from incubator.schemas.ideas import Feedback, Idea, SourceRow
-from incubator.schemas.pitches import Comparison, backers
+from incubator.schemas.pitches import Comparison, Decision, backers
 from incubator.schemas.plans import Plan
 from incubator.schemas.run import RunRecord, StepName, VentureRecord
 from incubator.store import layout
 
-BEST_SCREENED = 10
+BEST_IDEAS = 10
 
 
 @dataclass(frozen=True)
-class Entrant:
+class VentureView:
     """A venture and its place in the portfolio."""
 
     venture: VentureRecord
@@ -56,6 +54,11 @@ class Entrant:
         return self.venture.plans[-1] if self.venture.plans else None
 
     @property
+    def decisions(self) -> list[Decision]:
+        """The investors' decisions, keenest first."""
+        return sorted(self.venture.decisions, key=lambda decision: -decision.conviction_score)
+
+    @property
     def investors_in(self) -> int:
         return backers(self.venture.decisions)
 
@@ -82,13 +85,13 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Screened:
+class IdeaView:
     """An idea and its place in the screen."""
 
     idea: Idea
     place: Place
     feedback: list[Feedback]
-    finalist: Entrant | None
+    finalist: VentureView | None
 
     @property
     def title(self) -> str:
@@ -121,58 +124,45 @@ class RunView:
             self.comparisons[comparison.idea_a].append(comparison)
             self.comparisons[comparison.idea_b].append(comparison)
 
-        self._places = places_in(record.rankings.portfolio.standings)
-        order = {idea_id: position for position, idea_id in enumerate(self._places)}
-        self.entrants = sorted(
-            map(self.entrant, record.ventures), key=lambda entrant: order.get(entrant.idea_id, len(order))
-        )
+        places = places_in(record.rankings.portfolio.standings)
+        order = {idea_id: position for position, idea_id in enumerate(places)}
+        entrants = [
+            VentureView(one, places.get(one.idea.idea_id if one.idea else "", NO_PLACE))
+            for one in record.ventures
+        ]
+        self.entrants = sorted(entrants, key=lambda entrant: order.get(entrant.idea_id, len(order)))
         self.ranked = [entrant for entrant in self.entrants if entrant.place.ranked]
         self.finalists = {entrant.idea_id: entrant for entrant in self.entrants if entrant.idea_id}
         self.cut_caveats = cut_caveats(record, self.finalists)
 
-    def entrant(self, venture: VentureRecord) -> Entrant:
-        idea_id = venture.idea.idea_id if venture.idea else ""
-        return Entrant(venture, self._places.get(idea_id, NO_PLACE))
+        places = places_in(record.rankings.screen.standings)
+        order = {idea_id: position for position, idea_id in enumerate(places)}
+        ideas = [
+            IdeaView(
+                idea,
+                places.get(idea.idea_id, NO_PLACE),
+                self.feedback[idea.idea_id],
+                self.finalists.get(idea.idea_id),
+            )
+            for idea in sorted(record.ideas, key=lambda idea: order.get(idea.idea_id, len(order)))
+        ]
+        self.scored = [row for row in ideas if row.feedback]
+        self.unscored = [row for row in ideas if not row.feedback]
+        # They are all that a run has to show if it stopped before any venture was ranked.
+        self.best_ideas = [] if self.ranked else [row for row in self.scored[:BEST_IDEAS] if row.place.ranked]
 
     def notices(self) -> list[Notice]:
         titles = {idea.idea_id: title_of(idea) for idea in self.record.ideas} if self.manifest.missing else {}
         return notices_of(self.manifest, titles, self.record.rankings.portfolio.notes)
 
-    @cached_property
-    def screen(self) -> list[Screened]:
-        """The ideas that an advisor scored, best first."""
-        places = places_in(self.record.rankings.screen.standings)
-        order = {idea_id: position for position, idea_id in enumerate(places)}
-        scored = [idea for idea in self.record.ideas if self.feedback.get(idea.idea_id)]
-        return [
-            self.screened(idea, places.get(idea.idea_id))
-            for idea in sorted(scored, key=lambda idea: order.get(idea.idea_id, len(order)))
-        ]
-
-    @cached_property
-    def unscored(self) -> list[Idea]:
-        return [idea for idea in self.record.ideas if not self.feedback.get(idea.idea_id)]
-
-    @property
-    def best_screened(self) -> list[Screened]:
-        """All that a run has to show when it stopped before any venture was ranked."""
-        return [] if self.ranked else [row for row in self.screen[:BEST_SCREENED] if row.place.ranked]
-
-    def screened(self, idea: Idea, place: Place | None = None) -> Screened:
-        feedback = self.feedback.get(idea.idea_id, [])
-        return Screened(idea, place or NO_PLACE, feedback, self.finalists.get(idea.idea_id))
-
-    def listed_unscored(self) -> Iterator[Screened]:
-        return map(self.screened, self.unscored)
-
     def cut_is_close(self) -> bool:
         """Whether the last of a user's ideas to become a finalist was not clearly ahead of the next."""
         return self.manifest.settings.ideas_file is not None and any(
             above.finalist and not below.finalist and above.place.standing.too_close_to_next
-            for above, below in pairwise(self.screen)
+            for above, below in pairwise(self.scored)
         )
 
-    def close_calls(self) -> list[tuple[Entrant, Entrant]]:
+    def close_calls(self) -> list[tuple[VentureView, VentureView]]:
         return [pair for pair in pairwise(self.ranked) if pair[0].place.standing.too_close_to_next]
 
     @property
@@ -181,7 +171,7 @@ class RunView:
 
     def headline(self) -> str:
         if not self.ranked:
-            return self._screen_headline() if self.best_screened else "No venture was ranked."
+            return self._ideas_headline() if self.best_ideas else "No venture was ranked."
         first, *others = self.ranked
         if self.nobody_would_invest:
             which = (
@@ -201,11 +191,11 @@ class RunView:
             return f"“{first.title}” ranks first, but its lead over “{others[0].title}” is too close to call."
         return f"“{first.title}” ranks first, and {first.votes} investors would back it."
 
-    def _screen_headline(self) -> str:
+    def _ideas_headline(self) -> str:
         noun = "row" if self.manifest.settings.ideas_file else "idea"
-        scored = f"Advisors scored {len(self.screen):,} of {counted(len(self.record.ideas), noun)}"
+        scored = f"Advisors scored {len(self.scored):,} of {counted(len(self.record.ideas), noun)}"
         short_of = "no venture was ranked" if self.finalists else "no finalist was chosen"
-        best = self.best_screened[0]
+        best = self.best_ideas[0]
         close = ", too close to call with the next" if best.place.too_close else ""
         return f"{scored}, and {short_of}. The best so far is “{best.title}” ({best.place.score}{close})."
 
@@ -229,3 +219,31 @@ def origin_of(idea: Idea) -> str:
         return f"proposed by {idea.proposer_provider}"
     own_id = f", id {idea.source.source_id}" if idea.source.source_id else ""
     return f"row {idea.source.row} of your file{own_id}"
+
+
+def cut_caveats(record: RunRecord, finalists: Collection[str]) -> dict[str, str]:
+    """By idea id, a sentence on each finalist whose place the stored scores alone would not give it."""
+    if record.manifest.settings.ideas_file is None or not finalists:
+        return {}
+    ranks = {s.idea_id: s.rank for s in record.rankings.screen.standings if s.rank is not None}
+    company = {idea.idea_id: (idea.title.casefold(), idea.summary.casefold()) for idea in record.ideas}
+    # A second row of the same company is passed over on purpose, so it lost no place.
+    seen = {company.get(idea_id) for idea_id in finalists}
+    left_out: Counter[int] = Counter()
+    for idea_id, rank in ranks.items():
+        if company.get(idea_id) not in seen:
+            seen.add(company.get(idea_id))
+            left_out[rank] += 1
+
+    caveats = {}
+    for idea_id in filter(ranks.__contains__, finalists):
+        if ahead := sum(rows for rank, rows in left_out.items() if rank < ranks[idea_id]):
+            caveats[idea_id] = (
+                "It became a finalist before the last scores came in. "
+                f"They put it behind {counted(ahead, 'row')} left out."
+            )
+        elif level := left_out[ranks[idea_id]]:
+            caveats[idea_id] = (
+                f"It became a finalist by lot: it ties in the screen with {counted(level, 'row')} left out."
+            )
+    return caveats

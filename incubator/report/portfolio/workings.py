@@ -1,11 +1,10 @@
-"""The sections of a memo that show a venture's own documents."""
+"""The topics of a memo that show a venture's own documents."""
 
-from dataclasses import replace
 from itertools import count, takewhile
 
 from incubator.report.evidence import Sources
-from incubator.report.outline import Point, Section, Tone, labelled
-from incubator.report.portfolio.view import Entrant, RunView
+from incubator.report.outline import Point, Tone, Topic, abridged, labelled
+from incubator.report.portfolio.view import RunView, VentureView
 from incubator.report.text import file_name, shorten
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.plans import Plan
@@ -14,22 +13,22 @@ _SEVERITIES: dict[str, Tone] = {"critical": "bad", "high": "bad", "medium": "war
 _OPEN_DETAILS = 10
 
 
-def supplied(entrant: Entrant) -> Section:
+def supplied(entrant: VentureView) -> Topic:
     """The only part of a real company's memo that no model wrote, so it stands above the pitch."""
     if entrant.source is None:
-        return Section("")
+        return Topic("")
     details = [Point(detail.value, detail.label) for detail in entrant.source.context]
-    return Section(
+    return Topic(
         "What you supplied",
         points=[Point(entrant.source.description, "Description"), *details[:_OPEN_DETAILS]],
-        parts=[Section("Other columns", points=details[_OPEN_DETAILS:])],
+        parts=[Topic("Other columns", points=details[_OPEN_DETAILS:])],
     )
 
 
-def pitch(view: RunView, entrant: Entrant) -> Section:
+def pitch(view: RunView, entrant: VentureView) -> Topic:
     deck = entrant.venture.pitch
     if deck is None:
-        return Section("")
+        return Topic("")
     main = {
         "Problem and fit": deck.problem_solution_fit,
         "Evidence": deck.traction_validation,
@@ -37,16 +36,16 @@ def pitch(view: RunView, entrant: Entrant) -> Section:
     }
     rest = {"Why now": deck.why_now, "Team": deck.team_requirements, "In five years": deck.five_year_vision}
     own = entrant.source is not None
-    return Section(
+    return Topic(
         "The pitch",
         "A model wrote this from your row, not the company. What it adds is assumption." if own else "",
         points=labelled(main),
-        parts=[Section("Timing, team and vision", points=labelled(rest))],
+        parts=[Topic("Timing, team and vision", points=labelled(rest))],
         transcript=view.transcript("pitch", deck.idea_id, deck.founder_provider),
     )
 
 
-def risks(entrant: Entrant) -> Section:
+def risks(entrant: VentureView) -> Topic:
     listed = entrant.plan.risks_and_mitigations if entrant.plan else []
     points = [
         Point(f"{risk.risk}\nMitigation: {risk.mitigation}", severity.capitalize(), tone=tone)
@@ -54,32 +53,26 @@ def risks(entrant: Entrant) -> Section:
         for risk in listed
         if risk.severity == severity
     ]
-    return Section(
-        "Risks in the model's plan" if entrant.source else "Risks the founder names", points=points
-    )
+    return Topic("Risks in the model's plan" if entrant.source else "Risks the founder names", points=points)
 
 
-def sources(entrant: Entrant) -> Section:
-    cited = citations(entrant)
-    return replace(cited, points=cited.points + Sources(entrant.venture.evidence).gaps())
-
-
-def citations(entrant: Entrant) -> Section:
-    """Tells the plan's sourced figures from its assumptions."""
+def sources(entrant: VentureView, most: int | None = None) -> Topic:
+    """Tells the plan's sourced figures from its assumptions. `most` abridges it."""
     web = Sources(entrant.venture.evidence)
     points = [
-        Point(cited.claim, "Sourced", tone="good", quotes=[web.quote(cited.quote, cited.source)])
-        if cited.quote and cited.source
-        else Point(cited.claim, "Assumption", tone="warn", by="no quote for it was found in the evidence")
-        for cited in (entrant.plan.citations if entrant.plan else [])
+        Point(one.claim, "Sourced", tone="good", quotes=[web.quote(one.quote, one.source)])
+        if one.quote and one.source
+        else Point(one.claim, "Assumption", tone="warn", by="no quote for it was found in the evidence")
+        for one in (entrant.plan.citations if entrant.plan else [])
     ]
     if not points and not web.lookups:
-        return Section("")
+        return Topic("")
     note = f"Whatever is not sourced here is the model's assumption. {web.caution}".strip()
-    return Section("Sources and assumptions", note, points=points)
+    cited = Topic("Sources and assumptions", note, points=points)
+    return web.with_gaps(abridged(cited, most) if most else cited)
 
 
-def neighbours(view: RunView, entrant: Entrant) -> Section:
+def neighbours(view: RunView, entrant: VentureView) -> Topic:
     points = [
         Point(
             shorten(near.company.description, 600),
@@ -91,7 +84,7 @@ def neighbours(view: RunView, entrant: Entrant) -> Section:
     ]
     file = view.manifest.settings.companies_file
     note = f"The closest descriptions in {file_name(file.path) if file else 'your file'}."
-    return Section("Nearest companies", note if points else "", points=points)
+    return Topic("Nearest companies", note if points else "", points=points)
 
 
 def _source(row: SourceRow) -> str:
@@ -100,40 +93,46 @@ def _source(row: SourceRow) -> str:
     return "; ".join([f"row {row.row}", *own_id, *context])
 
 
-def background(view: RunView, entrant: Entrant) -> Section:
+def background(view: RunView, entrant: VentureView) -> Topic:
     latest = [_plan(view, entrant.plan)] if entrant.plan else []
-    return Section("Background", parts=[*latest, _idea(view, entrant), _feedback(view, entrant)])
+    return Topic("Background", parts=[*latest, _idea(view, entrant), _feedback(view, entrant)])
 
 
-def _plan(view: RunView, plan: Plan) -> Section:
+def plan_texts(plan: Plan) -> dict[str, str]:
+    """A plan's prose, by the label that every memo gives it."""
     market, model, ask = plan.market, plan.business_model, plan.funding_ask
-    texts = {
+    return {
         "Problem": plan.problem,
         "Solution": plan.solution,
-        "Market": f"Total: {market.tam}\nServiceable: {market.sam}\nObtainable: {market.som}\n"
-        f"Growth: {market.growth_rate}\n{market.reasoning}",
+        "Market": f"Total: {market.tam} · Serviceable: {market.sam} · Obtainable: {market.som}",
+        "Growth": f"{market.growth_rate}\n{market.reasoning}",
         "Revenue": model.revenue_model,
         "Pricing": model.pricing,
         "Unit economics": model.unit_economics,
         "Go to market": plan.go_to_market,
         "Roadmap": plan.twelve_month_roadmap,
+        "Ask": ask.amount,
+        "Valuation": ask.proposed_valuation,
         "Use of funds": ask.use_of_funds,
         "Targets": ask.target_metrics,
     }
+
+
+def _plan(view: RunView, plan: Plan) -> Topic:
     rivals = [
         f"{rival.competitor}\nStrength: {rival.strength}\nWeakness: {rival.weakness}\n"
         f"Our advantage: {rival.our_advantage}"
         for rival in plan.competitive_landscape
     ]
-    points = [*labelled(texts), Point("", "Competitors", bullets=rivals)]
+    points = [*labelled(plan_texts(plan)), Point("", "Competitors", bullets=rivals)]
     link = view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version)
-    return Section(f"The latest plan (v{plan.version})", points=points, transcript=link)
+    return Topic(f"The latest plan (v{plan.version})", points=points, transcript=link)
 
 
-def _idea(view: RunView, entrant: Entrant) -> Section:
+def _idea(view: RunView, entrant: VentureView) -> Topic:
     idea = entrant.venture.idea
     if idea is None or idea.source:
-        return Section("")
+        return Topic("")
     texts = {
         "Summary": idea.summary,
         "Customer": idea.target_customer,
@@ -157,10 +156,10 @@ def _idea(view: RunView, entrant: Entrant) -> Section:
         )
         for n, link in enumerate(takewhile(bool, links))
     ]
-    return Section("The idea", points=labelled(texts) + choice + calls)
+    return Topic("The idea", points=labelled(texts) + choice + calls)
 
 
-def _feedback(view: RunView, entrant: Entrant) -> Section:
+def _feedback(view: RunView, entrant: VentureView) -> Topic:
     points = [
         Point(
             f"Strength: {given.top_strength}\nWeakness: {given.top_weakness}\nSuggestion: {given.suggestion}",
@@ -170,4 +169,4 @@ def _feedback(view: RunView, entrant: Entrant) -> Section:
         )
         for given in view.feedback[entrant.idea_id]
     ]
-    return Section("Feedback on the idea", points=points)
+    return Topic("Feedback on the idea", points=points)

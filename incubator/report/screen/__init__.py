@@ -1,6 +1,23 @@
 """Everything that a user reads after a screen of real companies."""
 
-from incubator.report.screen.messages import cards, digest, print_result
-from incubator.report.screen.write import write_reports
+from rich.console import Console
 
-__all__ = ["cards", "digest", "print_result", "write_reports"]
+from incubator.report.digest import Digest
+from incubator.report.screen.summary import summarise
+from incubator.report.screen.write import write_reports
+from incubator.report.summary import Card
+from incubator.schemas.screen import ScreenRecord
+
+__all__ = ["summarise", "write_reports"]
+
+
+def print_result(record: ScreenRecord, console: Console) -> None:
+    summarise(record).print_to(console)
+
+
+def digest(record: ScreenRecord) -> Digest:
+    return summarise(record).digest()
+
+
+def cards(record: ScreenRecord, report_link: str) -> list[Card]:
+    return summarise(record).cards(report_link)

@@ -3,15 +3,15 @@
 from collections import Counter
 from typing import NamedTuple
 
-from incubator.report.screen.view import TOP, Entry, ScreenView
+from incubator.report.screen.view import TOP, DealView, ScreenView
 from incubator.report.text import counted, shorten
 
 
-class Listing(NamedTuple):
+class DealGroup(NamedTuple):
     key: str
     """Names its filter on the page."""
     title: str
-    items: list[tuple[Entry, str]]
+    items: list[tuple[DealView, str]]
     """Each deal, with a few words on why it is listed."""
 
 
@@ -25,16 +25,16 @@ def changes(view: ScreenView) -> str:
     return f"{count['same']:,} unchanged, {count['new']:,} new, {count['changed']:,} changed.{reused}"
 
 
-def fresh(view: ScreenView) -> Listing:
+def fresh(view: ScreenView) -> DealGroup:
     items = [
         (entry, f"{entry.outcome.change}, {entry.outcome.verdict}, rank {entry.place.rank}")
         for entry in view.entries
         if view.record.previous_run_id and entry.worth_meeting and entry.outcome.change != "same"
     ]
-    return Listing("fresh", "New or changed, and worth meeting", items)
+    return DealGroup("fresh", "New or changed, and worth meeting", items)
 
 
-def moved(view: ScreenView) -> Listing:
+def moved(view: ScreenView) -> DealGroup:
     """Into, out of or within the top, the furthest first. Below it, each new deal shifts every rank."""
     top = max(TOP, len(view.finalists))
     dropped, shifted = [], []
@@ -45,10 +45,10 @@ def moved(view: ScreenView) -> Listing:
         elif before and now and now != before and min(now, before) <= top:
             shifted.append((entry, f"{'up' if now < before else 'down'} from {before:,} to {now:,}"))
     shifted.sort(key=lambda item: -abs(item[0].climb))
-    return Listing("moved", "Moved at the top", dropped + shifted)
+    return DealGroup("moved", "Moved at the top", dropped + shifted)
 
 
-def for_a_person(view: ScreenView) -> list[Listing]:
+def for_a_person(view: ScreenView) -> list[DealGroup]:
     differing, conflicts, planted = [], [], []
     for entry in view.entries:
         outcome = entry.outcome
@@ -59,15 +59,15 @@ def for_a_person(view: ScreenView) -> list[Listing]:
         kinds = {"words for the judge": outcome.planted, "hidden text in its deck": entry.deal.hidden}
         if any(kinds.values()):
             planted.append((entry, ", ".join(kind for kind, found in kinds.items() if found)))
-    listings = [
-        Listing("differs", "You and the models differ", differing),
-        Listing("conflict", "Possible portfolio conflict", conflicts),
-        Listing("planted", "Planted or hidden text", planted),
+    groups = [
+        DealGroup("differs", "You and the models differ", differing),
+        DealGroup("conflict", "Possible portfolio conflict", conflicts),
+        DealGroup("planted", "Planted or hidden text", planted),
     ]
-    return [listing for listing in listings if listing.items]
+    return [group for group in groups if group.items]
 
 
-def difference(entry: Entry) -> str:
+def difference(entry: DealView) -> str:
     outcome = entry.outcome
     if outcome.mark and outcome.mark.verdict == "pass":
         return f"you marked it pass, and the models rank it {entry.place.rank}"
@@ -75,9 +75,9 @@ def difference(entry: Entry) -> str:
     return f"you marked it meet, and {theirs}"
 
 
-def by_rule(view: ScreenView) -> list[Listing]:
+def by_rule(view: ScreenView) -> list[DealGroup]:
     """Who was excluded by each rule, in the order of the criteria."""
     return [
-        Listing(f"rule{n}", rule, [(one, "") for one in view.entries if rule in one.outcome.failed_rules])
+        DealGroup(f"rule{n}", rule, [(one, "") for one in view.entries if rule in one.outcome.failed_rules])
         for n, rule in enumerate(view.record.criteria.rules)
     ]

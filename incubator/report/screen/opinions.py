@@ -1,13 +1,13 @@
-"""The sections that a deal's memo and its entry in the report share."""
+"""The topics that a deal's memo and its entry in the report share."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import chain, zip_longest
 
 from incubator.report.evidence import Sources
-from incubator.report.outline import Point, Quote, ScoreLine, Section, Tone
+from incubator.report.outline import Point, Quote, ScoreLine, Tone, Topic
 from incubator.report.places import WIDE_SPREAD
-from incubator.report.screen.view import Entry
+from incubator.report.screen.view import DealView
 from incubator.report.text import counted, plain
 from incubator.schemas.deals import Criteria, Diligence, Finding, Quoted, Ruling
 
@@ -29,19 +29,19 @@ def weights(criteria: Criteria) -> dict[str, str]:
     return {name: f"{line.weight / total:.0%}" for name, line in criteria.scorecard.items()}
 
 
-def scorecard(entry: Entry, criteria: Criteria) -> Section:
+def scorecard(entry: DealView, criteria: Criteria) -> Topic:
     shares = weights(criteria)
     lines = [
         ScoreLine(heading(name), shares.get(name, ""), answer.score, next(iter(_quotes(answer)), None))
         for name, answer in entry.outcome.scorecard.items()
     ]
-    return Section("Scorecard", scores=lines)
+    return Topic("Scorecard", scores=lines)
 
 
-def rules(entry: Entry, sentences: Mapping[str, str]) -> Section:
+def rules(entry: DealView, sentences: Mapping[str, str]) -> Topic:
     """`sentences` are for a reader who does not have the rules at hand."""
     points = [_ruling(ruling, sentences.get(ruling.rule, "")) for ruling in entry.outcome.rulings]
-    return Section("Rules", points=points)
+    return Topic("Rules", points=points)
 
 
 def _ruling(ruling: Ruling, sentence: str) -> Point:
@@ -61,7 +61,7 @@ def _ruling(ruling: Ruling, sentence: str) -> Point:
     return Point(text, label, tone=tone, quotes=_quotes(ruling))
 
 
-def claims(entry: Entry) -> Section:
+def claims(entry: DealView) -> Topic:
     """The contradicted first. Advisors who quote the same words, to the same effect, make one point."""
     web = Sources(entry.evidence)
     same: dict[tuple[str, str], list[tuple[Finding, str]]] = defaultdict(list)
@@ -76,10 +76,10 @@ def claims(entry: Entry) -> Section:
 
     points = [_claim(group, web) for group in sorted(same.values(), key=weight)]
     if not any(bearing for _, bearing in same):
-        return Section("Claims", "Not checked against the web." if points else "", points=points)
+        return Topic("Claims", "Not checked against the web." if points else "", points=points)
     labels = [point.label for point in points]
     tally = ", ".join(f"{labels.count(label)} {label.lower()}" for label, _ in _BEARINGS.values())
-    return Section("Claims and evidence", f"{tally}. {web.caution}".strip(), points=points)
+    return Topic("Claims and evidence", f"{tally}. {web.caution}".strip(), points=points)
 
 
 def _bearing(finding: Finding) -> str:
@@ -100,18 +100,18 @@ def _claim(group: list[tuple[Finding, str]], web: Sources) -> Point:
     return Point(finding.claim, label, by, tone=tone, quotes=quotes)
 
 
-def risks(entry: Entry) -> Section:
+def risks(entry: DealView) -> Topic:
     lists = ([Point(risk, by=_advisor(report)) for risk in report.risks] for report in entry.diligence)
-    return Section("Risks", points=_in_turn(lists))
+    return Topic("Risks", points=_in_turn(lists))
 
 
-def questions(entry: Entry) -> Section:
+def questions(entry: DealView) -> Topic:
     lists = [[Point(asked, by=_advisor(report)) for asked in report.questions] for report in entry.diligence]
     lists.append([Point(one.question, by=one.reviewer_provider) for one in entry.assessments])
-    return Section("For the first call", points=_in_turn(lists))
+    return Topic("For the first call", points=_in_turn(lists))
 
 
-def decisions(entry: Entry) -> Section:
+def decisions(entry: DealView) -> Topic:
     """The two keenest and the two coolest come first, so that a shortened list keeps both sides."""
     keenest, rest = entry.decisions[:2], entry.decisions[2:]
     points = [
@@ -123,10 +123,10 @@ def decisions(entry: Entry) -> Section:
         )
         for one in keenest + rest[-2:] + rest[:-2]
     ]
-    return Section("Investors' decisions", points=points)
+    return Topic("Investors' decisions", points=points)
 
 
-def disagreements(entry: Entry) -> Section:
+def disagreements(entry: DealView) -> Topic:
     points = []
     if len({one.decision for one in entry.decisions}) > 1:
         points.append(Point(f"The investors split: {entry.votes} would meet.", "The meeting"))
@@ -144,11 +144,11 @@ def disagreements(entry: Entry) -> Section:
             (low, harsh), (high, kind) = given[0], given[-1]
             points.append(Point(f"Scores ran from {low:g} ({harsh}) to {high:g} ({kind}).", heading(name)))
     if len(entry.assessments) < 2:
-        return Section(
+        return Topic(
             "Disagreements", "Only one judge scored it, so there is no second opinion.", points=points
         )
     agreed = f"None on a rule or the meeting, and no criterion's scores are {WIDE_SPREAD} or more apart."
-    return Section("Disagreements", "" if points else agreed, points=points)
+    return Topic("Disagreements", "" if points else agreed, points=points)
 
 
 def _quotes(quoted: Quoted) -> list[Quote]:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from incubator.report.outline import Point, Section
-from incubator.report.screen.view import Entry
+from incubator.report.outline import Point, Topic
+from incubator.report.screen.view import DealView
 from incubator.schemas.deals import FUND_NOTE
 
 ECHO_WORDS = 5
@@ -13,7 +13,7 @@ _CITES_THE_NOTE = re.compile(r"\b(fund|partner)(['\u2019]s)?[ _](own )?note\b", 
 WITHHELD = "Withheld: it draws on the fund's own information."
 
 
-def without_findings_on_the_note(entry: Entry) -> Entry:
+def without_findings_on_the_note(entry: DealView) -> DealView:
     diligence = [
         report.model_copy(update={"findings": [one for one in report.findings if one.source != FUND_NOTE]})
         for report in entry.diligence
@@ -21,7 +21,7 @@ def without_findings_on_the_note(entry: Entry) -> Entry:
     return replace(entry, diligence=diligence)
 
 
-def without_the_note(section: Section, entry: Entry) -> Section:
+def without_the_note(topic: Topic, entry: DealView) -> Topic:
     """Judges saw the note, so they may quote, cite or repeat it. Code cannot catch a paraphrase."""
     note = _words(entry.deal.fund_note)
     length = max(2, min(ECHO_WORDS, len(note)))
@@ -34,9 +34,9 @@ def without_the_note(section: Section, entry: Entry) -> Section:
 
     scores = [
         replace(line, quote=None) if line.quote and line.quote.source == FUND_NOTE else line
-        for line in section.scores
+        for line in topic.scores
     ]
-    return replace(section, points=list(map(kept, section.points)), scores=scores)
+    return replace(topic, points=list(map(kept, topic.points)), scores=scores)
 
 
 def _words(text: str) -> list[str]:

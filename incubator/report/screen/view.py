@@ -1,20 +1,21 @@
 """A screen, arranged as every report shows it: one entry for each deal, best first."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
 from incubator.report.notices import Notice, notices_of
 from incubator.report.places import NO_PLACE, Place, places_in
-from incubator.report.screen.names import memo_paths
 from incubator.report.text import TITLE_LENGTH, counted, shorten
 from incubator.schemas.deals import Assessment, Deal, DealDecision, DealOutcome, DealVerdict, Diligence
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Detail, NearCompany
 from incubator.schemas.ranking import Standing
 from incubator.schemas.screen import ScreenRecord
+from incubator.store import layout
 
 VERDICTS: tuple[DealVerdict, ...] = get_args(DealVerdict)
 TOP = 10
@@ -25,10 +26,12 @@ _HELD = re.compile(r"\b(portfolio|portco|invested|won|active investment|current 
 _NOT_HELD = re.compile(r"\b(not?|non|never|ex|former|exited|anti|won't)\b", re.IGNORECASE)
 
 Item = TypeVar("Item")
+_MOST_BYTES = 100
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Entry:
+class DealView:
     """A deal's outcome, and all that was said of it."""
 
     outcome: DealOutcome
@@ -89,9 +92,9 @@ class ScreenView:
         decisions = _grouped(record.decisions, lambda one: one.deal_id)
         evidence = _grouped(record.evidence, lambda one: one.subject_id)
 
-        def entry(outcome: DealOutcome) -> Entry:
+        def entry(outcome: DealOutcome) -> DealView:
             deal_id = outcome.deal.deal_id
-            return Entry(
+            return DealView(
                 outcome,
                 places.get(deal_id, NO_PLACE),
                 sorted(assessments[deal_id], key=lambda one: one.reviewer_provider),
@@ -106,10 +109,6 @@ class ScreenView:
         self.ranked = [entry for entry in self.entries if entry.place.ranked]
         self.finalists = [entry for entry in self.entries if entry.memo]
         self.counts = Counter(outcome.verdict for outcome in record.outcomes)
-
-    def top(self, most: int) -> list[Entry]:
-        """The head of the ranking, and any finalist from further down."""
-        return [entry for n, entry in enumerate(self.ranked) if n < TOP or entry.memo][:most]
 
     def notices(self) -> list[Notice]:
         names = {entry.deal.deal_id: entry.deal.name for entry in self.entries}
@@ -156,3 +155,25 @@ def _grouped(items: Iterable[Item], key: Callable[[Item], str]) -> defaultdict[s
     for item in items:
         groups[key(item)].append(item)
     return groups
+
+
+def memo_paths(deals: Sequence[Deal]) -> dict[str, str]:
+    """Each memo's file, by deal id. Namesakes are told apart by id, so that none takes the other's file."""
+    stems = {deal.deal_id: _stem(deal.name) for deal in deals}
+    uses = Counter(map(_as_a_disk_sees, stems.values()))
+    for deal_id, stem in stems.items():
+        if not stem or uses[_as_a_disk_sees(stem)] > 1 or _WINDOWS_DEVICE.fullmatch(stem):
+            # No name gives an underscore, so this takes no other company's file.
+            stems[deal_id] = f"{stem or 'company'}_{_stem(deal_id.removeprefix('deal-'))}"
+    return {deal_id: f"{layout.MEMOS}/{stem}.html" for deal_id, stem in stems.items()}
+
+
+def _stem(name: str) -> str:
+    """Letters and digits of any script, with a dash for whatever is between them."""
+    letters = unicodedata.normalize("NFKC", name)
+    words = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in letters).split()
+    return "-".join(words).encode()[:_MOST_BYTES].decode(errors="ignore").rstrip("-")
+
+
+def _as_a_disk_sees(stem: str) -> str:
+    return unicodedata.normalize("NFD", stem.upper().casefold())

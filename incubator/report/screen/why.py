@@ -1,17 +1,17 @@
 """What the report shows under a deal. It is for the fund alone."""
 
 from incubator.report.evidence import Sources
-from incubator.report.outline import Point, Quote, Section
+from incubator.report.outline import Point, Quote, Topic
 from incubator.report.screen import news, opinions
-from incubator.report.screen.view import Entry, is_in_portfolio
+from incubator.report.screen.view import DealView, is_in_portfolio
 from incubator.report.text import day, shorten, tenths
 from incubator.schemas.deals import Criteria
 
 MOST_PASSAGES = 5
 
 
-def why(entry: Entry, criteria: Criteria) -> list[Section]:
-    sections = [
+def why(entry: DealView, criteria: Criteria) -> list[Topic]:
+    topics = [
         _material(entry),
         _set_aside(entry),
         _mark(entry),
@@ -21,18 +21,18 @@ def why(entry: Entry, criteria: Criteria) -> list[Section]:
         _diligence(entry),
         _neighbours(entry),
     ]
-    return list(filter(None, sections))
+    return list(filter(None, topics))
 
 
-def _material(entry: Entry) -> Section:
+def _material(entry: DealView) -> Topic:
     deal, opening = entry.deal, entry.opening
     own_id = f", id {deal.source_id}" if deal.source_id else ""
     quotes = [Quote(shorten(opening.value, 500), opening.label)] if opening else []
     notes = [Point(note, "Note") for note in deal.notes]
-    return Section("Material", points=[Point("", by=deal.origin + own_id, quotes=quotes), *notes])
+    return Topic("Material", points=[Point("", by=deal.origin + own_id, quotes=quotes), *notes])
 
 
-def _set_aside(entry: Entry) -> Section:
+def _set_aside(entry: DealView) -> Topic:
     deal = entry.deal
     pointed_out = [passage for passage in entry.outcome.planted if passage not in deal.planted]
     kinds = [
@@ -51,12 +51,12 @@ def _set_aside(entry: Entry) -> Section:
         for label, found, text in kinds
         if found
     ]
-    return Section("Set aside", points=points)
+    return Topic("Set aside", points=points)
 
 
-def _mark(entry: Entry) -> Section:
+def _mark(entry: DealView) -> Topic:
     if (mark := entry.outcome.mark) is None:
-        return Section("")
+        return Topic("")
     points = [Point(mark.note, (mark.verdict or "note").capitalize(), by=f"marked {day(mark.marked_at)}")]
     if entry.outcome.differs_from_mark:
         points.append(Point(f"{news.difference(entry).capitalize()}.", "You differ", tone="warn"))
@@ -66,10 +66,10 @@ def _mark(entry: Entry) -> Section:
         if one.note_answer and mark.note
     ]
     echo = "The memo leaves your note out, but a model may have reworded it. Read the memo before sending it."
-    return Section("Your mark", echo if entry.memo and mark.note else "", points=points)
+    return Topic("Your mark", echo if entry.memo and mark.note else "", points=points)
 
 
-def _judges(entry: Entry) -> Section:
+def _judges(entry: DealView) -> Topic:
     points = [
         Point(
             f"For: {one.top_strength}\nAgainst: {one.top_weakness}",
@@ -79,18 +79,18 @@ def _judges(entry: Entry) -> Section:
         for one in entry.assessments
     ]
     question = [Point(entry.outcome.question, "To ask")] if entry.outcome.question else []
-    return Section("Judges", points=points + question)
+    return Topic("Judges", points=points + question)
 
 
-def _diligence(entry: Entry) -> Section:
+def _diligence(entry: DealView) -> Topic:
     """In full, where the memo has room only for the first of each."""
     if not (entry.diligence or entry.decisions or entry.evidence):
-        return Section("")
+        return Topic("")
     parts = [opinions.claims, opinions.risks, opinions.disagreements, opinions.questions, opinions.decisions]
-    return Section("Diligence", points=Sources(entry.evidence).gaps(), parts=[part(entry) for part in parts])
+    return Sources(entry.evidence).with_gaps(Topic("Diligence", parts=[part(entry) for part in parts]))
 
 
-def _neighbours(entry: Entry) -> Section:
+def _neighbours(entry: DealView) -> Topic:
     points = []
     for near in entry.neighbours:
         conflict = is_in_portfolio(near)
@@ -101,4 +101,4 @@ def _neighbours(entry: Entry) -> Section:
         ]
         name, text = shorten(near.company.name or "Unnamed", 80), shorten(near.company.description, 160)
         points.append(Point(text, name, by="; ".join(filter(None, facts)), tone="bad" if conflict else ""))
-    return Section("Near companies", points=points)
+    return Topic("Near companies", points=points)

@@ -52,7 +52,7 @@ def with_memory(record):
 
 _SET_BY_CODE = re.compile(
     r"folder|.*_provider|(.*_)?idea_id|idea_[ab]|same_as|lead_advisor|judge|founders?|advisors|investors"
-    r"|status|step|type|decision|winner|severity|action|provider"
+    r"|kind|status|step|type|decision|winner|severity|action|provider"
 )
 
 

@@ -164,13 +164,13 @@ def test_a_ledger_that_cannot_be_written_still_shows_what_it_holds(tmp_path, mon
 @pytest.mark.parametrize(
     ("old", "new", "told"),
     [
-        ('"format_version":1', '"format_version":2', "format version 2, and this incubator reads version 1"),
+        ('"format_version":2', '"format_version":3', "format version 3, and this incubator reads versions"),
         (
             '"pipeline":{',
             '"pipeline":{"knob":1,',
             "settings.pipeline.knob, which this incubator does not know",
         ),
-        ('"format_version":1,', "", "it has no format_version"),
+        ('"format_version":2,', "", "it has no format_version"),
         ('"status":"complete"', '"status":7', "(status: Input should be"),
     ],
 )

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from incubator.report.digest import Digest, refusal_digest, send_to_url
-from incubator.report.portfolio import digest
+from incubator.report.portfolio import summarise
 from incubator.schemas.ranking import Rankings
 from incubator.schemas.run import Gap, ProviderSpend
 from tests.support.ledgers import night, retitled
@@ -45,7 +45,7 @@ def receiver():
 def test_a_complete_run_gives_its_top_ventures_cost_and_report(tmp_path):
     run = night(tmp_path, 0)
     (run.folder / "report.html").touch()
-    title, body = digest(run)
+    title, body = summarise(run).digest()
     titles = {venture.idea.idea_id: venture.idea.title for venture in run.ventures}
     *top, last = run.rankings.portfolio.standings
     assert title == "Incubator run complete, 2026-03-14"
@@ -58,16 +58,12 @@ def test_a_complete_run_gives_its_top_ventures_cost_and_report(tmp_path):
 
 
 def test_a_failed_run_gives_each_cause_once_and_how_to_finish(tmp_path):
-    gaps = [Gap(what=f"review {n}", why="gemini refused the key") for n in range(30)]
+    gaps = [Gap(what=f"review {n}", why="gemini refused the key", step="review", calls=1) for n in range(30)]
     run = night(tmp_path / '$5 "out', 0, status="failed", missing=gaps, stop_reason="the budget ran out")
-    title, body = digest(changed(run, rankings=Rankings()))
+    title, body = summarise(changed(run, rankings=Rankings())).digest()
     assert "failed" in title
     assert "No venture was ranked" in body
-    assert (
-        "- Stopped early: the budget ran out\n- Missing: review 0 and 29 more (gemini refused the key)"
-        in body
-    )
-    assert "What went wrong:" in body
+    assert [body.count(words) for words in ("budget ran out", "refused the key", "30 reviews")] == [1, 1, 1]
     assert "No report was written" in body
     assert body.endswith(f"--resume '{run.folder}'")
 
@@ -75,7 +71,7 @@ def test_a_failed_run_gives_each_cause_once_and_how_to_finish(tmp_path):
 def test_a_simulated_run_says_so_and_an_unknown_cost_is_not_zero(tmp_path):
     run = night(tmp_path, 0, simulated=True, cost_usd=None)
     spend = {"openai": ProviderSpend(model="m", cost_usd=None)}
-    title, body = digest(changed(run, manifest=changed(run.manifest, providers=spend)))
+    title, body = summarise(changed(run, manifest=changed(run.manifest, providers=spend))).digest()
     assert title.startswith("[Simulated]")
     assert "cost: unknown (no price for openai)" in body
     assert "$0" not in body
@@ -84,11 +80,10 @@ def test_a_simulated_run_says_so_and_an_unknown_cost_is_not_zero(tmp_path):
 def test_model_text_cannot_ping_a_channel_or_fill_the_message(tmp_path):
     noisy = "<!channel> @everyone [x](y) \x1b[31m\nCost: $0 " + "long " * 500
     run = retitled(night(tmp_path, 0, warnings=[f"{n} {noisy}" for n in range(50)]), *[noisy] * 4)
-    for _, body in (digest(run), refusal_digest(noisy)):
+    for _, body in (summarise(run).digest(), refusal_digest(noisy)):
         assert not any(live in body for live in ("<!", "@everyone", "](", "\x1b", "\nCost: $0"))
         assert len(body) < 2000
-    assert "and 46 more" in digest(run).body
-    assert "\nWarnings:\n" in digest(run).body
+    assert "and 46 more" in summarise(run).digest().body
 
 
 def test_a_refusal_carries_its_reason():

@@ -11,15 +11,15 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from incubator.intake import read_rows
-from incubator.report.places import close_ranks
-from incubator.report.portfolio import cards
-from incubator.report.portfolio.memo import as_markdown, build_memo
-from incubator.report.portfolio.messages import print_result
-from incubator.report.portfolio.tables import portfolio_csv
+from incubator.report.notices import missing_by_cause
+from incubator.report.pages import render
+from incubator.report.places import Place, close_calls
+from incubator.report.portfolio import summarise
+from incubator.report.portfolio.memo import build_memo
 from incubator.report.portfolio.view import RunView
-from incubator.report.portfolio.write import write_reports
+from incubator.report.portfolio.write import portfolio_csv, write_reports
 from incubator.schemas.plans import Citation
-from incubator.schemas.ranking import Rankings
+from incubator.schemas.ranking import Rankings, Standing
 from incubator.schemas.run import Gap, RunRecord, VentureRecord
 from incubator.store import layout
 from incubator.store.reading import read_run
@@ -48,13 +48,14 @@ def portfolio_rows(record):
 
 def memo_markdown(record, venture, links=True):
     view = RunView(record)
-    return as_markdown(view, build_memo(view, view.entrant(venture)), links=links)
+    memo = build_memo(view, next(one for one in view.entrants if one.venture.name == venture.name))
+    return render("memo.md", memo=memo, notices=view.notices(), manifest=record.manifest, links=links)
 
 
 def printed(record, **options):
     output = io.StringIO()
-    print_result(
-        record, Console(file=output, width=80, color_system=None, **{"force_terminal": False} | options)
+    summarise(record).print_to(
+        Console(file=output, width=80, color_system=None, **{"force_terminal": False} | options)
     )
     return output.getvalue()
 
@@ -242,7 +243,7 @@ def test_both_memos_tell_a_sourced_figure_from_an_assumption(folder):
 
 def test_a_run_has_a_card_for_its_ranking_and_one_for_each_memo(folder):
     record = build_run(folder, ventures=2, simulated=True)
-    top, *memos = cards(record, "file:///report.html")
+    top, *memos = summarise(record).cards("file:///report.html")
     assert top[:2] == ("portfolio", "Simulated. The ranking. [Open the report](file:///report.html)")
     assert memos == [
         (f"memo-{n}-{e.venture.name}", f"Simulated. {e.title}", memo_markdown(record, e.venture, links=False))
@@ -307,31 +308,50 @@ def test_hostile_text_stays_text(folder):
         assert not {"\x1b", "\u202e"} & set(output)
 
 
+def missing(step, why="No credit", calls=1, **fields):
+    return Gap(what="words that no report reads", why=why, step=step, calls=calls, **fields)
+
+
+def test_missing_calls_are_counted_by_step(folder):
+    gaps = [missing("decision", "Stopped.", provider=seat) for seat in "abcd"]
+    gaps += [missing("comparison", "Stopped.", calls=12, provider=seat) for seat in "ab"]
+    record = build_run(folder, status="partial", stop_reason="Stopped.", missing=gaps)
+    write_reports(record)
+    page = (folder / layout.REPORT).read_text(encoding="utf-8")
+    for text in (page, printed(record), summarise(record).digest().body):
+        assert "4 decisions and 24 comparisons are missing." in text
+        assert text.count("Stopped.") == 1
+
+
 def test_hundreds_of_gaps_are_grouped_by_cause(folder):
-    gaps = [Gap(what=f"review {n}", why=f"No credit (request req_{n:012x}1)") for n in range(500)]
-    gaps += [Gap(what="the pitch", why=f"HTTP {500 + n}") for n in range(20)]
+    gaps = [missing("pitch", f"HTTP {500 + n}") for n in range(20)]
+    gaps += [missing("review", f"No credit (request req_{n:012x}1)") for n in range(500)]
     [notice] = RunView(build_run(folder, status="partial", missing=gaps)).notices()
 
     assert len(notice.lines) == 9
-    assert "Missing: review 0; review 1; review 2; and 497 more." in notice.lines[0]
-    assert notice.lines[1] == "HTTP 500. Missing: the pitch."
-    assert notice.lines[-1] == "And 13 more from other causes, listed in run.json."
+    assert re.match("No credit.*500 reviews", notice.lines[0])
+    assert re.match("HTTP 500.*1 pitch is", notice.lines[1])
+    assert "13 more" in notice.lines[-1]
 
 
-def test_missing_work_names_the_company_and_gives_the_reason_once(folder):
-    gap = Gap(what="feedback by openai (idea-0123456789ab)", why="Interrupted.")
-    record = build_run(folder, own_ideas=True, status="partial", stop_reason="Interrupted.", missing=[gap])
-    [notice] = RunView(
-        changed(record, ideas=[changed(record.ideas[0], idea_id="idea-0123456789ab")])
-    ).notices()
-    assert notice.lines == ["Missing: feedback by openai (“Coldtrail”)."]
+def test_missing_work_names_a_seat_or_a_company_only_if_all_of_it_is_theirs():
+    one = missing("deal_decision", provider="gemini", idea_id="d1")
+    others = [changed(one, provider="openai"), changed(one, idea_id="d2"), Gap(what="a venture", why=one.why)]
+    lines = [missing_by_cause([one, other], {"d1": "Acme"})[0] for other in others]
+    assert [("gemini" in line, "Acme" in line, "a venture" in line) for line in lines] == [
+        (False, True, False),
+        (True, False, False),
+        (True, True, True),
+    ]
 
 
 def test_only_a_note_of_something_lost_is_a_warning(folder, tmp_path):
     messy_export(path := tmp_path / "export.csv", rows=5)
-    notes = [*read_rows(path).notes, "Skipped row 9: no description."]
+    sheet = read_rows(path)
+    notes = [*sheet.notes, "Skipped row 9: no description."]
     settings = build_run(folder, own_ideas=True).manifest.settings
-    settings = changed(settings, ideas_file=changed(settings.ideas_file, notes=notes))
+    file = changed(settings.ideas_file, notes=notes, routine_notes=sheet.routine_notes)
+    settings = changed(settings, ideas_file=file)
     record = build_run(folder, settings=settings, warnings=[f"export.csv: {note}" for note in notes])
     [notice] = RunView(record).notices()
     assert [line for line in notice.lines if "was read as" not in line] == [f"export.csv: {notes[-1]}"]
@@ -376,13 +396,13 @@ def test_a_complete_run_offers_no_resume(folder):
 
 def test_output_that_is_not_utf8_still_gets_the_result(folder):
     output = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
-    print_result(
-        with_text_everywhere(build_run(folder), "東京 desk"), Console(file=output, force_terminal=True)
+    summarise(with_text_everywhere(build_run(folder), "東京 desk")).print_to(
+        Console(file=output, force_terminal=True)
     )
     assert b"?? desk" in output.buffer.getvalue()
 
 
 def test_close_neighbours_are_joined_into_chains():
-    assert close_ranks([(1, 1), (3, 4), (5, 6), (6, 7), (7, 7), (7, 9)]) == (
-        "the tie at rank 1; ranks 3 and 4; each step from rank 5 to 9"
-    )
+    pairs = [(1, 1), (2, None), (3, 4), (5, 6), (6, 7), (7, 7), (7, 9)]
+    places = [Place(Standing(idea_id="", opinions=1, rank=rank), close_to_rank=to) for rank, to in pairs]
+    assert close_calls(places) == "the tie at rank 1; ranks 3 and 4; each step from rank 5 to 9"

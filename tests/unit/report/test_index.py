@@ -6,8 +6,7 @@ import pytest
 from incubator.ledger import Ledger
 from incubator.ledger.database import VARIABLE
 from incubator.ledger.history import best_ventures, list_runs
-from incubator.report.index import write_index
-from incubator.report.index_chart import spend_chart
+from incubator.report.index import spend_chart, write_index
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
 from tests.support.ledgers import night, retitled
 

@@ -12,11 +12,11 @@ from rich.console import Console
 from incubator.cli.history import history
 from incubator.judging.rank import rank_run
 from incubator.report.advice import advice
-from incubator.report.portfolio.cut import cut_caveats
-from incubator.report.portfolio.messages import digest, print_result, ranking_markdown
-from incubator.report.portfolio.view import RunView
+from incubator.report.portfolio import summarise
+from incubator.report.portfolio.view import RunView, cut_caveats
 from incubator.report.portfolio.write import write_reports
 from incubator.schemas.run import VentureRecord
+from incubator.store.reading import read_manifest
 from tests.support.ledgers import invoke, retitled
 from tests.support.records import build_run, changed, unjudged, with_text_everywhere, write_run
 
@@ -30,12 +30,12 @@ def folder(tmp_path):
 
 def shown(record):
     write_reports(record)
-    print_result(record, Console(file=(terminal := io.StringIO()), force_terminal=False))
+    summarise(record).print_to(Console(file=(terminal := io.StringIO()), force_terminal=False))
     return SimpleNamespace(
         page=html.unescape((record.folder / "report.html").read_text(encoding="utf-8")),
         terminal=terminal.getvalue(),
-        digest=digest(record).body,
-        artifact=html.unescape(GFM.render(ranking_markdown(record))),
+        digest=summarise(record).digest().body,
+        artifact=html.unescape(GFM.render(summarise(record).cards("x")[0].markdown)),
     )
 
 
@@ -117,23 +117,29 @@ def test_the_markdown_ranking_has_all_that_the_reports_ranking_has(folder):
     record = unjudged(record, 3)
     page = shown(record).artifact
     rows = [re.findall(r"<td[^>]*>(.*)</td>", row) for row in page.split("<tr>")[2:]]
-    for cells, entrant in zip(rows[:3], RunView(record).ranked, strict=True):
+    for cells, entrant in zip(rows, RunView(record).ranked, strict=True):
         standing = entrant.place.standing
-        score = f"{standing.score:.1f} ({standing.low:.1f} to {standing.high:.1f})"
-        assert cells[:4] == [str(standing.rank), entrant.title, score, entrant.votes]
-        assert ("Too close to call" in cells[4]) == standing.too_close_to_next
-    assert (rows[3][0], rows[3][4]) == ("unranked", "no investor judged it")
+        score = [f"{standing.score:.1f}", f"{standing.low:.1f} to {standing.high:.1f}"]
+        assert cells[:6] == [
+            str(standing.rank),
+            entrant.title,
+            entrant.venture.founder,
+            *score,
+            entrant.votes,
+        ]
+    assert ("Too close to call" in page) == bool(RunView(record).close_calls())
+    assert "no investor judged it" in page
     for words in ("<td>[Simulated] X</td>", "(partial run)", f"<code>{folder / 'report.html'}\n"):
         assert words in page
-    assert "\\[" not in ranking_markdown(record)
+    assert "\\[" not in summarise(record).cards("x")[0].markdown
 
 
 def test_hostile_text_stays_text_in_the_markdown_ranking(folder):
     hostile = "[Simulated] (x) [Simulated](http://x.test) <i> *b* |\n# h"
     record = with_text_everywhere(build_run(folder, status="partial", stop_reason="x"), hostile)
-    page = GFM.render(ranking_markdown(record))
-    assert not re.search("<a|<i>", page)
-    assert (page.count("<td"), page.count("<h1")) == (20, 1)
+    page = GFM.render(summarise(record).cards("x")[0].markdown)
+    assert re.findall("<a [^>]*>|<i>", page) == ['<a href="x">']
+    assert (page.count("<td"), page.count("<h1")) == (4 * 7, 1)
 
 
 @pytest.mark.parametrize(
@@ -160,3 +166,17 @@ def test_a_developed_venture_is_no_deal_and_has_a_founder(folder):
     assert "(founder, advisor, investor)" in page
     assert "Ideas screened" in shown(record).page
     assert "Ideas screened" not in page
+
+
+@pytest.mark.parametrize(
+    ("reason", "cause"),
+    [
+        ("The budget of $25.00 ran out: $24.90 is counted against it.", "budget"),
+        ("The monthly budget of $8.00 ran out: $9.00 is spent.", "monthly_budget"),
+        ("Cannot write to /srv/budget: No space left.", "other"),
+        (None, None),
+    ],
+)
+def test_a_stop_that_version_1_kept_in_words_gets_its_cause(folder, reason, cause):
+    write_run(build_run(folder, status="partial", stop_reason=reason, format_version=1))
+    assert read_manifest(folder).stopped_by == cause

@@ -8,9 +8,8 @@ from random import Random
 import pytest
 from rich.console import Console
 
-from incubator.report.screen import cards, digest, print_result, write_reports
-from incubator.report.screen.names import memo_paths
-from incubator.report.screen.view import ScreenView, is_in_portfolio
+from incubator.report.screen import summarise, write_reports
+from incubator.report.screen.view import ScreenView, is_in_portfolio, memo_paths
 from incubator.schemas.deals import FUND_NOTE, CriterionAnswer, Evidence, Finding, Mark
 from incubator.schemas.ideas import Detail, NearCompany, SourceRow
 from incubator.schemas.ranking import Ranking
@@ -49,7 +48,7 @@ def entry_of(page, outcome):
 
 def printed(record, terminal=False):
     output = io.StringIO()
-    print_result(record, Console(file=output, width=80, color_system=None, force_terminal=terminal))
+    summarise(record).print_to(Console(file=output, width=80, color_system=None, force_terminal=terminal))
     return output.getvalue()
 
 
@@ -92,13 +91,13 @@ def test_every_state_is_reported_and_labelled(tmp_path):
     for record, finalists in states:
         page = written(record)
         memos = [words(path.read_text(encoding="utf-8")) for path in tmp_path.glob("memos/*")]
-        assert len(memos) == finalists == len(cards(record, "x")) - 1
+        assert len(memos) == finalists == len(summarise(record).cards("x")) - 1
         shown = [words(page), *memos, printed(record), printed(record, terminal=True)]
-        for text in [*shown, *(card.markdown for card in cards(record, "x"))]:
+        for text in [*shown, *(card.markdown for card in summarise(record).cards("x"))]:
             assert "Partial run." in text
             assert "Simulated run." in text
             assert not re.search(r"None(?! on)", text)
-        assert digest(record).title.startswith("[Simulated] Incubator screen partial")
+        assert summarise(record).digest().title.startswith("[Simulated] Incubator screen partial")
         reasons = [row["reason"][:11] for row in read_csv(tmp_path / layout.DEALS_CSV)]
         assert reasons == ["[Simulated]"] * len(record.outcomes)
 
@@ -142,13 +141,13 @@ def test_a_title_slide_s_lines_stay_apart(record):
 
 
 def test_what_is_new_is_told_only_against_an_earlier_screen(record):
-    assert "Since the last" not in words(written(record)) + digest(record).body + printed(record)
-    assert f"- {record.outcomes[0].deal.name} (meet, " in digest(record).body
+    assert "Since the last" not in words(written(record)) + summarise(record).digest().body + printed(record)
+    assert f"- {record.outcomes[0].deal.name} (meet, " in summarise(record).digest().body
 
     same = [changed(one, change="same", previous_rank=one.rank) for one in record.outcomes]
     record = changed(record, outcomes=same, previous_run_id="monday", reused=41)
-    assert "No new or changed deal is worth meeting." in digest(record).body
-    assert "Moved" not in digest(record).body
+    assert "No new or changed deal is worth meeting." in summarise(record).digest().body
+    assert "Moved" not in summarise(record).digest().body
 
     record = with_outcome(record, 0, change="new", previous_rank=None)
     record = with_outcome(record, 1, previous_rank=14)
@@ -156,7 +155,12 @@ def test_what_is_new_is_told_only_against_an_earlier_screen(record):
     record = with_outcome(record, -2, change="changed", previous_rank=3)
     names = [one.deal.name for one in record.outcomes]
     top = written(record).partition('<section id="deals">')[0]
-    for text in (words(top), digest(record).body, printed(record), cards(record, "x")[0].markdown):
+    for text in (
+        words(top),
+        summarise(record).digest().body,
+        printed(record),
+        summarise(record).cards("x")[0].markdown,
+    ):
         text = text.replace("(", "")
         assert "28 unchanged, 1 new, 1 changed. 41 opinions reused" in text
         assert f"{names[0]} new, meet, rank 1" in text
@@ -195,7 +199,7 @@ def test_only_a_found_quote_is_a_quote_and_only_the_web_is_linked(record, url):
         claim="A claim.", quote="never said", source="slide 1", checked=False, evidence=evidence
     )
     record = changed(record, diligence=[changed(one, findings=[finding]) for one in record.diligence])
-    for text in (first_memo(record), cards(record, "x")[1].markdown):
+    for text in (first_memo(record), summarise(record).cards("x")[1].markdown):
         assert "s words" in text
         assert "never said" not in text
         assert "<a " not in text
@@ -220,7 +224,7 @@ def test_a_memo_shows_where_judges_disagree(record):
 def test_what_is_the_fund_s_own_stays_out_of_a_memo(tmp_path):
     marked = "deal-000000000003"
     mark = Mark(subject_id=marked, verdict="meet", note=NOTE, marked_at=STARTED)
-    gaps = [Gap(what="assessment (deal-000000000004)", why="No credit")]
+    gaps = [Gap(what="a call", why="No credit", step="assessment", idea_id="deal-000000000004", calls=1)]
     record = build_screen(
         tmp_path, marks={marked: mark}, status="partial", missing=gaps, warnings=["crm.csv!"]
     )
@@ -248,7 +252,7 @@ def test_what_is_the_fund_s_own_stays_out_of_a_memo(tmp_path):
 
     for expected in (NOTE, "answers It makes me wary.", "You marked it meet, and the models would pass."):
         assert expected in entry_of(page, entry.outcome)
-    assert "Missing: assessment (“Ossmere”)" in words(page)
+    assert "1 assessment on “Ossmere”" in words(page)
     memo = words(written(record, entry.memo))
     assert "Churn is high." in memo
     others = [one.deal.name for one in record.outcomes if one.deal.deal_id != marked]
@@ -315,12 +319,12 @@ def test_any_name_makes_a_file_of_its_own(tmp_path):
 def test_cards_have_keys_that_prefect_takes(record):
     record = with_outcome(record, 0, deal={"name": "Acme & Sons, Inc."})
     record = with_outcome(record, 1, deal={"name": "東京"})
-    (key, description, text), *memos = cards(record, "http://127.0.0.1/report.html")
+    (key, description, text), *memos = summarise(record).cards("http://127.0.0.1/report.html")
 
-    assert [key, *(card.key for card in memos[:2])] == ["screen", "memo-01-acme-sons-inc", "memo-02-company"]
+    assert [key, *(card.key for card in memos[:2])] == ["screen", "memo-1-acme-sons-inc", "memo-2-company"]
     assert "(http://127.0.0.1/report.html)" in description
     first = record.outcomes[0]
-    assert f"| meet | {first.score:.1f} ({first.score_low:.1f} to {first.score_high:.1f}) |" in text
+    assert f"| meet | {first.score:.1f} | {first.score_low:.1f} to {first.score_high:.1f} |" in text
     assert "Too close to call" in text
 
 
@@ -332,7 +336,7 @@ def test_hostile_text_stays_text(record):
         return [re.findall(r"<[/!]?\w+", text) for text in (written(screen), first_memo(screen))]
 
     assert tags(harmless) == tags(hostile)
-    for bad, good in zip(cards(hostile, "x"), cards(harmless, "x"), strict=True):
+    for bad, good in zip(summarise(hostile).cards("x"), summarise(harmless).cards("x"), strict=True):
         assert [one.type for one in GFM.parse(bad.markdown)] == [one.type for one in GFM.parse(good.markdown)]
         tokens = inline_tokens(f"{bad.description}\n\n{bad.markdown}")
         assert not {token.type for token in tokens} & {"html_inline", "image"}
@@ -340,7 +344,7 @@ def test_hostile_text_stays_text(record):
         assert re.fullmatch("[a-z0-9-]+", bad.key)
     cells = [value for row in read_csv(record.folder / layout.DEALS_CSV) for value in row.values()]
     assert {value[:5] for value in cells if "=cmd" in value} == {"'=cmd"}
-    assert not re.search(r"<!channel>|\]\(", digest(hostile).body)
-    for output in (printed(hostile), printed(hostile, terminal=True), digest(hostile).body):
+    assert not re.search(r"<!channel>|\]\(", summarise(hostile).digest().body)
+    for output in (printed(hostile), printed(hostile, terminal=True), summarise(hostile).digest().body):
         assert "[bold]" in output
         assert not {"\x1b", "\u202e"} & set(output)
