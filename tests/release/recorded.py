@@ -1,11 +1,11 @@
-"""What the release answered, and a comparison that allows additions."""
+"""What each release answered, and a comparison that allows additions."""
 
 import json
 import math
 from pathlib import Path
 
-FIXTURES = Path(__file__).parent / "7c87fc1"
-RECORDED = json.loads((FIXTURES / "recorded.json").read_bytes())
+FIXTURES = Path(__file__).parent
+RECORDED = {path.parent.name: json.loads(path.read_bytes()) for path in FIXTURES.glob("*/recorded.json")}
 
 
 def lost(released, today, place=""):

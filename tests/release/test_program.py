@@ -1,15 +1,20 @@
-"""A program, a config and deployments that were written against the release keep working."""
+"""A program, a config and deployments that were written against a release keep working."""
 
 import inspect
+import re
 from pathlib import Path
 
 import pytest
 import yaml
 
-from incubator import run_pipeline
-from tests.release import program
+import incubator
+from tests.release import program_7c87fc1, program_92f7408
 from tests.release.recorded import RECORDED, lost
 
+PARTS = [("7c87fc1", part) for part in program_7c87fc1.PARTS]
+PARTS += [("92f7408", part) for part in program_92f7408.PARTS]
+FUNCTIONS = [("run_pipeline", RECORDED["7c87fc1"]["run_pipeline"]), *RECORDED["92f7408"]["functions"].items()]
+DEPLOYMENTS = [(release, name) for release in sorted(RECORDED) for name in RECORDED[release]["deployments"]]
 EXAMPLES = {
     "str": "text",
     "int": 2,
@@ -34,20 +39,30 @@ def changed_defaults(released, function):
     }
 
 
-@pytest.mark.parametrize("part", program.PARTS, ids=lambda part: part.__name__)
-def test_the_program_sees_all_that_it_saw_with_the_release(server, part):
-    assert lost(RECORDED["program"][part.__name__], part(server)) == []
+@pytest.mark.parametrize(("release", "part"), PARTS)
+def test_the_program_sees_all_that_it_saw_with_the_release(release, server, part):
+    assert lost(RECORDED[release]["program"][part.__name__], part(server)) == []
 
 
-def test_run_pipeline_keeps_its_defaults():
-    assert changed_defaults(RECORDED["run_pipeline"], run_pipeline) == {}
+@pytest.mark.parametrize(("name", "released"), FUNCTIONS)
+def test_a_function_keeps_its_keywords_and_their_defaults(name, released):
+    function = getattr(incubator, name)
+    assert released.keys() <= inspect.signature(function).parameters.keys()
+    assert changed_defaults(released, function) == {}
 
 
-@pytest.mark.parametrize("name", RECORDED["deployments"])
-def test_a_registered_deployment_finds_its_flow_and_its_parameters(name):
+@pytest.mark.parametrize("command", RECORDED["92f7408"]["flags"])
+def test_a_command_keeps_its_flags(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    shown = re.findall(r"--?[a-z-]+", program_7c87fc1.output_of(f"{command} --help"))
+    assert {"--help", *RECORDED["92f7408"]["flags"][command]} <= set(shown)
+
+
+@pytest.mark.parametrize(("release", "name"), DEPLOYMENTS)
+def test_a_registered_deployment_finds_its_flow_and_its_parameters(release, name):
     from prefect.flows import load_flow_from_entrypoint
 
-    released = RECORDED["deployments"][name]
+    released = RECORDED[release]["deployments"][name]
     parameters = released["parameters"]
     flow = load_flow_from_entrypoint(released["entrypoint"])
 
@@ -64,4 +79,6 @@ def test_a_registered_deployment_finds_its_flow_and_its_parameters(name):
 
 def test_prefect_yaml_still_names_each_deployment():
     deployments = yaml.safe_load((Path(__file__).parents[2] / "prefect.yaml").read_bytes())["deployments"]
-    assert RECORDED["deployments"].keys() <= {deployment["name"] for deployment in deployments}
+    today = {(deployment["entrypoint"], deployment["name"]) for deployment in deployments}
+    released = RECORDED["92f7408"]["deployments"]
+    assert {(released[name]["entrypoint"], name.split("/")[1]) for name in released} <= today

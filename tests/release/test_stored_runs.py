@@ -1,4 +1,4 @@
-"""Run folders of the release open whole, and resume without paying again."""
+"""Run folders of each release open whole, and resume without paying again."""
 
 import csv
 import json
@@ -8,15 +8,24 @@ from pathlib import Path
 
 import pytest
 
-from incubator import run_pipeline
-from tests.release import program
+from incubator import develop, run_pipeline
+from tests.release import program_7c87fc1 as program
+from tests.release import program_92f7408
 from tests.release.recorded import RECORDED, lost
 
-HALF_FINISHED = ["killed", "ideas stopped"]
+COMPLETE = [
+    ("7c87fc1", "complete"),
+    ("7c87fc1", "ideas complete"),
+    ("92f7408", "run"),
+    ("92f7408", "developed"),
+]
+HALF_FINISHED = [("7c87fc1", "killed"), ("7c87fc1", "ideas stopped"), ("92f7408", "killed run")]
 
 
 def stored(name):
-    return Path("out", RECORDED["runs"][name]).absolute()
+    if folder := RECORDED["7c87fc1"]["runs"].get(name):
+        return Path("out", folder).absolute()
+    return program_92f7408.stored(name).absolute()
 
 
 def read(path):
@@ -47,14 +56,14 @@ def paid_work(folder):
     return answered | files(folder, "stage*.jsonl", "input_ideas.jsonl")
 
 
-@pytest.mark.parametrize("name", ["complete", "ideas complete"])
+@pytest.mark.parametrize(("release", "name"), COMPLETE)
 def test_a_complete_run_is_reported_again_with_no_call_and_the_same_ranking(server, name):
     folder = stored(name)
     released, memos = results(folder), set(folder.glob("memos/*.md"))
     for report in (*memos, *folder.glob("*.csv"), folder / "ranking.json", folder / "report.html"):
         report.unlink()
 
-    assert run_pipeline(resume_dir=folder) == folder
+    assert (develop if name == "developed" else run_pipeline)(resume_dir=folder) == folder
 
     assert server.calls == []
     assert lost(released, results(folder)) == []
@@ -63,8 +72,8 @@ def test_a_complete_run_is_reported_again_with_no_call_and_the_same_ranking(serv
     assert all(venture["title"] in page for venture in released["portfolio_report.csv"])
 
 
-@pytest.mark.parametrize("name", HALF_FINISHED)
-def test_a_half_finished_run_buys_only_what_is_left(server, name):
+@pytest.mark.parametrize(("release", "name"), HALF_FINISHED)
+def test_a_half_finished_run_buys_only_what_is_left(release, server, name):
     folder, events = stored(name), []
     released, journal = paid_work(folder), (folder / "spend.jsonl").read_bytes()
     attempts = {line["attempt"]: line for line in read(folder / "spend.jsonl")}.values()
@@ -76,7 +85,7 @@ def test_a_half_finished_run_buys_only_what_is_left(server, name):
     assert {row["status"] for row in read(folder / "portfolio_report.csv")} == {"ranked"}
 
     bought = Counter(f"{call.step} by {call.provider}" for call in server.calls if call.step != "other")
-    assert bought - Counter(RECORDED["left to buy"][name]) == {}
+    assert bought - Counter(RECORDED[release]["left to buy"][name]) == {}
     sent = {f"{event.data['call']}.json" for event in events if event.type == "call_started"}
     assert sent and not sent & released.keys()
 
@@ -92,6 +101,37 @@ def test_a_half_finished_run_buys_only_what_is_left(server, name):
     assert run["unconfirmed_usd"] == pytest.approx(sum(line["unconfirmed_usd"] for line in attempts))
 
 
+@pytest.mark.parametrize(
+    ("release", "name"), [("7c87fc1", "complete"), ("92f7408", "run"), ("92f7408", "developed")]
+)
+def test_a_stored_venture_is_developed_from_its_last_plan(server, name):
+    old = stored(name)
+    (last,) = (
+        plan for plan in read(old / "stage2_final_plans.jsonl") if plan["founder_provider"] == "openai"
+    )
+    Path("notes.md").write_text("- Sell to farms.\n- Double the price.\n")
+
+    new = develop(old, "openai", feedback="notes.md", max_iterations=1)
+
+    assert read(new / "run.json")["status"] == "complete"
+    (asked,) = (call.user for call in server.calls if call.step == "plan")
+    assert last["problem"] in asked and "Double the price." in asked
+    (plan,) = read(new / "stage2_final_plans.jsonl")
+    assert (plan["idea_id"], plan["version"]) == (last["idea_id"], last["version"] + 1)
+    assert f"../{old.name}/report.html" in (new / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("release", ["92f7408"])
+def test_founders_hear_a_stored_mark_on_an_idea(server):
+    marked = read(Path("out/marks.jsonl"))[-1]
+
+    run_pipeline(ideas_per_provider=1, max_iterations=1)
+
+    asked = [call.user for call in server.calls if call.step == "ideas"]
+    assert asked and all(marked["note"] in prompt and marked["name"] in prompt for prompt in asked)
+
+
+@pytest.mark.parametrize("release", ["7c87fc1"])
 def test_the_users_files_still_match_their_stored_hashes(server):
     """The resume above reads the companies from their stored path. Here they are named again, elsewhere."""
     shutil.move("companies.csv", "moved.csv")

@@ -1,7 +1,7 @@
 """Records what a release stores and answers, for the tests beside this file.
 
     git worktree add ../release 7c87fc1 && (cd ../release && uv sync)
-    env -u PYTHONPATH ../release/.venv/bin/python tests/release/make_fixtures.py ../release
+    env -u PYTHONPATH ../release/.venv/bin/python tests/release/make_7c87fc1.py ../release
 
 It uses the release's own code and loopback server, and downloads the embedding model once. It writes
 `studio.tar.xz` (a user's folder with four runs and their ledger) and `recorded.json`. They stand for what
@@ -25,7 +25,7 @@ from pathlib import Path
 from shlex import split
 from unittest.mock import patch
 
-import program
+import program_7c87fc1 as program
 import yaml
 
 import incubator

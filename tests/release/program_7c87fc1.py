@@ -1,6 +1,6 @@
 """A user's program, written against release 7c87fc1. It knows the public surface and nothing else.
 
-Each part works in a folder that `make_fixtures.py` has furnished, and returns what it saw. The release's
+Each part works in a folder that `make_7c87fc1.py` has furnished, and returns what it saw. The release's
 answers are stored, and today's must hold them all. Do not edit a call here to make a test pass.
 """
 
@@ -32,8 +32,9 @@ def environment(server):
 def unpack(fixtures, folder):
     """Makes `folder` the user's working directory, as if the stored runs had been made there."""
     shutil.unpack_archive(fixtures / "studio.tar.xz", folder)
-    shutil.copy(fixtures / "pipeline.yaml", folder / "every-key.yaml")
-    replace_in_files(folder, PLACEHOLDER, str(folder))
+    if (fixtures / "pipeline.yaml").exists():
+        shutil.copy(fixtures / "pipeline.yaml", folder / "every-key.yaml")
+    replace_in_files(folder, PLACEHOLDER, folder.as_posix())
 
 
 def replace_in_files(folder, old, new):
