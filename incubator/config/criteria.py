@@ -1,6 +1,5 @@
 """Reads `--criteria`: the fund's must-haves, exclusions and scorecard."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -23,9 +22,6 @@ _EXAMPLES = {
 # deals.csv has score_low and score_high already, and some models refuse a field called reasoning.
 _TAKEN = {"low", "high", "reasoning", *dir(Record)}
 _WEIGHT = re.compile(r"(\d{1,6}(?:\.\d+)?|\.\d+) ?%?")
-# YAML stumbles over a question mark or a comma inside braces, and over a second colon in a line.
-_ASK_IN_BRACES = re.compile(r"""(?i)([{,] ?ask: )(?![ "'\u201c])([^{}]+?)(?=(?:, ?weight: [^,{}]*)?\})""")
-_SENTENCE_WITH_COLON = re.compile(r"""^( +(?:- )?\w[\w -]*: )(?![ "'{\[]|(?i:weight|ask):)([^#:]*: [^#]*)$""")
 
 
 def read_criteria(path: Path | None, *, has_thesis: bool) -> Criteria:
@@ -33,7 +29,7 @@ def read_criteria(path: Path | None, *, has_thesis: bool) -> Criteria:
     usual = default_criteria(has_thesis=has_thesis)
     if path is None:
         return usual
-    file = _File(read_document(path.expanduser(), "criteria file", _with_quotes))
+    file = _CriteriaFile(read_document(path.expanduser(), "criteria file"))
     must, exclude = (
         {name: file.sentence(text, place) for name, (text, place) in file.lines(part).items()}
         for part in ("must", "exclude")
@@ -50,13 +46,7 @@ def read_criteria(path: Path | None, *, has_thesis: bool) -> Criteria:
     return Criteria(must=must, exclude=exclude, scorecard=scorecard or usual.scorecard)
 
 
-def _with_quotes(line: str) -> str:
-    for sentence in (_ASK_IN_BRACES, _SENTENCE_WITH_COLON) if len(line) < 2 * LONGEST_SENTENCE else ():
-        line = sentence.sub(lambda found: found[1] + json.dumps(found[2], ensure_ascii=False), line)
-    return line
-
-
-class _File:
+class _CriteriaFile:
     """Gathers every problem, so that one run shows them all."""
 
     def __init__(self, document: Document) -> None:
@@ -108,7 +98,8 @@ class _File:
         fields = value if isinstance(value, dict) else {"weight": value}
         for key in fields:
             if key not in ("weight", "ask"):
-                self.refuse((*place, key), f"unknown key. {suggestion(key, ('weight', 'ask'))}")
+                fix = f"{suggestion(key, ('weight', 'ask'))} Put quotes around a question that holds a comma."
+                self.refuse((*place, key), f"unknown key. {fix}")
         weight = _WEIGHT.fullmatch(str(fields.get("weight")).strip())
         if not weight:
             example = "`25` or `{weight: 25, ask: Is the market large?}`"

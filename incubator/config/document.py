@@ -1,15 +1,14 @@
 """Reads YAML into plain data, remembering the line of every key."""
 
-import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel import yaml
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from incubator.config.typed import CURLY_QUOTED, retyped_lines
+from incubator.config.typed import CURLY_QUOTED, with_plain_typography
 from incubator.errors import ConfigError
 from incubator.intake.text import read_text
 from incubator.schemas.section import may_be_a_key
@@ -22,8 +21,6 @@ Place = tuple[str | int, ...]
 
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
-_CURLY_VALUE = re.compile(rf"( *(?:- +)?[\w-]+: +)({CURLY_QUOTED})( +#.*)?")
-_DASH_AS_BULLET = re.compile("^( *)[\u2013\u2014\u2022](?= )")
 _LONGEST_SHOWN = 60
 
 
@@ -85,41 +82,40 @@ def _key_name(written: str) -> str:
     return written if may_be_a_key(written) else re.sub("[- ]", "_", written.lower())
 
 
-def read_document(path: Path, what: str = "config file", retype: Callable[[str], str] = str) -> Document:
-    """`retype` mends a line in ways that are particular to one kind of file."""
-    lines = retyped_lines(read_text(path, what=what, max_bytes=MAX_CONFIG_BYTES))
-    text = "\n".join(retype(_with_plain_punctuation(line)) for line in lines)
+def read_document(path: Path, what: str = "config file") -> Document:
+    text = with_plain_typography(read_text(path, what=what, max_bytes=MAX_CONFIG_BYTES))
     document = Document(path)
     try:
         _refuse_deep_nesting(path, text)
-        root = yaml.compose(text, Loader=yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        # PyYAML's own message quotes the line, which may hold a key.
+        root = _parser().compose(text)
+    except MarkedYAMLError as error:
+        # The parser's own message quotes the line, which may hold a key.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = " ".join(map(shown, (error.problem or "").split()))
         raise ConfigError(
             f"{path}, line {line}: not valid YAML ({problem}). "
             "Check the indentation, and put quotes around text that holds a colon."
         ) from None
-    except yaml.YAMLError:
+    except YAMLError:
         raise ConfigError(f"{path} holds a control character. Save it again as plain text.") from None
     except ConfigError:
         raise
+    except AssertionError:
+        raise ConfigError(f"{path} names an unknown version of YAML. Delete its %YAML line.") from None
     except (ValueError, OverflowError):
         raise ConfigError(f"{path} holds a \\U escape that is no character. Use single quotes.") from None
     document.data = document._convert(root, ()) if root else None
     return document
 
 
-def _with_plain_punctuation(line: str) -> str:
-    line = _DASH_AS_BULLET.sub(r"\1-", line)
-    curly = _CURLY_VALUE.fullmatch(line)
-    return curly[1] + json.dumps(curly[2][1:-1], ensure_ascii=False) if curly else line
+def _parser() -> yaml.YAML:
+    """For YAML 1.2, in which a question inside braces needs no quotes."""
+    return yaml.YAML(typ="safe", pure=True)
 
 
 def _refuse_deep_nesting(path: Path, text: str) -> None:
     depth = 0
-    for count, event in enumerate(yaml.parse(text, Loader=yaml.SafeLoader)):
+    for count, event in enumerate(_parser().parse(text)):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH or count > MAX_VALUES:
             raise _too_big(path)

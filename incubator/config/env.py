@@ -5,15 +5,14 @@ import os
 import re
 from pathlib import Path
 
-from incubator.config.typed import CURLY_QUOTED, find_file, retyped_lines
+from incubator.config.typed import find_file, with_plain_typography
 from incubator.errors import ConfigError
 from incubator.intake.text import read_text
 from incubator.schemas.section import may_be_a_key
 
 MAX_ENV_BYTES = 256_000
 
-_WINDOWS_SHELL = re.compile(r"^\s*(?:set\s+|\$env:)(?=\w+\s*=)", re.IGNORECASE)
-_CURLY_VALUE = re.compile(rf"([^=#]*=\s*)({CURLY_QUOTED})(\s+#.*)?")
+_WINDOWS_SHELL = re.compile(r"(?m)^ *(?:set +|\$env:)(?=\w+ *=)", re.IGNORECASE)
 _CAPITALS_EXPECTED = re.compile(r"incubator_\w+|\w+_(?:api_key|base_url)", re.IGNORECASE)
 
 # What each folder's file has added, so that a process that lives on, such as a notebook, follows edits.
@@ -38,8 +37,8 @@ def _read(path: Path) -> dict[str, str]:
     from dotenv import dotenv_values
     from dotenv.parser import parse_stream
 
-    lines = retyped_lines(read_text(path, what=".env file", max_bytes=MAX_ENV_BYTES))
-    bindings = list(parse_stream(io.StringIO("\n".join(map(_as_assignment, lines)))))
+    text = with_plain_typography(read_text(path, what=".env file", max_bytes=MAX_ENV_BYTES))
+    bindings = list(parse_stream(io.StringIO(_WINDOWS_SHELL.sub("", text))))
     for binding in bindings:
         name = binding.key or ""
         if binding.error or "=" in name or (binding.value is None and _is_a_value(name)):
@@ -54,13 +53,6 @@ def _read(path: Path) -> dict[str, str]:
         name.upper(): value for name, value in values.items() if _CAPITALS_EXPECTED.fullmatch(name)
     }
     return in_capitals | values
-
-
-def _as_assignment(line: str) -> str:
-    line = _WINDOWS_SHELL.sub("", line)
-    if curly := _CURLY_VALUE.fullmatch(line):
-        return "{}'{}'".format(curly[1], re.sub(r"['\\]", r"\\\g<0>", curly[2][1:-1]))
-    return line
 
 
 def _is_a_value(word: str) -> bool:

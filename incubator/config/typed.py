@@ -1,5 +1,6 @@
 """Undoes what editors, word processors and web pages do to a config file, its name included."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -10,18 +11,18 @@ _CURLY = "\u201c\u201d\u201e"
 # An apostrophe may stand between single quotes, so those are matched to the last one.
 CURLY_QUOTED = rf"(?:[{_CURLY}][^{_CURLY}\n]*[{_CURLY}\"]|[\u2018\u2019][^\u2018\n]*\u2019)"
 
-_FENCE = re.compile(r"```\w*")
+_CURLY_VALUE = re.compile(rf"(?m)^( *(?:- +)?[\w-]+: +|[\w $:]+= *)({CURLY_QUOTED})(?=(?: +#.*)? *$)")
+_BULLET = re.compile("(?m)^( *)[\u2013\u2014\u2022](?= )")
+_INDENT = re.compile(r"(?m)^[^\S\n]+")
+_FENCE = re.compile(r"(?m)^```\w* *$")
 _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": None, "\t": " "})
 
 
-def retyped_lines(text: str) -> list[str]:
-    """With plain spaces and no code fence. Line numbers stay as they were."""
-    lines = []
-    for line in text.split("\n"):
-        indent = len(line) - len(line.lstrip())
-        line = (line[:indent].replace("\t", "  ") + line[indent:]).translate(_SPACES).rstrip()
-        lines.append("" if _FENCE.fullmatch(line) else line)
-    return lines
+def with_plain_typography(text: str) -> str:
+    """With plain spaces, dashes and quotes, and no code fence. Line numbers stay as they were."""
+    text = _INDENT.sub(lambda found: found[0].replace("\t", "  "), text)
+    text = _BULLET.sub(r"\1-", _FENCE.sub("", text.translate(_SPACES)))
+    return _CURLY_VALUE.sub(lambda found: found[1] + json.dumps(found[2][1:-1], ensure_ascii=False), text)
 
 
 def find_file(folder: Path, name: str, spellings: str) -> Path | None:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from incubator.intake.request import MAX_BYTES, Kind, Request
 from incubator.intake.text import read_bytes, read_thesis
 
 if TYPE_CHECKING:
+    from incubator.intake.grid import Kind
     from incubator.intake.sheet import Sheet
 
 __all__ = ["read_rows", "read_thesis"]
@@ -24,7 +24,7 @@ def read_rows(
     drop_column: Sequence[str] = (),
     outcome_column: str | None = None,
     needs_description: bool = True,
-    kind: Kind = "ideas",
+    kind: "Kind" = "ideas",
 ) -> "Sheet":
     """The rows of an ideas or companies file, as a judge may see them. Columns go by heading or number.
 
@@ -32,10 +32,11 @@ def read_rows(
     describes no company is still read, for a caller who has their decks.
     """
     # The config reader imports this package for its text decoding alone.
+    from incubator.intake.grid import MAX_BYTES, ListFile
     from incubator.intake.readers import read_grid
     from incubator.intake.rows import to_sheet
 
     columns = (description_column, name_column, id_column, keep_column, drop_column, outcome_column)
-    request = Request(Path(path), kind, *columns, needs_description)
-    data = read_bytes(request.path, what=f"{kind} file", max_bytes=MAX_BYTES[kind])
-    return to_sheet(read_grid(data, request), request, hashlib.sha256(data).hexdigest())
+    file = ListFile(Path(path), kind, *columns, needs_description)
+    data = read_bytes(file.path, what=f"{kind} file", max_bytes=MAX_BYTES[kind])
+    return to_sheet(read_grid(data, file), file, hashlib.sha256(data).hexdigest())

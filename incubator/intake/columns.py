@@ -6,41 +6,40 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from incubator.intake import headings, privacy
-from incubator.intake.grid import Row, listed, quoted
-from incubator.intake.request import Request
-from incubator.intake.sheet import Column, Use, Withheld
-from incubator.intake.source import Source, sample_columns
+from incubator.intake.grid import ListFile, Row, listed, quoted
+from incubator.intake.sample import Column, sample_columns
+from incubator.intake.sheet import ColumnUse, Use, Withheld
 
 
 @dataclass
 class Layout:
-    all: list[Source]
-    descriptions: list[Source] = field(default_factory=list)
-    name: Source | None = None
-    id: Source | None = None
-    context: list[Source] = field(default_factory=list)
-    withheld: dict[Source, Withheld] = field(default_factory=dict)
-    asked_for: list[Source] = field(default_factory=list)
+    all: list[Column]
+    descriptions: list[Column] = field(default_factory=list)
+    name: Column | None = None
+    id: Column | None = None
+    context: list[Column] = field(default_factory=list)
+    withheld: dict[Column, Withheld] = field(default_factory=dict)
+    asked_for: list[Column] = field(default_factory=list)
     """Used at the user's word."""
-    status: Source | None = None
-    outcome: Source | None = None
+    status: Column | None = None
+    outcome: Column | None = None
     notes: list[str] = field(default_factory=list)
 
-    def withheld_as(self, *kinds: Withheld) -> list[Source]:
-        return [source for source in self.all if self.withheld.get(source) in kinds]
+    def withheld_as(self, *kinds: Withheld) -> list[Column]:
+        return [column for column in self.all if self.withheld.get(column) in kinds]
 
-    def free(self) -> list[Source]:
+    def free(self) -> list[Column]:
         """The columns that hold something and have no use yet."""
         taken = {self.id, self.name, *self.descriptions, *self.withheld}
-        return [source for source in self.all if source.sample and source not in taken]
+        return [column for column in self.all if column.sample and column not in taken]
 
-    def columns(self) -> list[Column]:
-        uses: dict[Source | None, Use] = {self.id: "id", self.name: "name"}
+    def columns(self) -> list[ColumnUse]:
+        uses: dict[Column | None, Use] = {self.id: "id", self.name: "name"}
         uses |= dict.fromkeys(self.descriptions, "description")
         uses |= dict.fromkeys(self.context, "context")
         uses |= dict.fromkeys(self.withheld, "withheld")
         return [
-            Column(
+            ColumnUse(
                 number=s.index + 1,
                 heading=s.label,
                 use=uses.get(s, "empty"),
@@ -51,9 +50,9 @@ class Layout:
         ]
 
 
-def merge_branches(header: list[str], rows: list[Row], hidden: set[int], request: Request) -> list[str]:
+def merge_branches(header: list[str], rows: list[Row], hidden: set[int], file: ListFile) -> list[str]:
     """A form that branches asks a question in each branch. Moves the answers into its first column."""
-    chosen = {request.description_column, request.name_column, request.id_column, request.outcome_column}
+    chosen = {file.description_column, file.name_column, file.id_column, file.outcome_column}
     questions, notes = defaultdict(list), []
     for index, heading in enumerate(header):
         if heading and index + 1 not in hidden:
@@ -78,101 +77,99 @@ def merge_branches(header: list[str], rows: list[Row], hidden: set[int], request
     return notes
 
 
-def lay_out(header: list[str], rows: list[Row], hidden: set[int], request: Request) -> Layout:
+def lay_out(header: list[str], rows: list[Row], hidden: set[int], file: ListFile) -> Layout:
     """The user's word comes first, then what must be withheld, and the rest is open to guessing."""
-    layout = _as_asked(sample_columns(header, rows, hidden), request)
-    layout.id = layout.id or _id([source for source in layout.free() if source not in layout.asked_for])
-    for source in layout.free():
-        if source not in layout.asked_for and (kind := privacy.withheld_as(source)):
-            layout.withheld[source] = kind
-    layout.descriptions = layout.descriptions or _descriptions(layout.free(), layout, request)
-    layout.name = layout.name or _name(layout, request)
+    layout = _as_asked(sample_columns(header, rows, hidden), file)
+    layout.id = layout.id or _id([column for column in layout.free() if column not in layout.asked_for])
+    for column in layout.free():
+        if column not in layout.asked_for and (kind := privacy.withheld_as(column)):
+            layout.withheld[column] = kind
+    layout.descriptions = layout.descriptions or _descriptions(layout.free(), layout, file)
+    layout.name = layout.name or _name(layout, file)
     verdicts = layout.withheld_as("verdict")
-    for source in layout.free():
-        if source in layout.asked_for:
+    for column in layout.free():
+        if column in layout.asked_for:
             continue
-        if privacy.holds_people(source, beside_a_name=layout.name is not None):
-            layout.withheld[source] = "contact"
-        elif privacy.follows_verdict(source, verdicts, rows):
-            layout.withheld[source] = "verdict"
+        if privacy.holds_people(column, beside_a_name=layout.name is not None):
+            layout.withheld[column] = "contact"
+        elif privacy.follows_verdict(column, verdicts, rows):
+            layout.withheld[column] = "verdict"
     layout.context = layout.free()
     layout.status = privacy.status_column([s for s in layout.all if s.sample and s is not layout.outcome])
     return layout
 
 
-def _as_asked(sources: list[Source], request: Request) -> Layout:
-    def one(wanted: str | None, use: str) -> Source | None:
-        found = _named(wanted, request.flag(use), sources, request) if wanted else []
+def _as_asked(columns: list[Column], file: ListFile) -> Layout:
+    def one(wanted: str | None, use: str) -> Column | None:
+        found = _named(wanted, file.flag(use), columns, file) if wanted else []
         if len(found) > 1:
-            raise request.refusal(
-                f"has {_list(found)}. Give {request.flag(use)} the number of the one you mean."
-            )
+            raise file.refusal(f"has {_list(found)}. Give {file.flag(use)} the number of the one you mean.")
         return found[0] if found else None
 
-    def every(wanted: Sequence[str], use: str) -> list[Source]:
-        return [source for each in wanted for source in _named(each, request.flag(use), sources, request)]
+    def every(wanted: Sequence[str], use: str) -> list[Column]:
+        return [column for each in wanted for column in _named(each, file.flag(use), columns, file)]
 
-    layout = Layout(sources, name=one(request.name_column, "name"), id=one(request.id_column, "id"))
-    layout.descriptions = list(filter(None, [one(request.description_column, "description")]))
-    layout.asked_for = [*every(request.keep_column, "keep"), *filter(None, [layout.id])]
-    layout.withheld = dict.fromkeys(every(request.drop_column, "drop"), "dropped")
-    layout.outcome = one(request.outcome_column, "outcome")
+    layout = Layout(columns, name=one(file.name_column, "name"), id=one(file.id_column, "id"))
+    layout.descriptions = list(filter(None, [one(file.description_column, "description")]))
+    layout.asked_for = [*every(file.keep_column, "keep"), *filter(None, [layout.id])]
+    layout.withheld = dict.fromkeys(every(file.drop_column, "drop"), "dropped")
+    layout.outcome = one(file.outcome_column, "outcome")
     if layout.outcome:
         layout.withheld[layout.outcome] = "verdict"
     if layout.name in layout.descriptions:
-        raise request.refusal(f"cannot use {layout.name} as both name and description. Name two columns.")
-    for source in (layout.name, *layout.descriptions, *layout.asked_for):
-        if source in layout.withheld:
-            raise request.refusal(f"cannot both use and withhold {source}. Name it in one flag only.")
+        raise file.refusal(f"cannot use {layout.name} as both name and description. Name two columns.")
+    for column in (layout.name, *layout.descriptions, *layout.asked_for):
+        if column in layout.withheld:
+            raise file.refusal(f"cannot both use and withhold {column}. Name it in one flag only.")
     return layout
 
 
-def _named(wanted: str, flag: str, sources: list[Source], request: Request) -> list[Source]:
+def _named(wanted: str, flag: str, columns: list[Column], file: ListFile) -> list[Column]:
     wanted = str(wanted).strip()
-    found = [source for source in sources if source.heading == wanted != ""]
-    found = found or [s for s in sources if s.heading and headings.key(s.heading) == headings.key(wanted)]
-    found = found or [source for source in sources if str(source.index + 1) == wanted]
+    found = [column for column in columns if column.heading == wanted != ""]
+    found = found or [s for s in columns if s.heading and headings.key(s.heading) == headings.key(wanted)]
+    found = found or [column for column in columns if str(column.index + 1) == wanted]
     if not found:
-        raise request.refusal(
-            f"has no column {quoted(wanted)}. It has {_list(sources)}. Give {flag} one of these "
+        raise file.refusal(
+            f"has no column {quoted(wanted)}. It has {_list(columns)}. Give {flag} one of these "
             "headings or numbers."
         )
     return found
 
 
-def _list(sources: list[Source]) -> str:
-    return listed([str(source) for source in sources if source.heading or source.sample], 30)
+def _list(columns: list[Column]) -> str:
+    return listed([str(column) for column in columns if column.heading or column.sample], 30)
 
 
-def _ranked(sources: list[Source], rank: Callable[[str], int | None]) -> list[Source]:
-    return sorted((s for s in sources if rank(s.heading) is not None), key=lambda s: rank(s.heading) or 0)
+def _ranked(columns: list[Column], rank: Callable[[str], int | None]) -> list[Column]:
+    return sorted((s for s in columns if rank(s.heading) is not None), key=lambda s: rank(s.heading) or 0)
 
 
-def _best(sources: list[Source], rank: Callable[[str], int | None]) -> Source | None:
-    return next(iter(_ranked(sources, rank)), None)
+def _best(columns: list[Column], rank: Callable[[str], int | None]) -> Column | None:
+    return next(iter(_ranked(columns, rank)), None)
 
 
-def _id(free: list[Source]) -> Source | None:
+def _id(free: list[Column]) -> Column | None:
     """An unfamiliar heading such as "Pipedrive ID" counts where it tells the rows apart."""
     others = (s for s in free if headings.words(s.heading)[-1:] == ("id",) and s.is_unique)
     return _best(free, headings.id_rank) or next((s for s in others if not privacy.is_foreign_id(s)), None)
 
 
-def _refuse_twins(sources: list[Source], what: str, flag: str, request: Request) -> None:
-    for source in sources:
-        twins = [other for other in sources if other.label.casefold() == source.label.casefold()]
-        if any(other.values != source.values for other in twins):
-            raise request.refusal(
+def _refuse_twins(columns: list[Column], what: str, flag: str, file: ListFile) -> None:
+    for column in columns:
+        twins = [other for other in columns if other.label.casefold() == column.label.casefold()]
+        if any(other.values != column.values for other in twins):
+            raise file.refusal(
                 f"has more than one column that could be the {what}: {_list(twins)}. Choose one by its "
-                f"number, as in {flag} {source.index + 1}."
+                f"number, as in {flag} {column.index + 1}."
             )
 
 
-def _descriptions(free: list[Source], layout: Layout, request: Request) -> list[Source]:
-    flag = request.flag("description")
-    worded = [source for source in free if source.is_words]
+def _descriptions(free: list[Column], layout: Layout, file: ListFile) -> list[Column]:
+    flag = file.flag("description")
+    worded = [column for column in free if column.is_words]
     if usual := _ranked(worded, headings.description_rank) or _ranked(free, headings.description_rank):
-        _refuse_twins(usual, "description", flag, request)
+        _refuse_twins(usual, "description", flag, file)
         # Beside a description, a column of short "Idea" values holds their titles.
         titles = [
             s for s in usual if headings.key(s.heading) == "idea" and not _best(free, headings.name_rank)
@@ -184,29 +181,29 @@ def _descriptions(free: list[Source], layout: Layout, request: Request) -> list[
             and titles[0].mostly(lambda v: len(v) < 60)
         ):
             layout.name = titles[0]
-        return [source for source in usual if source is not layout.name]
+        return [column for column in usual if column is not layout.name]
     blank = _best([s for s in layout.all if not s.sample], headings.description_rank)
-    if blank and request.needs_description:
-        raise request.refusal(f"has nothing in {blank}. Fill it in, or name another column with {flag}.")
+    if blank and file.needs_description:
+        raise file.refusal(f"has nothing in {blank}. Fill it in, or name another column with {flag}.")
     if hidden := _best(layout.withheld_as("hidden"), headings.description_rank):
-        raise request.refusal(
+        raise file.refusal(
             f"has its description in {hidden}, which is hidden. Unhide it, or name it with {flag}."
         )
 
-    prose = [source for source in worded if source.is_prose]
-    prose = [source for source in prose if not privacy.is_biography(source)] or prose
-    likely = [source for source in worded if headings.asks_for_description(source.heading)]
+    prose = [column for column in worded if column.is_prose]
+    prose = [column for column in prose if not privacy.is_biography(column)] or prose
+    likely = [column for column in worded if headings.asks_for_description(column.heading)]
     if not likely and (stand_ins := _ranked(prose, headings.stand_in_rank)):
         likely, guesses = stand_ins, stand_ins
     else:
-        unnamed = [source for source in prose if headings.name_rank(source.heading) is None]
+        unnamed = [column for column in prose if headings.name_rank(column.heading) is None]
         likely = likely or unnamed or prose or [s for s in worded if len(free) == 1 and not s.heading]
         guesses = likely if len(likely) == 1 else []
-    if not request.needs_description and (blank or not likely):
+    if not file.needs_description and (blank or not likely):
         return []
     if not guesses:
         why = f"{_list(likely)} could each be it" if likely else f"none of {_list(layout.all)} reads like one"
-        raise request.refusal(
+        raise file.refusal(
             f"has no heading such as Description, Summary or Pitch, and {why}. Name the column by heading or "
             f"number, as in {flag} {(likely or worded or layout.all)[0].index + 1}."
         )
@@ -223,15 +220,15 @@ def _descriptions(free: list[Source], layout: Layout, request: Request) -> list[
     return guesses
 
 
-def _name(layout: Layout, request: Request) -> Source | None:
-    flag, free = request.flag("name"), layout.free()
+def _name(layout: Layout, file: ListFile) -> Column | None:
+    flag, free = file.flag("name"), layout.free()
     # The user may have made the names the ids too.
     if usual := _ranked([*free, *filter(None, [layout.id])], headings.name_rank):
         # A column headed "Company" may hold the numbers of another table's rows.
-        usual = [source for source in usual if source.is_words and not source.is_keys] or usual
-        usual = [source for source in usual if not source.matches_addresses] or usual
+        usual = [column for column in usual if column.is_words and not column.is_keys] or usual
+        usual = [column for column in usual if not column.matches_addresses] or usual
         _refuse_twins(
-            [s for s in usual if s.label.casefold() == usual[0].label.casefold()], "name", flag, request
+            [s for s in usual if s.label.casefold() == usual[0].label.casefold()], "name", flag, file
         )
         return usual[0]
     short = [s for s in free if not s.is_prose and s.is_words and not s.matches_addresses]

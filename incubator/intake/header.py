@@ -6,8 +6,7 @@ from itertools import zip_longest
 from statistics import median_high
 
 from incubator.intake import headings
-from incubator.intake.grid import Row
-from incubator.intake.request import HEADER_SEARCH_ROWS, Request
+from incubator.intake.grid import HEADER_SEARCH_ROWS, ListFile, Row
 
 _VALUE = re.compile(r"[^@]*\w@\w.*|https?://.*|[\W\d]*\d[\W\d]*", re.DOTALL)
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -20,11 +19,11 @@ def filled(row: Row) -> int:
     return sum(map(bool, row.cells))
 
 
-def recognised_header(rows: Sequence[Row], request: Request) -> int | None:
+def recognised_header(rows: Sequence[Row], file: ListFile) -> int | None:
     """The index of the row that names a description column. Of several, the one with most usual headings."""
     top = rows[:HEADER_SEARCH_ROWS]
     candidates = [
-        index for index, row in enumerate(top) if any(_names_description(c, request) for c in row.cells)
+        index for index, row in enumerate(top) if any(_names_description(c, file) for c in row.cells)
     ]
     best = max(candidates, key=lambda index: (_known(top[index]), filled(top[index]), -index), default=None)
     if best is None:
@@ -34,15 +33,15 @@ def recognised_header(rows: Sequence[Row], request: Request) -> int | None:
         return None
     if _known(top[best]) > 1 or (_all_labels(top[best]) and all(len(c.split()) < 5 for c in top[best].cells)):
         return best
-    column = next(index for index, cell in enumerate(top[best].cells) if _names_description(cell, request))
+    column = next(index for index, cell in enumerate(top[best].cells) if _names_description(cell, file))
     return best if any(len(row.cell(column).split()) > 3 for row in top[best + 1 :]) else None
 
 
-def _find_header(rows: Sequence[Row], request: Request) -> int | None:
+def _find_header(rows: Sequence[Row], file: ListFile) -> int | None:
     """The index of the header, or None for a table without one."""
     top = rows[:HEADER_SEARCH_ROWS]
     usual = median_high(map(filled, top))
-    index = recognised_header(rows, request)
+    index = recognised_header(rows, file)
     if index is not None and (filled(top[index]) > 1 or usual == 1):
         return index
     first = next(index for index, row in enumerate(top) if filled(row) >= min(usual, max(2, usual // 2)))
@@ -52,10 +51,10 @@ def _find_header(rows: Sequence[Row], request: Request) -> int | None:
     return first if _heads(top[first], top[first + 1 :]) else None
 
 
-def find_header(rows: Sequence[Row], request: Request) -> tuple[Row, int] | None:
+def find_header(rows: Sequence[Row], file: ListFile) -> tuple[Row, int] | None:
     """The headings, and the index of the last row that holds any. Survey tools write up to three."""
     top = rows[:HEADER_SEARCH_ROWS]
-    index = _find_header(rows, request)
+    index = _find_header(rows, file)
     # Unlike a form's own questions, the marks of a survey tool cannot be mistaken.
     marks = (at for at, row in enumerate(top) if at and any(map(_SURVEY_MARK.fullmatch, row.cells)))
     marked = next(marks, None)
@@ -82,10 +81,10 @@ def _restates(row: Row, header: Row) -> bool:
     return again > 1 and 2 * again >= len(pairs) and row.cells != header.cells
 
 
-def _names_description(cell: str, request: Request) -> bool:
+def _names_description(cell: str, file: ListFile) -> bool:
     if not 0 < len(cell) < 300:
         return False
-    named = headings.key(request.description_column or "")
+    named = headings.key(file.description_column or "")
     return headings.description_rank(cell) is not None or (
         not named.isdigit() and headings.key(cell) == named != ""
     )

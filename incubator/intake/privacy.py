@@ -5,8 +5,8 @@ from collections import Counter
 
 from incubator.intake import contacts, headings
 from incubator.intake.grid import Row
+from incubator.intake.sample import Column, attachments
 from incubator.intake.sheet import Withheld
-from incubator.intake.source import Source, attachments
 
 IN_WORDS: dict[Withheld, str] = {
     "contact": "contact details",
@@ -93,59 +93,59 @@ _CAREER = _any_of(
 )
 
 
-def withheld_as(source: Source) -> Withheld | None:
-    if source.hidden:
+def withheld_as(column: Column) -> Withheld | None:
+    if column.hidden:
         return "hidden"
-    if re.match(r"_\w+\.", source.heading):  # An API's own bookkeeping, such as "_links.self".
+    if re.match(r"_\w+\.", column.heading):  # An API's own bookkeeping, such as "_links.self".
         return "key"
-    if _holds_attachments(source):
+    if _holds_attachments(column):
         return "attachment"
-    if headings.description_rank(source.heading) is not None or headings.asks_for_description(source.heading):
+    if headings.description_rank(column.heading) is not None or headings.asks_for_description(column.heading):
         return None
-    if source.is_keys or headings.words(source.heading)[-1:] == ("id",):
+    if column.is_keys or headings.words(column.heading)[-1:] == ("id",):
         return "key"
-    if _holds_traits(source):
+    if _holds_traits(column):
         return "trait"
-    if _holds_verdicts(source):
+    if _holds_verdicts(column):
         return "verdict"
-    if _holds_activity(source):
+    if _holds_activity(column):
         return "activity"
-    return "contact" if _holds_contacts(source) and not is_biography(source) else None
+    return "contact" if _holds_contacts(column) and not is_biography(column) else None
 
 
-def holds_people(source: Source, *, beside_a_name: bool) -> bool:
+def holds_people(column: Column, *, beside_a_name: bool) -> bool:
     """Of the columns that are left once the company's name is chosen."""
-    if headings.name_rank(source.heading) == headings.PLAIN_NAME and beside_a_name:
+    if headings.name_rank(column.heading) == headings.PLAIN_NAME and beside_a_name:
         return True
-    if not source.heading:
-        return source.mostly(contacts.is_personal_name)
-    return source.matches_addresses or (_is_about_people(source) and source.mostly(_is_list_of_names))
+    if not column.heading:
+        return column.mostly(contacts.is_personal_name)
+    return column.matches_addresses or (_is_about_people(column) and column.mostly(_is_list_of_names))
 
 
-def names_people(source: Source) -> bool:
-    return headings.is_person(source.heading) or _is_about_people(source)
+def names_people(column: Column) -> bool:
+    return headings.is_person(column.heading) or _is_about_people(column)
 
 
-def is_biography(source: Source) -> bool:
+def is_biography(column: Column) -> bool:
     """As opposed to a list of the founders' names. "Deal owner" and the like have none."""
-    if not _is_about_people(source):
+    if not _is_about_people(column):
         return False
-    told = sum(bool(_CAREER.search(value)) or _reads_as_sentence(value) for value in source.values)
+    told = sum(bool(_CAREER.search(value)) or _reads_as_sentence(value) for value in column.values)
     return (
-        source.is_words and 3 * told >= len(source.values) and not source.mostly(contacts.is_contact_detail)
+        column.is_words and 3 * told >= len(column.values) and not column.mostly(contacts.is_contact_detail)
     )
 
 
-def is_foreign_id(source: Source) -> bool:
-    return bool(_ANOTHERS_ID.search(headings.phrase(source.heading))) or headings.is_contact(source.heading)
+def is_foreign_id(column: Column) -> bool:
+    return bool(_ANOTHERS_ID.search(headings.phrase(column.heading))) or headings.is_contact(column.heading)
 
 
-def follows_verdict(source: Source, verdicts: list[Source], rows: list[Row]) -> bool:
+def follows_verdict(column: Column, verdicts: list[Column], rows: list[Row]) -> bool:
     """The terms of a deal give its verdict away, by being filled in only where there was one."""
-    if len(source.sample) < 3 or not _TERMS.search(headings.phrase(source.heading)):
+    if len(column.sample) < 3 or not _TERMS.search(headings.phrase(column.heading)):
         return False
     for verdict in verdicts:
-        beside = Counter(row.cell(verdict.index) for row in rows if row.cell(source.index))
+        beside = Counter(row.cell(verdict.index) for row in rows if row.cell(column.index))
         value, count = beside.most_common(1)[0]
         everywhere = sum(row.cell(verdict.index) == value for row in rows)
         if value and count >= 0.95 * beside.total() and everywhere < 0.8 * len(rows):
@@ -153,72 +153,72 @@ def follows_verdict(source: Source, verdicts: list[Source], rows: list[Row]) -> 
     return False
 
 
-def status_column(sources: list[Source]) -> Source | None:
+def status_column(columns: list[Column]) -> Column | None:
     """The one that best says where each company stands with the fund."""
-    found = [source for source in sources if source.is_words and _holds_verdicts(source)]
+    found = [column for column in columns if column.is_words and _holds_verdicts(column)]
     ranked = [s for s in found if s.mostly(_DECIDED.fullmatch)]
     ranked += [s for s in found if {*_STATUS, "stage"}.intersection(headings.words(s.heading)[-1:])]
     return next(iter(ranked), None)
 
 
-def _holds_attachments(source: Source) -> bool:
+def _holds_attachments(column: Column) -> bool:
     """A link counts under a deck's heading or to a host of files. A company's website does not."""
-    if not source.mostly(attachments):
+    if not column.mostly(attachments):
         return False
-    is_file = source.mostly(
+    is_file = column.mostly(
         lambda value: re.search(r"(?i)\.(pdf|pptx?|key|docx?)\b", value) or _FILE_HOST.search(value)
     )
-    is_named = source.mostly(lambda value: not value.startswith("http"))
-    return is_file or is_named or bool(_FILES.search(headings.phrase(source.heading)))
+    is_named = column.mostly(lambda value: not value.startswith("http"))
+    return is_file or is_named or bool(_FILES.search(headings.phrase(column.heading)))
 
 
-def _holds_traits(source: Source) -> bool:
-    heading = headings.phrase(source.heading)
-    if _NOT_A_PERSONS.search(heading) or source.mostly(_reads_as_sentence):
+def _holds_traits(column: Column) -> bool:
+    heading = headings.phrase(column.heading)
+    if _NOT_A_PERSONS.search(heading) or column.mostly(_reads_as_sentence):
         return False
-    return bool(_TRAIT.search(heading)) or source.mostly(_GENDER.fullmatch)
+    return bool(_TRAIT.search(heading)) or column.mostly(_GENDER.fullmatch)
 
 
-def _holds_verdicts(source: Source) -> bool:
-    heading = headings.phrase(source.heading)
-    if source.mostly(_DECIDED.fullmatch):
+def _holds_verdicts(column: Column) -> bool:
+    heading = headings.phrase(column.heading)
+    if column.mostly(_DECIDED.fullmatch):
         return True
     if heading in ("deal", "funded", "invest", "investment"):
-        return all(re.fullmatch("[01yn]|yes|no|true|false", value, re.IGNORECASE) for value in source.values)
+        return all(re.fullmatch("[01yn]|yes|no|true|false", value, re.IGNORECASE) for value in column.values)
     # "Stage" and "Status" say either how far the company has come, or how far the fund has.
-    if headings.made_of(source.heading, {"stage", "status"}, _OF_A_RECORD | {"current", "investment"}):
-        if any(_DECIDED.fullmatch(value) for value in source.values):
+    if headings.made_of(column.heading, {"stage", "status"}, _OF_A_RECORD | {"current", "investment"}):
+        if any(_DECIDED.fullmatch(value) for value in column.values):
             return True
         is_the_funds = re.search("status|deal|lead|opportunity", heading)
-        return bool(is_the_funds) and not source.mostly(_FUNDING_STAGE.search)
+        return bool(is_the_funds) and not column.mostly(_FUNDING_STAGE.search)
     # Alone, "Pipeline" and "Result" also head a company's account of its sales or trials.
-    if _OF_THE_COMPANY.search(heading) or (heading in ("pipeline", "result") and source.is_prose):
+    if _OF_THE_COMPANY.search(heading) or (heading in ("pipeline", "result") and column.is_prose):
         return False
-    return headings.made_of(source.heading, _VERDICT, _BESIDE_A_VERDICT)
+    return headings.made_of(column.heading, _VERDICT, _BESIDE_A_VERDICT)
 
 
-def _holds_activity(source: Source) -> bool:
-    heading = headings.phrase(source.heading)
+def _holds_activity(column: Column) -> bool:
+    heading = headings.phrase(column.heading)
     # Alone, these words also head a company's own news, if it is told in words.
-    if heading in _OWN_WORDS and source.is_words:
+    if heading in _OWN_WORDS and column.is_words:
         return False
-    if headings.made_of(source.heading, _ACTIVITY, _BESIDE_ACTIVITY) or _LAST_CONTACT.search(heading):
+    if headings.made_of(column.heading, _ACTIVITY, _BESIDE_ACTIVITY) or _LAST_CONTACT.search(heading):
         return True
-    return source.mostly(_MOMENT.fullmatch) and "found" not in heading
+    return column.mostly(_MOMENT.fullmatch) and "found" not in heading
 
 
-def _holds_contacts(source: Source) -> bool:
+def _holds_contacts(column: Column) -> bool:
     # "What problem does it address?" has the word, but its answers are sentences.
-    if headings.is_only_contact(source.heading) or (
-        headings.is_contact(source.heading) and not source.mostly(_reads_as_sentence)
+    if headings.is_only_contact(column.heading) or (
+        headings.is_contact(column.heading) and not column.mostly(_reads_as_sentence)
     ):
         # "Founders: 2" and "Mobile: yes" reach nobody.
-        return not all(re.fullmatch(r"\d\d?|yes|no|true|false", v, re.IGNORECASE) for v in source.values)
-    return headings.name_rank(source.heading) is None and source.mostly(contacts.is_contact_detail)
+        return not all(re.fullmatch(r"\d\d?|yes|no|true|false", v, re.IGNORECASE) for v in column.values)
+    return headings.name_rank(column.heading) is None and column.mostly(contacts.is_contact_detail)
 
 
-def _is_about_people(source: Source) -> bool:
-    return bool(_PEOPLE.search(headings.phrase(source.heading)))
+def _is_about_people(column: Column) -> bool:
+    return bool(_PEOPLE.search(headings.phrase(column.heading)))
 
 
 def _is_list_of_names(value: str) -> bool:

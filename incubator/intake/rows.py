@@ -1,15 +1,15 @@
-"""Turns a grid into rows, and accounts for every row that does not become one."""
+"""Turns a grid into rows that are safe to show to a model, and accounts for every row that is left out."""
 
 import re
 from collections import defaultdict
 
-from incubator.intake.builder import NO_DESCRIPTION, EntryBuilder
-from incubator.intake.columns import lay_out, merge_branches
-from incubator.intake.grid import Grid, Row, listed, numbered
+from incubator.intake import contacts, names, privacy
+from incubator.intake.columns import Layout, lay_out, merge_branches
+from incubator.intake.grid import MAX_ROW_CHARACTERS, Grid, ListFile, Row, listed, numbered, quoted
 from incubator.intake.header import filled, find_header
-from incubator.intake.request import Request
-from incubator.intake.sheet import Note, Sheet, Skipped
-from incubator.schemas.ideas import SourceRow
+from incubator.intake.sample import Column, attachments
+from incubator.intake.sheet import Note, Sheet, SheetEntry, Skipped
+from incubator.schemas.ideas import Detail, SourceRow
 
 _TITLE, _HEADINGS_AGAIN, _TOTALS = "above the headings", "the headings again", "a totals row"
 _TOTAL = re.compile(
@@ -21,14 +21,19 @@ _FOOTER = re.compile(
     r"end of (report|file|list)|\(?\d+ (rows|records)\b",
     re.IGNORECASE,
 )
+_NO_DESCRIPTION = "no description"
+_BLANKS = {"", "-", "--", "\u2013", "\u2014", "?", "null", "nan", "\\n"}
+_BLANKS |= {"n/a", "#n/a", "#ref!", "#value!", "#name?"}
+_PLACEHOLDERS = _BLANKS | {"na", "n.a.", "none", "tbd", "tba", "tbc", "todo", "unknown", "...", "…", "."}
+_LONGEST_NAME = 200
 
 
-def to_sheet(grid: Grid, request: Request, file_sha256: str) -> Sheet:
-    header, body, skipped = _split(grid, request)
-    request.check_size(len(body), spare=0)
-    grid.notes += merge_branches(header.cells, body, grid.hidden_columns, request)
-    layout = lay_out(header.cells, body, grid.hidden_columns, request)
-    builder = EntryBuilder(layout, grid.counted_in)
+def to_sheet(grid: Grid, file: ListFile, file_sha256: str) -> Sheet:
+    header, body, skipped = _split(grid, file)
+    file.check_size(len(body), spare=0)
+    grid.notes += merge_branches(header.cells, body, grid.hidden_columns, file)
+    layout = lay_out(header.cells, body, grid.hidden_columns, file)
+    builder = _EntryBuilder(layout, grid.counted_in)
     entries = []
     for row in body:
         if len(row.cells) > len(header.cells) > 0 and grid.separator and any(row.cells[len(header.cells) :]):
@@ -40,14 +45,14 @@ def to_sheet(grid: Grid, request: Request, file_sha256: str) -> Sheet:
                 Skipped(row=row.number, reason=entry.skipped, source_id=known.source_id, name=known.name)
             )
     rows = [entry.source for entry in entries if not entry.skipped]
-    if not rows and request.needs_description:
-        if long := next((entry for entry in entries if entry.skipped != NO_DESCRIPTION), None):
-            raise request.refusal(
+    if not rows and file.needs_description:
+        if long := next((entry for entry in entries if entry.skipped != _NO_DESCRIPTION), None):
+            raise file.refusal(
                 f"has no row to read. {grid.counted_in.title()} {long.source.row} has {long.skipped}."
             )
-        raise request.refusal(
+        raise file.refusal(
             f"has no description in {layout.descriptions[0]}. Fill it in, or name another column with "
-            f"{request.flag('description')}."
+            f"{file.flag('description')}."
         )
     skipped.sort(key=lambda entry: entry.row)
     notes = [
@@ -81,11 +86,11 @@ def to_sheet(grid: Grid, request: Request, file_sha256: str) -> Sheet:
     )
 
 
-def _split(grid: Grid, request: Request) -> tuple[Row, list[Row], list[Skipped]]:
+def _split(grid: Grid, file: ListFile) -> tuple[Row, list[Row], list[Skipped]]:
     """The header, the rows of data, and the rest: titles, totals, footers and the header again."""
     header, rows, skipped = Row(0, grid.headings or []), grid.rows, list(grid.skipped)
     if grid.headings is None and rows:
-        if found := find_header(rows, request):
+        if found := find_header(rows, file):
             header, last = found
             for row in rows[: last + 1]:
                 if row.number != header.number:
@@ -102,7 +107,7 @@ def _split(grid: Grid, request: Request) -> tuple[Row, list[Row], list[Skipped]]
         rows = body
     if not any(any(row.cells) for row in rows):
         problem = "has headings but no rows" if header.number else "is empty"
-        raise request.refusal(f"{problem}. Add at least one description.")
+        raise file.refusal(f"{problem}. Add at least one description.")
     return header, rows, skipped
 
 
@@ -151,3 +156,144 @@ def _repeat_notes(rows: list[SourceRow], unit: str) -> list[Note]:
             text = f"Kept, with the same {what} as an earlier {unit}: {listed(repeats)}."
             notes.append(Note(text, routine=True))
     return notes
+
+
+class _EntryBuilder:
+    """Masks each row's text, and remembers which rows it had to change, for `notes`."""
+
+    def __init__(self, layout: Layout, unit: str) -> None:
+        self.layout, self.unit = layout, unit
+        self.kept = [*layout.descriptions, *filter(None, [layout.name, layout.id]), *layout.context]
+        self.people = [
+            column
+            for column in layout.withheld_as("contact", "hidden", "dropped")
+            if privacy.names_people(column)
+            or (layout.withheld[column] == "contact" and column.mostly(contacts.personal_names))
+        ]
+        self.biographies = [column for column in layout.context if privacy.is_biography(column)]
+        self.files = [*layout.withheld_as("attachment"), *layout.descriptions]
+        self.labels = _distinct_labels(layout.context)
+        # Most context repeats (a sector, a stage), so each value is checked once.
+        self.details: dict[tuple[int, str], Detail] = {}
+        self.masked: list[int] = []
+        self.shifted: list[int] = []
+
+    def without_shifted_cells(self, row: Row) -> Row:
+        """A stray separator has shifted some cells, perhaps out of a withheld column and into another."""
+        self.shifted.append(row.number)
+        needed = [column.index for column in self.layout.descriptions]
+        private = self.layout.withheld_as("contact", "trait", "verdict", "hidden", "dropped")
+        first = min((column.index for column in private), default=len(row.cells))
+        return Row(row.number, [c if i < first or i in needed else "" for i, c in enumerate(row.cells)])
+
+    def build(self, row: Row) -> SheetEntry:
+        def cell(column: Column | None) -> str:
+            return row.cell(column.index) if column else ""
+
+        layout = self.layout
+        name, source_id = " ".join(cell(layout.name).split()), cell(layout.id)
+        if source_id.endswith(".0") and source_id[:-2].isdigit():
+            source_id = source_id[:-2]  # A data frame turns whole ids into floats when one is missing.
+        files = {s: attachments(cell(s)[:MAX_ROW_CHARACTERS]) for s in self.files}
+        description, context = "", list[Detail]()
+        if sum(len(cell(column)) for column in self.kept) > MAX_ROW_CHARACTERS:
+            longest = max(self.kept, key=lambda column: len(cell(column)))
+            skipped: str | None = f"more than {MAX_ROW_CHARACTERS:,} characters. Shorten {longest}"
+            name, source_id = name[:_LONGEST_NAME], source_id[:_LONGEST_NAME]
+        else:
+            parts = [cell(column) for column in layout.descriptions if not files[column]]
+            description, context = self._safe_text(row, _joined(parts), name)
+            skipped = None if description else _NO_DESCRIPTION
+        safe_name = contacts.mask(name)
+        safe_id = (
+            contacts.mask(source_id) if "@" in source_id and layout.id not in layout.asked_for else source_id
+        )
+        if (safe_name, safe_id) != (name, source_id) and row.number not in self.masked[-1:]:
+            self.masked.append(row.number)
+        return SheetEntry(
+            source=SourceRow(
+                row=row.number,
+                source_id=_filled(safe_id),
+                name=_filled(safe_name),
+                description=description,
+                context=context,
+            ),
+            skipped=skipped,
+            attachments=[file for found in files.values() for file in found],
+            status=_filled(cell(layout.status)),
+            outcome=cell(layout.outcome) if layout.outcome else None,
+        )
+
+    def _safe_text(self, row: Row, description: str, name: str) -> tuple[str, list[Detail]]:
+        listed_people = [row.cell(column.index)[:500] for column in self.people]
+        people = [person for cell in listed_people for person in contacts.personal_names(cell)]
+        told_of = [person for s in self.biographies for person in names.in_biography(row.cell(s.index))]
+        people = [person for person in people + told_of if person not in name]
+        full_names = [person for person in people if " " in person]
+        safe_description = _masked(description, full_names)
+        context, changed = [], safe_description != description
+        for column in self.layout.context:
+            if value := _filled(row.cell(column.index)):
+                if column in self.biographies:
+                    alone = [cell for cell in listed_people if cell.isalpha() and cell not in name]
+                    detail = self._detail(column, names.mask(value, people + alone), [])
+                else:
+                    detail = self._detail(column, value, full_names)
+                context.append(detail)
+                changed = changed or detail.value != value
+        if changed:
+            self.masked.append(row.number)
+        return safe_description, context
+
+    def _detail(self, column: Column, value: str, people: list[str]) -> Detail:
+        if people and column not in self.layout.asked_for and any(person in value for person in people):
+            return Detail(label=self.labels[column], value=_masked(value, people))
+        if (detail := self.details.get((column.index, value))) is None:
+            safe = "[address]" if contacts.is_address(value) else contacts.mask(value)
+            detail = self.details[column.index, value] = Detail(label=self.labels[column], value=safe)
+        return detail
+
+    def notes(self) -> list[Note]:
+        notes = []
+        if self.shifted:
+            text = (
+                f"More cells than headings in {numbered(self.unit, self.shifted)}, so values may be in the "
+                "wrong column, and any that could be private are left out. Put quotes round text "
+                "that holds the separator."
+            )
+            notes.append(Note(text))
+        for kind, in_words in privacy.IN_WORDS.items():
+            if withheld := [quoted(column.label) for column in self.layout.withheld_as(kind)]:
+                notes.append(Note(f"Withheld as {in_words}: {listed(withheld)}.", routine=True))
+        if self.masked:
+            where = numbered(self.unit, self.masked)
+            notes.append(Note(f"Contact details inside the text were masked in {where}.", routine=True))
+        return notes
+
+
+def _filled(value: str) -> str | None:
+    return None if value.lower() in _BLANKS else value
+
+
+def _masked(text: str, people: list[str]) -> str:
+    for person in people:
+        text = text.replace(person, "[contact]")
+    return contacts.mask(text)
+
+
+def _distinct_labels(columns: list[Column]) -> dict[Column, str]:
+    labels: dict[Column, str] = {}
+    for column in columns:
+        label = contacts.mask(column.label[:200])
+        labels[column] = f"{label} (column {column.index + 1})" if label in labels.values() else label
+    return labels
+
+
+def _joined(parts: list[str]) -> str:
+    """The short description and then the long one, unless one already holds the other."""
+    kept: list[str] = []
+    for part in parts:
+        if part.lower() not in _PLACEHOLDERS and not any(part in other for other in kept):
+            kept = [*(other for other in kept if other.rstrip(".") not in part), part]
+    # The full stop keeps the parts apart wherever the text is shown on one line.
+    return "\n\n".join([*(part + "." * part[-1].isalnum() for part in kept[:-1]), *kept[-1:]])

@@ -17,7 +17,7 @@ class Note(NamedTuple):
     """It tells of nothing lost or guessed, so a report need not warn of it."""
 
 
-class Column(Record):
+class ColumnUse(Record):
     number: int
     """Counted from 1, as the column flags take it."""
     heading: str
@@ -56,7 +56,7 @@ class Sheet(Record):
     counted_in: Literal["row", "line", "item"] = "row"
     """What the row numbers count."""
     header_row: int | None = None
-    columns: list[Column]
+    columns: list[ColumnUse]
     notes: list[str]
     """Sentences on all that the user should know, skipped rows included. They may quote the file."""
     routine_notes: list[str] = Field(exclude=True)

@@ -1,6 +1,5 @@
 """The one place where a user's file becomes text."""
 
-import re
 from pathlib import Path
 
 from incubator.errors import ConfigError
@@ -18,7 +17,6 @@ _NOT_TEXT = {
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def read_text(path: Path, *, what: str, max_bytes: int) -> str:
@@ -71,26 +69,23 @@ def read_bytes(path: Path, *, what: str, max_bytes: int) -> bytes:
 
 def as_text(data: bytes, subject: str) -> tuple[str, str]:
     """The text and its encoding. `subject` opens any error message."""
-    from incubator.intake.encoding import decode
+    import chardet
 
     fix = "Save it as plain text (UTF-8)."
     for signature, kind in _NOT_TEXT.items():
         if data.startswith(signature):
             raise ConfigError(f"{subject} is {kind}, not plain text. {fix}")
-    text, encoding = decode(data)
+    saved_today = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+    guess = chardet.detect(data, encoding_era=saved_today, max_bytes=len(data) + 1, compat_names=False)
+    if not (encoding := guess["encoding"]):
+        raise ConfigError(f"{subject} holds binary data, not text. {fix}")
+    text = data.decode(encoding, "replace")
     if text.endswith("\ufffd") and encoding.startswith(("utf-16", "utf-32")):
         raise ConfigError(f"{subject} is cut off or is not text. {fix}")
     # Some programs pad a file with zeros or end it with Ctrl-Z. Joined files repeat the byte-order mark.
-    text = text.rstrip("\0\x1a").replace("\ufeff", "")
-    head = text[:10_000]
-    if len(_CONTROL.findall(head)) > len(head) // 20 + 1:
-        raise ConfigError(f"{subject} holds binary data, not text. {fix}")
-    text = text.replace("\0", "")
+    text = text.replace("\0", "").rstrip("\x1a").replace("\ufeff", "")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
 def size_in_words(size: int) -> str:
-    for unit, scale in (("MB", 1_000_000), ("MiB", 1 << 20), ("kB", 1_000), ("KiB", 1 << 10)):
-        if size % scale == 0:
-            return f"{size // scale:,} {unit}"
-    return f"{size:,} bytes"
+    return f"{size / 1_000_000:g} MB" if size >= 1_000_000 else f"{size / 1_000:g} kB"

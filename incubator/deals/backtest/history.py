@@ -12,10 +12,9 @@ from incubator.deals.identity import deal_of_row, told_apart
 from incubator.deals.planted import without_planted
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
-from incubator.intake.grid import listed, quoted
+from incubator.intake.grid import MAX_BYTES, listed, quoted
 from incubator.intake.headings import key
-from incubator.intake.request import MAX_BYTES
-from incubator.intake.sheet import Column, SheetEntry
+from incubator.intake.sheet import ColumnUse, SheetEntry
 from incubator.intake.text import read_bytes
 from incubator.schemas.backtest import Case, History
 from incubator.schemas.deals import Deal
@@ -136,7 +135,7 @@ def _telling_columns(cases: Sequence[Case]) -> dict[str, str]:
     return {label: how for label, how in found.items() if how}
 
 
-def _is_among(column: Column, named: Sequence[str]) -> bool:
+def _is_among(column: ColumnUse, named: Sequence[str]) -> bool:
     return any(name.strip() == str(column.number) or key(name) == key(column.heading) for name in named)
 
 

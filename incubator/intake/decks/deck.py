@@ -1,21 +1,26 @@
 """Turns a file into one company's deck, with what the user should know of how it was read."""
 
+import hashlib
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from incubator.errors import ConfigError
 from incubator.intake.decks import limits
-from incubator.intake.decks.cache import read_once
-from incubator.intake.decks.limits import Unreadable
-from incubator.intake.decks.names import company_name
-from incubator.intake.decks.page import Page, Remark
-from incubator.intake.decks.prose import PROSE_SUFFIXES, read_prose
-from incubator.intake.decks.watch import Progress
-from incubator.intake.text import read_bytes
+from incubator.intake.decks.joining import company_name
+from incubator.intake.decks.limits import MAX_CHARACTERS, Unreadable
+from incubator.intake.decks.page import Page, Remark, Span, page_from
+from incubator.intake.decks.watch import Progress, read_in_child
+from incubator.intake.text import read_bytes, read_text
+from incubator.schemas.base import Record
 from incubator.schemas.decks import Deck
 from incubator.schemas.ideas import Detail
+from incubator.store.files import write_whole
 from incubator.store.home import home
 
 INSTALL_OCR = "To read pictures, run `pip install '.[ocr]'` in the incubator's folder."
@@ -29,6 +34,16 @@ _NOTES: dict[Remark, str] = {
     "speaker notes": "Speaker notes were left out: {}.",
     "margins": "Comments, footnotes, headers and footers were left out.",
 }
+# Raise it whenever a reader would give other pages for the same file.
+CACHE_VERSION = 1
+PROSE_SUFFIXES = (".txt", ".md", ".markdown")
+
+_COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
+_BEFORE_HEADING = re.compile(r"(?<=\n)(?=#{1,6} )")
+# About 3,000 tokens, which leaves room for the prompt and the reply in a window of 8,192.
+DEFAULT_CHARACTERS = 12_000
+CUT = " […]"
+_SHORTEST_SHARE = 200
 
 
 def read_deck(
@@ -40,11 +55,11 @@ def read_deck(
         if path.exists() and not path.is_file():
             raise Unreadable("is not an ordinary file. Save the deck as PDF, PPTX or DOCX.")
         if path.suffix.lower() in PROSE_SUFFIXES:
-            pages = read_prose(path)
+            pages = _read_prose(path)
         else:
             data = read_bytes(path, what="deck", max_bytes=limits.MAX_BYTES)
             ocr = ocr and find_spec("rapidocr") is not None
-            pages = read_once(data, cache or home() / "decks", ocr, progress)
+            pages = _read_once(data, cache or home() / "decks", ocr, progress)
     except Unreadable as reason:
         return deck.model_copy(update={"unread": f"{path.name} {reason}"})
     except (ConfigError, OSError) as error:
@@ -96,3 +111,76 @@ def _where(pages: list[Page]) -> str:
 def _ranges(numbers: Iterable[int]) -> str:
     runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+class _Cached(Record):
+    version: int
+    pages: list[Page]
+
+
+def _read_once(data: bytes, folder: Path, ocr: bool, progress: Progress) -> list[Page]:
+    """Pages are cached by the file's bytes. A failure is not, nor a page that OCR could now read better."""
+    path = folder / f"{hashlib.sha256(data).hexdigest()}.json"
+    with suppress(OSError, ValidationError):
+        entry = _Cached.model_validate_json(path.read_bytes())
+        lacks_ocr = any({"needs OCR", "OCR would add"} & {*page.remarks} for page in entry.pages)
+        if entry.version == CACHE_VERSION and not (ocr and lacks_ocr):
+            return entry.pages
+    pages = read_in_child(data, ocr, progress)
+    # A full or read-only disk costs only a second reading.
+    with suppress(OSError):
+        write_whole(path, _Cached(version=CACHE_VERSION, pages=pages).model_dump_json())
+    return pages
+
+
+def _read_prose(path: Path) -> list[Page]:
+    """A text or Markdown file about one company. Each heading opens a section."""
+    text = read_text(path, what="deck", max_bytes=MAX_CHARACTERS).strip()
+    # A Markdown viewer shows no comment. They are at the odd places.
+    pieces = [text] if path.suffix.lower() == ".txt" else _COMMENT.split(text)
+    sections: list[list[Span]] = [[]]
+    for place, piece in enumerate(pieces):
+        first, *others = [piece] if place % 2 else _BEFORE_HEADING.split(piece)
+        sections[-1].append(Span(first, seen=place % 2 == 0))
+        sections += [[Span(other)] for other in others]
+    return [page_from(spans, "section", n, len(sections)) for n, spans in enumerate(sections, 1)]
+
+
+def fit(deck: Deck, characters: int = DEFAULT_CHARACTERS) -> Deck:
+    """The deck as a model is shown it: the longest parts are cut to one length, so the last still appear.
+
+    If that length would be under 200 characters, parts are dropped from the end, where appendices are.
+    """
+    parts = list(deck.parts)
+    while len(parts) > 1 and _share(parts, characters) < _SHORTEST_SHARE:
+        parts.pop()
+    share = _share(parts, characters)
+    kept = [Detail(label=part.label, value=_cut(part.value, share)) for part in parts]
+    losses = []
+    if shortened := [part.label for part in parts if len(part.value) > share]:
+        losses.append(f"all but the first {share:,} characters of {', '.join(shortened)}")
+    if dropped := deck.parts[len(parts) :]:
+        losses.append(f"everything from {dropped[0].label} on")
+    if not losses:
+        return deck
+    note = f"To fit {characters:,} characters, this was left out: {'; and '.join(losses)}."
+    return deck.model_copy(update={"parts": kept, "notes": [*deck.notes, note]})
+
+
+def _share(parts: list[Detail], characters: int) -> int:
+    """The most that one part may keep."""
+    left = characters
+    for done, length in enumerate(sorted(len(part.value) for part in parts)):
+        if length > (share := left // (len(parts) - done)):
+            return share
+        left -= length
+    return characters
+
+
+def _cut(text: str, length: int) -> str:
+    """At a space where there is one, since half of a figure is another figure."""
+    if len(text) <= length:
+        return text
+    start = text[: max(length - len(CUT), 0)]
+    end = max(start.rfind(" "), start.rfind("\n"))
+    return (start[:end] if end > len(start) / 2 else start) + CUT

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from incubator.errors import ConfigError
+from incubator.intake.decks.deck import PROSE_SUFFIXES
 from incubator.intake.decks.limits import MAX_CHARACTERS
-from incubator.intake.decks.prose import PROSE_SUFFIXES
 from incubator.intake.text import read_text
 from incubator.store import layout
 from incubator.store.reading import run_folders

@@ -1,6 +1,8 @@
 """Reads a PPTX. Nothing here draws a slide, so what is seen is worked out from places, colours and sizes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
 from io import BytesIO
 from typing import Any
 
@@ -8,14 +10,15 @@ from pptx import Presentation
 
 from incubator.intake.decks import office
 from incubator.intake.decks.canvas import Box, Canvas, Shape, kind_of
-from incubator.intake.decks.charts import chart_rows
 from incubator.intake.decks.limits import check_pages
 from incubator.intake.decks.ocr import Pixels, read_pictures
-from incubator.intake.decks.office import Element, Rgb, attribute, find, find_all, first, tag
+from incubator.intake.decks.office import Element, Rgb, attribute, find, find_all, first, is_set, tag
 from incubator.intake.decks.page import NEW_LINE, SMALLEST_POINTS, Page, Span, page_from, table_row
 
 _LARGE_PICTURE = 0.1
 _PLAIN_TABLES = ("", "{2D5ABB26-0587-4C30-8999-92F81FD0307C}", "{5940675A-B579-460E-94D1-54222C63F5DA}")
+_LONGEST_DEFAULT_NAME = len("Category 10")
+_DAY_ZERO = date(1899, 12, 30)
 
 
 def read_pptx(data: bytes, ocr: bool) -> Iterator[Page]:
@@ -59,7 +62,7 @@ def _shape_spans(shape: Shape, canvas: Canvas) -> list[Span]:
         spans += _text(
             body, canvas, [None] if chart is None or find(chart, "spPr") is not None else backdrops, []
         )
-    spans += chart_rows(chart)
+    spans += _chart_rows(chart)
     in_view = canvas.in_view(shape)
     return [Span(span.text, span.seen and in_view) for span in spans]
 
@@ -112,3 +115,57 @@ def _shows(styles: list[Element], canvas: Canvas, backdrops: list[Rgb | None]) -
         office.paint(office.fill_of(find(styles[0], "ln")), canvas.palette),
     ]
     return any(office.stands_out(ink, backdrop) for ink in inks for backdrop in backdrops)
+
+
+def _chart_rows(chart: Element) -> list[Span]:
+    """A chart as a table: a row of categories, then a row for each series."""
+    all_series = find_all(chart, ".//ser")
+    has_key = any(find(chart, f".//{key}") is not None for key in ("legend", "dTable"))
+    has_own_title = len(all_series) == 1 and find(chart, "chart/title//rich") is None
+    names_shown = has_key or _any_set(chart, "showSerName")
+    names_shown = names_shown or (has_own_title and not _any_set(chart, "autoTitleDeleted"))
+    axes = find_all(chart, ".//catAx") + find_all(chart, ".//dateAx")
+    categories_shown = has_key or _any_set(chart, "showCatName") or any(map(_is_labelled, axes))
+
+    spans: list[Span] = []
+    above: list[str] = []
+    for series in all_series:
+        categories = _points(find(series, "cat")) or _points(find(series, "xVal"))
+        if categories != above:
+            spans += table_row(_label(text, categories_shown) for text in ["", *categories])
+        above = categories
+        name = _label(" ".join(v.text or "" for v in find_all(series, "tx//v")), names_shown)
+        values = _points(find(series, "val")) or _points(find(series, "yVal"))
+        spans += table_row([name, *([Span(value, len(value) < 20)] for value in values)])
+    return spans
+
+
+def _any_set(chart: Element, name: str) -> bool:
+    return any(map(is_set, find_all(chart, f".//{name}")))
+
+
+def _is_labelled(axis: Element) -> bool:
+    return not is_set(find(axis, "delete")) and attribute(find(axis, "tickLblPos")) != "none"
+
+
+def _label(text: str, shown: bool) -> list[Span]:
+    """A "Series 1" that nobody renamed is left out without a word."""
+    return [Span(text, shown)] if shown or len(text) > _LONGEST_DEFAULT_NAME else []
+
+
+def _points(data: Element) -> list[str]:
+    """In their places, so that a gap moves no figure under another category."""
+    form = getattr(find(data, ".//formatCode"), "text", None)
+    points: dict[int, str] = {}
+    for point in find_all(data, ".//pt"):
+        points.setdefault(int(attribute(point, "idx")), _shown(find(point, "v").text or "", form))
+    return [points.get(place, "") for place in range(max(points, default=-1) + 1)]
+
+
+def _shown(value: str, form: str | None) -> str:
+    with suppress(ValueError, OverflowError):
+        if form and "yy" in form:
+            return f"{_DAY_ZERO + timedelta(float(value))}"
+        if form:
+            return f"{float(value) * 100:.6g}%" if "%" in form else f"{float(value):.12g}"
+    return value

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.cell import coordinate_to_tuple
 
-from incubator.intake.request import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, Request
+from incubator.intake.grid import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, ListFile
 from incubator.intake.text import size_in_words
 
 # The built-in currency formats show the reader's own currency, which the file does not name.
@@ -29,11 +29,11 @@ class Looks:
 
 
 class Archive:
-    def __init__(self, data: bytes, request: Request) -> None:
-        self.zip, self.request = ZipFile(BytesIO(data)), request
-        limit = MAX_UNPACKED_BYTES[request.kind]
+    def __init__(self, data: bytes, file: ListFile) -> None:
+        self.zip, self.file = ZipFile(BytesIO(data)), file
+        limit = MAX_UNPACKED_BYTES[file.kind]
         if sum(member.file_size for member in self.zip.infolist()) > limit:
-            raise request.refusal(
+            raise file.refusal(
                 f"unpacks to more than {size_in_words(limit)}, which is the limit. Save the sheet as CSV."
             )
         names = self.zip.namelist()
@@ -44,7 +44,7 @@ class Archive:
             self.format, self._ods_sheets = "ODS", dict(self._ods_looks())
         else:
             found = "a Word document" if "word/document.xml" in names else "an archive or a kind of workbook"
-            raise request.refusal(f"is {found} that cannot be read. Save it as XLSX, CSV or plain text.")
+            raise file.refusal(f"is {found} that cannot be read. Save it as XLSX, CSV or plain text.")
         # A member that is larger than it declares fails its checksum here, before calamine inflates it all.
         if self.zip.testzip():
             raise ValueError("a checksum is wrong")
@@ -72,7 +72,7 @@ class Archive:
             if end:
                 filled_rows, width = filled_rows + 1, max(width, end)
                 self._check_span(row, width)
-                self.request.check_size(filled_rows)
+                self.file.check_size(filled_rows)
                 looks.hidden_rows.update([row] * hidden)
         return looks
 
@@ -99,7 +99,7 @@ class Archive:
     def _check_span(self, rows: int, columns: int) -> None:
         """A sheet is loaded as a full rectangle, however few of its cells are filled."""
         if rows * columns > MAX_CELLS:
-            raise self.request.refusal(
+            raise self.file.refusal(
                 f"has a sheet that spans {rows:,} rows by {columns:,} columns, and the limit is "
                 f"{MAX_CELLS:,} cells. Delete stray cells far from the table, or save the sheet as CSV."
             )

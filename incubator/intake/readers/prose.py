@@ -7,35 +7,103 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from incubator.intake import headings
-from incubator.intake.grid import Grid, Row, from_fields, numbered
+from incubator.intake.grid import (
+    MAX_PROSE_LINES,
+    MAX_ROW_CHARACTERS,
+    Grid,
+    ListFile,
+    Row,
+    from_fields,
+    numbered,
+)
 from incubator.intake.header import recognised_header
 from incubator.intake.readers.blocks import BULLET, Block, blocks, table_cells, unmarked
-from incubator.intake.readers.entry import Entry, fields_of, is_name, split_label
-from incubator.intake.request import MAX_PROSE_LINES, Request
 from incubator.intake.sheet import Skipped
+
+_LABELLED = re.compile(
+    r"(?:\*\*(?P<bold>[^*]{1,80}?)(?:[:.]\*\*|\*\* ?[:\u2013\u2014-])\s*"
+    r"|(?P<plain>\[[^\]]{1,60}\]\(\S{1,200}\)|[^\s:][^:]{0,59}?)(?:: | [\u2013\u2014-] ))(?P<rest>.+)"
+)
 
 
 @dataclass
-class _Reading:
-    entries: list[Entry] = field(default_factory=list)
+class WrittenIdea:
+    """One idea as prose, from the number of its first line."""
+
+    line: int
+    lines: list[str]
+    name: str = ""
+    section: str = ""
+
+
+def split_label(line: str) -> tuple[str, str]:
+    """The few words before a colon or a dash, if any, and the rest of the line."""
+    if found := _LABELLED.fullmatch(line):
+        label = unmarked(found["bold"] or found["plain"])
+        if found["bold"] or (len(label.split()) <= 4 and not re.search(r"^(An?|We|It) |[,;!?]", label)):
+            return label, found["rest"]
+    return "", line
+
+
+def is_name(line: str) -> bool:
+    words = unmarked(line).split()
+    titled = all(not word.islower() or len(word) < 3 for word in words)
+    return len(words) <= 4 and titled and not line.endswith((".", ",", "!", "?")) and not split_label(line)[0]
+
+
+def fields_of(entry: WrittenIdea) -> list[tuple[str, str]]:
+    """Lines such as "Stage: seed" or "Contact: ..." become columns, and are then treated like any other."""
+    name, text, fields = entry.name, "", []
+    for index, line in enumerate(entry.lines):
+        bullet = BULLET.match(line)
+        label, rest = split_label(line[bullet.end() :] if bullet else line)
+        if label and headings.description_rank(label) is not None:
+            line = rest
+        elif label and headings.is_known(label) and headings.stand_in_rank(label) is None:
+            fields.append((label, rest))
+            continue
+        elif index == 0 and not name and label and not headings.is_known(label):
+            name, line = label, rest
+        elif (
+            index == 0
+            and not name
+            and len(entry.lines) > 1
+            and is_name(line)
+            and not entry.lines[1][0].islower()
+        ):
+            name = unmarked(line.removesuffix(":"))
+            continue
+        # A wrapped line goes on with a space; a bullet or a label starts its own.
+        text += ("\n" if bullet or label or text.endswith(":") or line.endswith(":") else " ") + line
+        if len(text) > 2 * MAX_ROW_CHARACTERS:
+            break
+    return [
+        ("Name", name),
+        ("Description", text),
+        *fields,
+        *[("Section", entry.section)] * bool(entry.section),
+    ]
+
+
+@dataclass
+class _Ideas:
+    entries: list[WrittenIdea] = field(default_factory=list)
     left_out: list[Block] = field(default_factory=list)
     joined: list[int] = field(default_factory=list)
     per: str = "paragraph"
 
 
-def read_prose(text: str, name: str, request: Request) -> Grid:
+def read_prose(text: str, name: str, file: ListFile) -> Grid:
     if len(re.findall(r"(?m)^.", text)) > MAX_PROSE_LINES:
-        raise request.refusal(
-            f"has more than {MAX_PROSE_LINES:,} lines of text, which is the limit. Split it."
-        )
+        raise file.refusal(f"has more than {MAX_PROSE_LINES:,} lines of text, which is the limit. Split it.")
     found = list(blocks(text))
-    if tables := _idea_tables(found, request):
-        grid = _read_tables(tables, name, request)
+    if tables := _idea_tables(found, file):
+        grid = _read_tables(tables, name, file)
         starts = {table.line for table in tables}
         left_out, reason = [block for block in found if block.line not in starts], "outside the table"
     else:
         reading = _by_heading(found) or _by_block(found)
-        grid = from_fields(name, ((entry.line, fields_of(entry)) for entry in reading.entries), request)
+        grid = from_fields(name, ((entry.line, fields_of(entry)) for entry in reading.entries), file)
         left_out, reason = reading.left_out, "a title or a remark"
         if reading.per != "paragraph":
             grid.notes.append(f"Each {reading.per} is read as one entry.")
@@ -49,16 +117,14 @@ def read_prose(text: str, name: str, request: Request) -> Grid:
     return grid
 
 
-def _idea_tables(found: list[Block], request: Request) -> list[Block]:
+def _idea_tables(found: list[Block], file: ListFile) -> list[Block]:
     tables = [block for block in found if block.kind == "table"]
-    described = [
-        t for t in tables if recognised_header([Row(0, table_cells(t.lines[0]))], request) is not None
-    ]
+    described = [t for t in tables if recognised_header([Row(0, table_cells(t.lines[0]))], file) is not None]
     others = sum(block.kind in ("paragraph", "item") for block in found)
     return described or (tables if len(tables) == 1 and others < 2 else [])
 
 
-def _read_tables(tables: list[Block], name: str, request: Request) -> Grid:
+def _read_tables(tables: list[Block], name: str, file: ListFile) -> Grid:
     def records() -> Iterator[tuple[int, list[tuple[str, str]]]]:
         for table in tables:
             header = Row(0, table_cells(table.lines[0]))
@@ -69,10 +135,10 @@ def _read_tables(tables: list[Block], name: str, request: Request) -> Grid:
                         [(header.cell(i) or f"Column {i + 1}", cell) for i, cell in enumerate(cells)],
                     )
 
-    return from_fields(f"{name} table", records(), request)
+    return from_fields(f"{name} table", records(), file)
 
 
-def _by_heading(found: list[Block]) -> _Reading | None:
+def _by_heading(found: list[Block]) -> _Ideas | None:
     """Ideas sit at the level with most distinct headings. "Problem" or "Team" under each is part of it."""
     titles = {
         (b.level, b.lines[0]) for b in found if b.kind == "heading" and not headings.is_known(b.lines[0])
@@ -81,7 +147,7 @@ def _by_heading(found: list[Block]) -> _Reading | None:
     if not levels:
         return None
     level = max(levels, key=lambda level: (levels[level], level))
-    reading, section = _Reading(per="heading with the text below it"), ""
+    reading, section = _Ideas(per="heading with the text below it"), ""
     groups: list[tuple[Block, str, list[Block]]] = []
     body: list[Block] | None = None
     for block in found:
@@ -99,7 +165,7 @@ def _by_heading(found: list[Block]) -> _Reading | None:
         reading.per = "paragraph or list item"
         for heading, _, parts in groups:
             reading.left_out.append(heading)
-            reading.entries += [Entry(b.line, _unbulleted(b), section=heading.lines[0]) for b in parts]
+            reading.entries += [WrittenIdea(b.line, _unbulleted(b), section=heading.lines[0]) for b in parts]
         return reading
     for heading, section, parts in groups:
         title = unmarked(
@@ -108,7 +174,9 @@ def _by_heading(found: list[Block]) -> _Reading | None:
         lines = _lines(parts)
         is_sentence = not lines and len(title.split()) > 4
         reading.entries.append(
-            Entry(heading.line, [title] if is_sentence else lines, "" if is_sentence else title, section)
+            WrittenIdea(
+                heading.line, [title] if is_sentence else lines, "" if is_sentence else title, section
+            )
         )
     return reading
 
@@ -134,8 +202,8 @@ def _are_sentences(items: list[Block]) -> bool:
     return 4 * sum(len(" ".join(item.lines).split()) > 5 for item in items) >= 3 * len(items)
 
 
-def _by_block(found: list[Block]) -> _Reading:
-    reading = _Reading()
+def _by_block(found: list[Block]) -> _Ideas:
+    reading = _Ideas()
     content = []
     for index, block in enumerate(found):
         if block.kind == "heading" or _is_title(block, found[index + 1 : index + 2], index == 0):
@@ -151,16 +219,16 @@ def _by_block(found: list[Block]) -> _Reading:
         reading.per = "name with the text below it"
         for block in content:
             if _is_lone_name(block):
-                reading.entries.append(Entry(block.line, [], unmarked(block.lines[0])))
+                reading.entries.append(WrittenIdea(block.line, [], unmarked(block.lines[0])))
             else:
                 reading.entries[-1].lines += block.lines
     elif items and not between and not facts and before <= 1 and (not others or _are_sentences(items)):
         reading.per = "list item"
-        reading.entries = [Entry(item.line, _unbulleted(item)) for item in items]
+        reading.entries = [WrittenIdea(item.line, _unbulleted(item)) for item in items]
         reading.left_out += others
     elif len(content) == 1 and _is_line_list(content[0]):
         reading.per = "line"
-        reading.entries = [Entry(n, [line]) for n, line in enumerate(content[0].lines, content[0].line)]
+        reading.entries = [WrittenIdea(n, [line]) for n, line in enumerate(content[0].lines, content[0].line)]
     else:
         follows_paragraph = False
         for block in content:
@@ -169,7 +237,7 @@ def _by_block(found: list[Block]) -> _Reading:
                 if block.kind == "paragraph":
                     reading.joined.append(block.line)
             else:
-                reading.entries.append(Entry(block.line, _unbulleted(block)))
+                reading.entries.append(WrittenIdea(block.line, _unbulleted(block)))
                 follows_paragraph = block.kind == "paragraph"
     return reading
 
@@ -187,7 +255,7 @@ def _has_names_on_top(content: list[Block]) -> bool:
     return sum(names) > 1 and names[0] and not names[-1] and not any(map(all, pairwise(names)))
 
 
-def _adds_field(block: Block, entry: Entry) -> bool:
+def _adds_field(block: Block, entry: WrittenIdea) -> bool:
     """A paragraph such as "Traction: ..." belongs to the idea before it, unless that one has its own."""
     label = split_label(block.lines[0])[0]
     if (

@@ -1,87 +1,52 @@
 """A web page's table, which is what some CRMs save under the name .xls."""
 
-from html.parser import HTMLParser
+import re
+from collections.abc import Iterator
+from typing import Any
 
-from incubator.intake.grid import Grid, Row, tidy
+from lxml import etree
+
+from incubator.intake.grid import MAX_COLUMNS, Grid, ListFile, Row, tidy
 from incubator.intake.header import recognised_header
-from incubator.intake.request import MAX_COLUMNS, Request
+
+_BREAK = "\u2028"
 
 
-def read_webpage(text: str, request: Request) -> Grid:
-    page = _Page(request)
-    # Python's parser fails on an unknown "<![", which a browser takes for a comment.
-    page.feed(text.replace("<![", "<!"))
-    page.close()
-    if page.open:
-        raise request.refusal("is a web page that is cut off inside a table. Export it again.")
-    tables = [rows for rows in page.tables if recognised_header(rows, request) is not None] or page.tables
+def read_webpage(text: str, file: ListFile) -> Grid:
+    if text.lower().count("<table") > text.lower().count("</table"):
+        raise file.refusal("is a web page that is cut off inside a table. Export it again.")
+    page = etree.HTML(f"<div>{text}".encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    etree.strip_elements(page, "script", "style", with_tail=False)
+    for block in page.iter("br", "p", "div", "li"):
+        block.text = _BREAK + (block.text or "")
+    found = []
+    # Inner tables first, each emptied once it is read, so that it is no text of the cell around it.
+    for table in reversed(list(page.iter("table"))):
+        if rows := [row for row in _rows(table, file) if any(row.cells)]:
+            found.append(rows)
+        table.clear(keep_tail=True)
+    tables = [rows for rows in found if recognised_header(rows, file) is not None] or found
     if not tables:
-        raise request.refusal("is a web page without a table. Export the list again, as XLSX or CSV.")
-    grid = Grid("HTML table", max(tables, key=len))
-    if len(page.tables) > 1:
-        grid.notes.append(f"The page has {len(page.tables)} tables, and only the likeliest was read.")
-    return grid
+        raise file.refusal("is a web page without a table. Export the list again, as XLSX or CSV.")
+    notes = [f"The page has {len(found)} tables, and only the likeliest was read."] if len(found) > 1 else []
+    return Grid("HTML table", max(reversed(tables), key=len), notes=notes)
 
 
-class _Table:
-    def __init__(self) -> None:
-        self.rows: list[list[list[str]]] = []
-        """Each cell as its pieces of text."""
-        self.spans: dict[int, tuple[int, list[str]]] = {}
-        """By column: the last row that a cell merged downwards reaches, and that cell."""
-        self.cell: list[str] = []
-
-    def open_cell(self, across: int, down: int) -> None:
-        row = self.rows[-1]
-        self._fill_from_above()
-        self.cell = []
-        self.spans[len(row)] = (len(self.rows) + down - 1, self.cell)
-        row += [self.cell, *[[]] * (across - 1)]
-
-    def open_row(self) -> None:
-        self._fill_from_above()
-        self.rows.append([])
-
-    def _fill_from_above(self) -> None:
-        while self.rows and (span := self.spans.get(len(self.rows[-1]))) and span[0] >= len(self.rows):
-            self.rows[-1].append(span[1])
+def _rows(table: Any, file: ListFile) -> Iterator[Row]:
+    merged: dict[int, tuple[int, str]] = {}  # By column: the last row that a cell reaches, and its text.
+    for number, row in enumerate(table.iter("tr"), 1):
+        cells = {column: text for column, (last, text) in merged.items() if last >= number}
+        column = 0
+        for cell in row.iter("td", "th"):
+            while column in cells:
+                column += 1
+            lines = "".join(cell.itertext()).split(_BREAK)
+            cells[column] = tidy("\n".join(" ".join(line.split()) for line in lines))
+            merged[column] = (number + _span(cell, "rowspan") - 1, cells[column])
+            file.check_size(number, column + 1)
+            column += min(_span(cell, "colspan"), MAX_COLUMNS - 1)
+        yield Row(number, [cells.get(at, "") for at in range(max(cells, default=-1) + 1)])
 
 
-class _Page(HTMLParser):
-    def __init__(self, request: Request) -> None:
-        super().__init__()
-        self.request = request
-        self.open: list[_Table] = []
-        self.tables: list[list[Row]] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "table":
-            self.open.append(_Table())
-        if not self.open:
-            return
-        table = self.open[-1]
-        if tag == "tr" or (tag in ("td", "th") and not table.rows):
-            table.open_row()
-        if tag in ("td", "th"):
-            spans = {k: max(int(v), 1) for k, v in attrs if v and v.isdecimal() and len(v) < 7}
-            table.open_cell(min(spans.get("colspan", 1), MAX_COLUMNS), spans.get("rowspan", 1))
-            self.request.check_size(len(table.rows), len(table.rows[-1]))
-        elif tag in ("br", "p", "div", "li"):
-            table.cell.append("\n")
-
-    def handle_data(self, data: str) -> None:
-        if self.open and self.cdata_elem not in ("script", "style"):
-            self.open[-1].cell.append(data.replace("\n", " "))
-
-    def handle_endtag(self, tag: str) -> None:
-        if self.open and tag in ("td", "th"):
-            self.open[-1].cell = []
-        elif self.open and tag == "table":
-            (table := self.open.pop()).open_row()
-            rows = [Row(number, list(map(_text, cells))) for number, cells in enumerate(table.rows, 1)]
-            if rows := [row for row in rows if any(row.cells)]:
-                self.tables.append(rows)
-
-
-def _text(pieces: list[str]) -> str:
-    return tidy("\n".join(" ".join(line.split()) for line in "".join(pieces).split("\n")))
+def _span(cell: Any, name: str) -> int:
+    return int(found[0]) if (found := re.match(r"[1-9][0-9]{0,5}", cell.get(name, ""))) else 1

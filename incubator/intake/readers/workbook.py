@@ -1,6 +1,10 @@
-"""XLSX, XLS and ODS."""
+"""XLSX, XLS and ODS, with their values as a person sees them."""
 
+import re
 import zlib
+from datetime import datetime, time, timedelta
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from io import BytesIO
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
@@ -15,11 +19,9 @@ from python_calamine import (
 )
 
 from incubator.errors import ConfigError
-from incubator.intake.grid import Grid, Row, listed, numbered, quoted, tidy
+from incubator.intake.grid import Grid, ListFile, Row, listed, numbered, quoted, tidy
 from incubator.intake.header import filled, recognised_header
 from incubator.intake.readers.archive import Archive, Looks
-from incubator.intake.readers.figures import as_shown
-from incubator.intake.request import Request
 from incubator.intake.text import ZIP
 
 _DAMAGE = (
@@ -33,35 +35,36 @@ _DAMAGE = (
     ValueError,
     RuntimeError,
 )
+_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|([0#?][0#?,.]*)|(.)')
 
 
-def read_workbook(data: bytes, request: Request) -> Grid:
+def read_workbook(data: bytes, file: ListFile) -> Grid:
     try:
-        archive = Archive(data, request) if data.startswith(ZIP) else None
+        archive = Archive(data, file) if data.startswith(ZIP) else None
         with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
-            return _best_sheet(book, archive, request)
+            return _best_sheet(book, archive, file)
     except ConfigError:
         raise
     except PasswordError:
-        raise request.refusal("is protected by a password. Save a copy without one.") from None
+        raise file.refusal("is protected by a password. Save a copy without one.") from None
     except BaseException as error:
         # A panic in calamine's Rust code is not an Exception, and its class cannot be imported.
         if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
             raise
-        raise request.refusal(
+        raise file.refusal(
             "is damaged, cut off or not a spreadsheet. Open it and save it again as XLSX, CSV or plain text."
         ) from None
 
 
-def _best_sheet(book: CalamineWorkbook, archive: Archive | None, request: Request) -> Grid:
+def _best_sheet(book: CalamineWorkbook, archive: Archive | None, file: ListFile) -> Grid:
     """The first visible sheet with a description heading, or else the fullest."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     best, empty = Grid("", []), set()
     for name in visible:
         looks = archive.looks(name) if archive else Looks()
-        grid = _grid(book.get_sheet_by_name(name), looks, request)
-        header = recognised_header(grid.rows, request)
+        grid = _grid(book.get_sheet_by_name(name), looks, file)
+        header = recognised_header(grid.rows, file)
         if not grid.rows:
             empty.add(name)
         elif header is not None and _heads_a_table(grid.rows[header:]):
@@ -91,11 +94,11 @@ def _heads_a_table(rows: list[Row]) -> bool:
     return len(rows) > 3 and all(filled(row) == 1 for row in rows[:10])
 
 
-def _grid(sheet: CalamineSheet, looks: Looks, request: Request) -> Grid:
+def _grid(sheet: CalamineSheet, looks: Looks, file: ListFile) -> Grid:
     rows: dict[int, Row] = {}
     if sheet.start is not None:
         top, left = sheet.start
-        request.check_size(0, left + sheet.width)
+        file.check_size(0, left + sheet.width)
         for index, values in enumerate(sheet.to_python(), top):
             if values.count("") == len(values):
                 continue
@@ -107,7 +110,7 @@ def _grid(sheet: CalamineSheet, looks: Looks, request: Request) -> Grid:
             ]
             if any(cells):
                 rows[index] = Row(index + 1, cells)
-                request.check_size(len(rows), len(cells))
+                file.check_size(len(rows), len(cells))
     # A cell merged downwards, such as one sector beside five companies, belongs to each of its rows.
     for (first, column), (last, _) in sheet.merged_cell_ranges or []:
         if first in rows and (value := rows[first].cell(column)):
@@ -120,3 +123,61 @@ def _grid(sheet: CalamineSheet, looks: Looks, request: Request) -> Grid:
             f"Hidden or filtered rows are read too: {numbered('row', hidden)}. Delete any you do not want."
         )
     return grid
+
+
+def as_shown(value: object, number_format: str = "") -> str:
+    """Dates are written year first, which reads the same in every country."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        return _number(value, number_format)
+    if isinstance(value, datetime):
+        return f"{value.date()} {as_shown(value.time())}".removesuffix(" 00:00")
+    if isinstance(value, time):
+        return value.isoformat("seconds" if value.second else "minutes")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(value)
+
+
+def _number(value: float, number_format: str) -> str:
+    pattern = _pattern(number_format)
+    if pattern is None or not abs(value) < 1e15:
+        # Spreadsheets show 15 digits, which hides the noise of binary fractions.
+        return str(int(value)) if abs(value) < 2**53 and value == int(value) else f"{value:.15g}"
+    before, digits, after, scale = pattern
+    whole, _, fraction = digits.partition(".")
+    exact = Decimal(f"{abs(value):.15g}").scaleb(scale)
+    text = f"{exact.quantize(Decimal(1).scaleb(-len(fraction)), ROUND_HALF_UP):{',' * (',' in whole)}f}"
+    integer, _, decimals = text.partition(".")
+    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
+    text = integer.zfill(whole.count("0")) + f".{decimals}" * bool(decimals)
+    return f"{'-' * (value < 0)}{before}{text}{after}".strip()
+
+
+@lru_cache(maxsize=1024)
+def _pattern(number_format: str) -> tuple[str, str, str, int] | None:
+    """The text before, the digits, the text after and the power of ten. None for a format beyond these."""
+    if re.search(r"\[[<>=]", number_format) or len(number_format) > 255:
+        return None
+    before = digits = after = ""
+    scale = 0
+    for literal, escaped, currency, places, other in _TOKEN.findall(number_format):
+        if other == ";":
+            break
+        if (places and digits) or other in ("/", "@") or (other.isalpha() and other not in "KMBkx"):
+            return None
+        if places:
+            digits = places.rstrip(",")
+            scale -= 3 * (len(places) - len(digits))
+        scale += 2 * (other == "%")
+        if digits:
+            after += literal + escaped + currency + other
+        else:
+            before += literal + escaped + currency + other
+    return (
+        (before, digits, after, scale)
+        if digits and len(digits.partition(".")[2]) < 10 and scale < 3
+        else None
+    )

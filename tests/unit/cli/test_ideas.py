@@ -62,7 +62,8 @@ def test_a_refusal_is_left_to_the_main_command(tmp_path):
 
 def test_the_examples_read_cleanly():
     sheet = read_rows(EXAMPLES / "ideas.csv")
-    assert (len(sheet.rows), sheet.notes) == (12, ['Withheld as contact details: "Contact email".'])
+    assert (len(sheet.rows), sheet.headings("withheld")) == (12, ["Contact email"])
+    assert sheet.notes == sheet.routine_notes
     companies = read_rows(EXAMPLES / "companies.csv", kind="companies")
     assert (len(companies.rows), companies.headings("withheld")) == (8, ["Relationship"])
     assert "What we avoid" in read_thesis(EXAMPLES / "thesis.md")

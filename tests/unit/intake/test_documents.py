@@ -54,7 +54,7 @@ def test_strings_and_single_objects(tmp_path):
 def test_json_lines_are_counted_as_in_an_editor(tmp_path):
     sheet = sheet_of(tmp_path, f'\n{LINES}\n\nnull\n{{"name": "Blank"}}\n', ".jsonl")
     assert [row.row for row in sheet.rows] == [2, 3]
-    assert sheet.notes == ["Skipped lines 5 and 6: no description."]
+    assert [skip.row for skip in sheet.skipped] == [5, 6]
 
 
 def test_nested_values_become_context_without_contacts(tmp_path):
@@ -146,4 +146,5 @@ def test_prose_accounts_for_what_it_leaves_out(tmp_path):
 
 def test_a_paragraph_that_joins_the_one_above_is_noted(tmp_path):
     sheet = sheet_of(tmp_path, f"Acme: {A}\n\nMarket: {B}", ".txt")
-    assert sheet.notes == ["Read as part of the entry above, for starting with a familiar label: line 3."]
+    assert len(sheet.rows) == 1
+    assert "line 3" in sheet.notes[0]

@@ -62,6 +62,16 @@ def test_tables_as_people_save_them(read, text):
     assert pairs(read(text)) == BOTH
 
 
+def test_a_note_names_the_code_page_that_was_guessed(tmp_path, read):
+    messy_export(path := tmp_path / "export.csv", encoding="cp1252")
+    assert "cp1252" in read_rows(path).notes[0]
+    assert read(f"Name,Pitch\nAcme,{A}").notes == read(f"Name,Pitch\nCafé,{A}").notes == []
+
+
+def test_the_last_of_two_columns_may_hold_commas(read):
+    assert pairs(read(f"Name, Pitch\nAcme, {A}, cheaply")) == [("Acme", f"{A}, cheaply")]
+
+
 def test_a_table_saved_as_text_is_still_a_table(read):
     assert pairs(read(f"Name\tPitch\nAcme\t{A}\nBrume\t{B}", "ideas.txt")) == BOTH
 
@@ -98,7 +108,8 @@ def test_short_and_long_descriptions_are_both_kept(read):
 def test_rows_without_a_description_are_named(read):
     sheet = read(f"Name,Pitch\nAcme,{A}\nBlank,\n\nLater,TBD\nTotal,{B}")
     assert pairs(sheet) == [("Acme", A), ("Total", B)]
-    assert sheet.notes == ["Skipped rows 3 and 5: no description."]
+    assert [(skip.row, skip.name) for skip in sheet.skipped] == [(3, "Blank"), (5, "Later")]
+    assert "rows 3 and 5" in sheet.notes[0]
 
 
 def test_a_note_is_routine_unless_something_was_lost_or_guessed(read):
@@ -116,17 +127,15 @@ def test_a_company_called_count_is_no_totals_row(read):
 def test_duplicates_are_kept_and_noted(read):
     sheet = read(f"Name,Pitch\nAcme,{A}\nOther,{A.upper()}\nAcme,{B}")
     assert len(sheet.rows) == 3
-    assert sheet.notes == [
-        "Kept, with the same description as an earlier row: row 3 (as row 2).",
-        "Kept, with the same name as an earlier row: row 4 (as row 2).",
-    ]
+    same_description, same_name = sheet.notes
+    assert "row 3" in same_description
+    assert "row 4" in same_name
 
 
 @pytest.mark.parametrize("last", [B, f'"{B}"'])
-def test_an_unclosed_quote_swallows_no_row(read, last):
-    sheet = read(f'Name,Pitch,Stage\nAcme,"{A}, cheaply,Seed\nMid,Tracks permits,Seed\nBrume,{last},Seed\n')
-    assert pairs(sheet) == [("Acme", f"{A}, cheaply"), ("Mid", "Tracks permits"), ("Brume", B)]
-    assert "never closed in row 2" in sheet.notes[0]
+def test_an_unclosed_quote_is_refused_before_it_swallows_a_row(read, last):
+    with pytest.raises(ConfigError, match=r"row 2 .* Close it"):
+        read(f'Name,Pitch,Stage\nAcme,"{A}, cheaply,Seed\nMid,Tracks permits,Seed\nBrume,{last},Seed\n')
 
 
 def test_two_stray_quotes_that_pair_up_are_pointed_out(read):
@@ -134,18 +143,20 @@ def test_two_stray_quotes_that_pair_up_are_pointed_out(read):
     assert "row 2 seems to hold other rows" in sheet.notes[0]
 
 
-def test_an_unclosed_quote_over_several_lines_is_refused(read):
-    with pytest.raises(ConfigError, match="quote in row 2 that is never closed"):
-        read(f'Name,Pitch,Stage\nAcme,"{A}\nand more\nBrume,{B},Seed\n')
+@pytest.mark.parametrize(
+    "written", ['"Taxis" for dogs', '"The "best" app, for dogs"', '"A \\"b\\" for dogs"']
+)
+def test_quotes_that_break_the_rules_cost_no_text_and_are_pointed_out(read, written):
+    sheet = read(f"Name,Pitch,Stage\nAcme,{written},Seed\nBrume,{B},Seed")
+    assert "for dogs" in sheet.rows[0].description
+    assert [row.context[0].value for row in sheet.rows] == ["Seed", "Seed"]
+    assert "row 2" in sheet.notes[0]
 
 
 @pytest.mark.parametrize(
     ("written", "meant"),
     [
-        ('"Taxis" for dogs', '"Taxis" for dogs'),
-        ('"The "best" app, ever"', 'The "best" app, ever'),
-        ('"The \\"best\\" app"', 'The "best" app'),
-        ('"First line\nthe "best" app"', 'First line\nthe "best" app'),
+        ('"The ""best"" app, ever"', 'The "best" app, ever'),
         ('Fits 5" pipes', 'Fits 5" pipes'),
         ("Repairs ovens, mixers, and fridges", "Repairs ovens, mixers, and fridges"),
     ],

@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
-from incubator.intake.readers.figures import as_shown
+from incubator.intake.readers.workbook import as_shown
 
 TABLE = [["Name", "Pitch"], ["Acme", "Schedules repairs"], ["Brume", "Audits invoices"]]
 
@@ -103,7 +103,7 @@ def test_hidden_columns_are_withheld_unless_asked_for(tmp_path):
     book["Deals"].column_dimensions.group("C", "E", hidden=True)
     sheet = read_rows(path := saved(tmp_path, book))
     assert (sheet.headings("context"), sheet.rows[1].source_id) == (["Sector"], "2")
-    assert sheet.notes == ['Withheld as hidden columns: "Gut feel" and "Doubts".']
+    assert sheet.headings("withheld") == ["Gut feel", "Doubts"]
     assert read_rows(path, keep_column=["Doubts"]).headings("context") == ["Doubts", "Sector"]
     book["Deals"].column_dimensions["B"].hidden = True
     with pytest.raises(ConfigError, match=r"which is hidden.*--description-column"):

@@ -11,9 +11,9 @@ import pytest
 
 from incubator.errors import ConfigError
 from incubator.intake import read_thesis
-from incubator.intake.decks import cache, decks_in, files_in, limits, read_deck
+from incubator.intake.decks import decks_in, files_in, limits, read_deck
 from incubator.intake.decks.child import read_pages
-from incubator.intake.decks.deck import INSTALL_OCR
+from incubator.intake.decks.deck import CACHE_VERSION, INSTALL_OCR
 from incubator.intake.decks.limits import Unreadable
 from tests.support import decks
 from tests.support.decks import SECRET, SEEN, pdf, saved, words
@@ -86,7 +86,7 @@ def test_the_same_bytes_are_read_once_in_each_version_of_the_cache(read, tmp_pat
 
     assert (pages_read("Hemlark"), pages_read("Renamed")) == (1, 0)
     [entry] = (tmp_path / "cache").iterdir()
-    for stale in (json.dumps({"version": cache.VERSION + 1, "pages": []}), "{"):
+    for stale in (json.dumps({"version": CACHE_VERSION + 1, "pages": []}), "{"):
         entry.write_text(stale)
         assert pages_read("Hemlark") == 1
 

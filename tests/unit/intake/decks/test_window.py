@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from incubator.intake.decks import fit
-from incubator.intake.decks.window import CUT
+from incubator.intake.decks.deck import CUT
 from incubator.schemas.decks import Deck
 from incubator.schemas.ideas import Detail
 

@@ -34,7 +34,7 @@ def attachments(value: str) -> list[str]:
 
 
 @dataclass(eq=False)
-class Source:
+class Column:
     """A column of the file, with its first values."""
 
     index: int
@@ -83,7 +83,7 @@ class Source:
         return f"{quoted(self.heading)} ({place})" if self.heading else place
 
 
-def sample_columns(header: list[str], rows: list[Row], hidden: set[int]) -> list[Source]:
+def sample_columns(header: list[str], rows: list[Row], hidden: set[int]) -> list[Column]:
     samples: list[list[Row]] = [[] for _ in range(max(len(header), *(len(row.cells) for row in rows)))]
     for row in rows:
         for sample, cell in zip(samples, row.cells, strict=False):
@@ -91,5 +91,5 @@ def sample_columns(header: list[str], rows: list[Row], hidden: set[int]) -> list
                 sample.append(row)
     titles = Row(0, header)
     return [
-        Source(index, titles.cell(index), sample, index + 1 in hidden) for index, sample in enumerate(samples)
+        Column(index, titles.cell(index), sample, index + 1 in hidden) for index, sample in enumerate(samples)
     ]
