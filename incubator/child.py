@@ -62,7 +62,8 @@ class Child:
         """It and its descendants. On Windows, a virtual environment's Python starts the real one."""
         with suppress(psutil.Error):
             if self.is_running:
-                return [process := psutil.Process(self.process.pid), *process.children(recursive=True)]
+                child = psutil.Process(self.process.pid)
+                return [child, *child.children(recursive=True)]
         return []
 
     def log(self) -> str:
@@ -145,6 +146,8 @@ def _ask_to_stop(folder: Path) -> None:
 
 def is_alive(process: psutil.Process) -> bool:
     """One that has ended stays listed for as long as its own parent has not noticed."""
-    if psutil.WINDOWS:
-        return process.is_running() and psutil.pid_exists(process.pid)
-    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    with suppress(psutil.NoSuchProcess):
+        if psutil.WINDOWS:
+            return process.is_running() and psutil.pid_exists(process.pid)
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

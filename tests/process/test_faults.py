@@ -2,7 +2,6 @@
 
 import csv
 import json
-import resource
 import subprocess
 import sys
 from itertools import pairwise
@@ -216,6 +215,7 @@ def test_no_decision_at_all_exits_with_1_and_an_echoed_key_is_shown_nowhere(stud
 
 @pytest.mark.parametrize(("soft", "hard", "warned"), [(64, 4096, False), (128, 128, True)])
 def test_a_high_concurrency_fits_within_the_limit_on_open_files(soft, hard, warned):
+    resource = pytest.importorskip("resource", reason="Windows has no such limit")
     script = (
         f"import os, resource; resource.setrlimit({resource.RLIMIT_NOFILE}, ({soft}, {hard}))\n"
         "from incubator.calls.open_files import fit_concurrency\n"
