@@ -1,6 +1,19 @@
 """Failures, split by what the caller does next."""
 
+import os
+import re
+import shlex
+import sys
+
 EXIT_FAILED, EXIT_REFUSED, EXIT_PARTIAL = 1, 2, 3
+
+
+def for_shell(path: os.PathLike[str]) -> str:
+    """A path as a word of a command that we advise. cmd.exe knows only double quotes."""
+    text = os.fspath(path)
+    if sys.platform == "win32":
+        return text if re.fullmatch(r"[\w:\\.-]+", text) else f'"{text}"'
+    return shlex.quote(text)
 
 
 class ConfigError(ValueError):

@@ -1,10 +1,10 @@
 """A run as a whole: `run.json`, progress events, and everything read back from its folder."""
 
-import shlex
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from incubator.errors import for_shell
 from incubator.schemas.base import Record
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
@@ -103,7 +103,7 @@ class Manifest(Record):
     settings: Settings
 
     def resume_command(self, folder: Path) -> str:
-        return f"incubator {self.settings.kind} --resume {shlex.quote(str(folder))}"
+        return f"incubator {self.settings.kind} --resume {for_shell(folder)}"
 
 
 class ProgressEvent(Record):

@@ -1,5 +1,6 @@
 """Makes deals of lists, decks and folders of either."""
 
+import glob
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -70,7 +71,7 @@ def read_deals(
 def _sort_out(paths: Sequence[Path]) -> tuple[list[Path], list[Path], list[str]]:
     """The lists, the decks, and a note on any other files."""
     lists, decks, others = list[Path](), list[Path](), list[Path]()
-    for path in (path.expanduser() for path in paths):
+    for path in (match for given in paths for match in _matches(given.expanduser())):
         if not os.path.lexists(path):
             raise ConfigError(f"There is no file or folder {path}. Check the path.")
         if not path.is_dir():
@@ -85,6 +86,13 @@ def _sort_out(paths: Sequence[Path]) -> tuple[list[Path], list[Path], list[str]]
     named = ", ".join(file.name for file in others[:5]) + (" and more" if len(others) > 5 else "")
     notes = [f"Left out, as neither a list nor a deck: {named}."] if others else []
     return _each_once(lists), _each_once(decks), notes
+
+
+def _matches(path: Path) -> list[Path]:
+    """The shells of Windows leave `*` and `?` to the program."""
+    pattern = str(path).replace("[", "[[]")
+    found = [] if os.path.lexists(path) else glob.glob(pattern)  # noqa: PTH207
+    return sorted(map(Path, found)) or [path]
 
 
 def _each_once(paths: Sequence[Path]) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from pydantic import ValidationError
 from sqlalchemy import URL, Connection, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
-from incubator.errors import LedgerError
+from incubator.errors import LedgerError, for_shell
 from incubator.ledger import migrations
 
 FILE_NAME = "ledger.db"
@@ -143,7 +142,7 @@ class Database:
             return DamagedLedger(
                 f"The ledger {self.file} is damaged ({'a value is garbled' if garbled else cause}). "
                 "Make it again from the run folders with "
-                f"`incubator history --rebuild --out {shlex.quote(str(self.file.parent))}`."
+                f"`incubator history --rebuild --out {for_shell(self.file.parent)}`."
             )
         fix = (
             "Close the program that holds it open, then try again."

@@ -10,6 +10,7 @@ from sqlalchemy import Table, select
 from incubator.errors import LedgerError
 from incubator.ledger.database import DamagedLedger, Database
 from incubator.ledger.tables import spend
+from incubator.store.files import move
 
 
 def replace_if_damaged(file: Path) -> Path | None:
@@ -24,8 +25,8 @@ def replace_if_damaged(file: Path) -> Path | None:
                 return None
             aside = file.with_name(f"{file.name}.damaged-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
             with suppress(FileNotFoundError):
-                Path(f"{file}-journal").rename(f"{aside}-journal")
-            file.rename(aside)
+                move(Path(f"{file}-journal"), Path(f"{aside}-journal"))
+            move(file, aside)
             _copy_spend(Database(aside), Database(file))
             return aside
     except OSError as error:

@@ -3,6 +3,7 @@
 import os
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,18 +21,25 @@ def write_whole(path: Path, content: str | bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        replace(draft, path)
+        move(draft, path)
     except BaseException:
         with suppress(OSError):
             draft.unlink()
         raise
 
 
-def replace(source: Path, target: Path) -> None:
-    """`Path.replace` that outwaits a brief lock."""
+def move(source: Path, target: Path) -> None:
+    _once_unlocked(lambda: source.replace(target))
+
+
+def remove(path: Path) -> None:
+    _once_unlocked(lambda: path.unlink(missing_ok=True))
+
+
+def _once_unlocked(change: Callable[[], object]) -> None:
     for seconds in WAITS_FOR_A_LOCK:
         with suppress(PermissionError):
-            source.replace(target)
+            change()
             return
         time.sleep(seconds)
-    source.replace(target)
+    change()

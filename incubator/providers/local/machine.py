@@ -92,7 +92,7 @@ def usable_memory(cgroup: Path = _CGROUP) -> int:
 def _numbers(path: Path) -> list[int]:
     """The positive numbers in a cgroup file. "No limit" is written as max or -1."""
     try:
-        return [int(word) for word in path.read_text().split() if word.isdecimal() and int(word)]
+        return [int(word) for word in path.read_bytes().split() if word.isdigit() and int(word)]
     except OSError:
         return []
 

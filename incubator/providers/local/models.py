@@ -9,6 +9,7 @@ from pathlib import Path
 from incubator.errors import ModelUnavailable, ProviderDown
 from incubator.providers.local.machine import FALLBACKS, choose, suiting, this_machine
 from incubator.providers.local.names import HubName, gguf_models, parse, parts, pick_gguf
+from incubator.store.files import move
 from incubator.store.home import home
 
 AUTO = "auto"
@@ -169,7 +170,7 @@ def _convert_once(repo: str, folder: Path, weights: list[str], notify: Notify) -
                 convert.convert(folder, weights, draft)
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
-                draft.replace(target)
+                move(draft, target)
             finally:
                 draft.unlink(missing_ok=True)
     return LocalModel(repo, target)

@@ -1,6 +1,7 @@
 """The topics of a memo that show how the scores and the plan moved, by round and since an earlier run."""
 
 import os
+from pathlib import Path
 from statistics import fmean
 from urllib.parse import quote
 
@@ -118,8 +119,11 @@ def since_the_origin(view: RunView, entrant: VentureView) -> Topic:
 
 def origin_link(record: RunRecord, origin: Origin) -> str:
     """Relative, so that it survives a move of the output folder."""
-    path = os.path.relpath(os.path.join(origin.folder, layout.REPORT), record.folder)  # noqa: PTH118
-    return quote(path.replace(os.sep, "/"))
+    report = Path(origin.folder, layout.REPORT)
+    try:
+        return quote(os.path.relpath(report, record.folder).replace(os.sep, "/"))
+    except ValueError:  # It is on another drive.
+        return report.absolute().as_uri()
 
 
 def _scores(readiness: float | None, decisions: list[Decision]) -> dict[str, str]:

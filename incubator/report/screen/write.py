@@ -14,7 +14,7 @@ from incubator.report.screen.why import why
 from incubator.report.text import CsvRow, csv_of, plain, shorten
 from incubator.schemas.screen import ScreenRecord
 from incubator.store import layout
-from incubator.store.files import write_whole
+from incubator.store.files import remove, write_whole
 
 _MEANINGS = {
     "meet": "worth a first call",
@@ -37,7 +37,7 @@ def write_reports(record: ScreenRecord) -> None:
     memos = {folder / entry.memo: entry for entry in view.finalists}
     # An earlier attempt may have had other finalists.
     for stale in set((folder / layout.MEMOS).glob("*.html")) - set(memos):
-        stale.unlink(missing_ok=True)
+        remove(stale)
     for path, entry in memos.items():
         write_whole(path, as_sheet(build_memo(view, entry), record.manifest))
 
