@@ -8,11 +8,13 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 import httpx2
 
 from incubator.errors import ProviderDown
-from incubator.providers.vendors import VENDOR_OF_TYPE, address_of, read_variable
+from incubator.providers.vendors import VENDOR_OF_TYPE, address_of, read_key, read_variable
 from incubator.schemas.settings import ProviderConfig
 
 DUMMY_KEY = "no-key"
 
+# The SDKs add headers from OPENAI_* and ANTHROPIC_* variables to a request for any host.
+_HARMLESS_HEADERS = ("host", "accept", "content-type", "content-length", "anthropic-version", "user-agent")
 # People often paste the address of the call itself. The SDKs add these parts.
 _OPENAI_CALL_PATH = re.compile(r"(/chat/completions|/responses)?/*$")
 _ANTHROPIC_CALL_PATH = re.compile(r"(/v1(/messages)?)?/*$")
@@ -31,6 +33,20 @@ class Endpoint:
     authorization: str = field(repr=False)
     query: str = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
+
+    def sign(self, request: httpx2.Request) -> httpx2.Request:
+        """A copy of a request with this endpoint's secrets, and no other account's."""
+        headers = {
+            name: value
+            for name, value in request.headers.items()
+            if name in _HARMLESS_HEADERS or (self.is_vendor_account and name != "x-api-key")
+        }
+        return httpx2.Request(
+            request.method,
+            request.url.copy_with(query=self.query.encode()) if self.query else request.url,
+            headers=headers | {"authorization": self.authorization},
+            stream=request.stream,
+        )
 
     def scrub(self, text: str, shortest: int = 4) -> str:
         """A secret below `shortest` characters is a placeholder that ordinary words would match."""
@@ -80,20 +96,6 @@ def resolve(config: ProviderConfig) -> Endpoint:
         query=parts.query,
         secrets=tuple(sorted(secrets, key=len, reverse=True)),
     )
-
-
-def read_key(variable: str) -> str:
-    key = read_variable(variable).removeprefix("Bearer ")
-    if not key:
-        raise ProviderDown(
-            f"{variable} is empty or unset. Set it to this provider's API key, in the environment or in .env."
-        )
-    if not re.fullmatch(r"[!-~]+", key):
-        raise ProviderDown(
-            f"{variable} holds a space, a line break or another character that no API key has. "
-            "Copy the key again, by itself."
-        )
-    return key
 
 
 def _split(url: str, source: str | None) -> SplitResult:

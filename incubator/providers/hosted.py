@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 import httpx2
 
 from incubator.errors import CallError, FormatRefused, Rejected, Transient, Unexplained
-from incubator.providers.base import Completion, Request
+from incubator.providers.base import MAX_REPLY_BYTES, Completion, Request
 from incubator.providers.endpoint import DUMMY_KEY, resolve
 from incubator.providers.failures import Complaint, classify, complaint_in
 from incubator.providers.forms import Form, Forms
@@ -39,7 +39,10 @@ class HostedAdapter(ABC):
         self.config, self.max_price = config, max_price
         self.endpoint = resolve(config)
         self._forms = self.forms()
-        self._http = httpx2.Client(transport=Transport(self.endpoint, timeout), trust_env=False)
+        transport = Transport(
+            self.endpoint.base_url, self.endpoint.sign, timeout, MAX_REPLY_BYTES, "call_timeout"
+        )
+        self._http = httpx2.Client(transport=transport, trust_env=False)
         self.open(
             # The transport adds the real key, so nothing that an SDK logs or raises can hold it.
             api_key=DUMMY_KEY,

@@ -1,9 +1,11 @@
 """The vendors' addresses, and which address and key variable a provider's settings choose."""
 
 import os
+import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from incubator.errors import ProviderDown
 from incubator.schemas.settings import ProviderConfig
 
 # What comes along when a value is pasted.
@@ -64,3 +66,17 @@ def address_of(config: ProviderConfig) -> Address:
 
 def read_variable(variable: str | None) -> str:
     return os.environ.get(variable, "").strip(_STRAY) if variable else ""
+
+
+def read_key(variable: str) -> str:
+    key = read_variable(variable).removeprefix("Bearer ")
+    if not key:
+        raise ProviderDown(
+            f"{variable} is empty or unset. Set it to this provider's API key, in the environment or in .env."
+        )
+    if not re.fullmatch(r"[!-~]+", key):
+        raise ProviderDown(
+            f"{variable} holds a space, a line break or another character that no API key has. "
+            "Copy the key again, by itself."
+        )
+    return key

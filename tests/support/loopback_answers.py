@@ -1,7 +1,8 @@
 """What the loopback server means to say: a seeded answer that fits the schema in the request."""
 
-import json
 import re
+
+from incubator.providers.material import Material
 
 _WORDS = """
 account adoption agency annual assumed audit backlog billing broker budget buyer capacity carrier
@@ -50,14 +51,14 @@ def invent(schema, rng, prompt=""):
         answer["same_as"] = None
     if "selected_idea_id" in answer and (offered := re.findall(r'"idea_id": ?"([^"]+)"', prompt)):
         answer["selected_idea_id"] = rng.choice(offered)
-    if deal := re.search(r'<material name="deal">(.*?)</material>', prompt):
-        _quote_from(json.loads(deal[1]), answer)
+    if deal := Material(prompt).parts("deal"):
+        _quote_from(deal, answer)
     return answer
 
 
 def _quote_from(deal, answer):
     """A judge who copies faithfully, finds nothing planted, and cannot tell whether a rule holds."""
-    words = next(text for label, text in deal.items() if label != "name")
+    words = next(part.value for part in deal if part.label != "name")
     for line in (*answer.get("criteria", {}).values(), *answer.get("findings", ())):
         line["quote"] = words
     for rule in answer.get("rules", {}).values():

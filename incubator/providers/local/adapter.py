@@ -9,9 +9,8 @@ from typing import Any
 from incubator.errors import ProviderDown, Rejected
 from incubator.providers.base import Completion, Request
 from incubator.providers.local import engine
-from incubator.providers.local.bounds import bounded_schema, field_guide, tidy
+from incubator.providers.local.bounds import bounded_schema, field_guide, tidy, with_quotes_from
 from incubator.providers.local.models import prepare
-from incubator.providers.local.quoting import with_quotes_from
 from incubator.schemas.run import Tokens
 from incubator.schemas.settings import ProviderConfig
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from incubator.providers.material import Material
+from incubator.providers.reply_schema import Schema
 from incubator.schemas.pitches import INVEST_FROM, DecisionReply
-
-Schema = dict[str, Any]
 
 # In characters. These set the length of a first run, since a CPU writes a few words a second.
 _PROSE = 150
@@ -169,3 +169,22 @@ def tidy(value: Any, schema: Schema) -> Any:
         return value[: sentence_ends[-1]]
     whole_words = value.rpartition(" ")[0] or value[:-1]
     return whole_words.rstrip(" ,;:(-") + "…"
+
+
+def with_quotes_from(prompt: str, schema: Schema) -> Schema:
+    """The schema with each `quote` a choice among the sentences shown, since a small model paraphrases."""
+    shown = Material(prompt).sentences("deal", "fund_note", "evidence")
+    sentences = list(dict.fromkeys(sentence.value for sentence in shown))
+    return _offer(schema, sentences) if sentences else schema
+
+
+def _offer(node: Schema, sentences: list[str]) -> Schema:
+    if "items" in node:
+        return node | {"items": _offer(node["items"], sentences)}
+    if "properties" not in node:
+        return node
+    fields = {name: _offer(field, sentences) for name, field in node["properties"].items()}
+    # A criterion may be called "quote" too.
+    if "quote" in fields and "properties" not in fields["quote"]:
+        fields["quote"] = {"enum": [*sentences, None] if "anyOf" in fields["quote"] else sentences}
+    return node | {"properties": fields}

@@ -1,12 +1,14 @@
 """The three clients against their stand-ins, and the config that names them."""
 
+import ssl
 from datetime import date
 
+import httpx2
 import pytest
 from pydantic import ValidationError
 
 from incubator.errors import ProviderDown, Rejected, Transient
-from incubator.evidence import check_key, deal_queries, request, search
+from incubator.evidence import check_key, deal_queries, search, services
 from incubator.schemas.evidence import Search, SearchConfig
 from tests.support.search import FAULTS, KEY, KEY_VARIABLE, PAGE, SERVICES, SearchService
 
@@ -29,7 +31,7 @@ MEANINGS = {
     "crash": (Transient, "HTTP 500"),
     "gateway timeout": (Transient, "HTTP 504"),
     "web page": (Transient, "not search results"),
-    "cut off": (Transient, "no whole reply"),
+    "cut off": (Transient, "connection to .* broke"),
 }
 
 
@@ -72,14 +74,14 @@ def test_each_failure_is_one_attempt_and_says_what_to_do(kind, fault):
 
 
 def test_silence_and_a_huge_reply_may_be_billed_but_no_connection_is_not(monkeypatch):
-    monkeypatch.setattr(request, "MAX_REPLY_BYTES", 100)
+    monkeypatch.setattr(services, "MAX_REPLY_BYTES", 100)
     with SearchService("exa", "hang") as service:
-        with pytest.raises(Transient, match="Timeout") as silent:
+        with pytest.raises(Transient, match=r"within 0\.3 s") as silent:
             ask(service, timeout=0.3)
         service.script.clear()
-        with pytest.raises(Transient, match="over 100 bytes") as huge:
+        with pytest.raises(Transient, match="limit of 100 bytes") as huge:
             ask(service)
-    with pytest.raises(Transient, match="cannot reach") as gone:
+    with pytest.raises(Transient, match="Could not connect") as gone:
         ask(service)
     assert silent.value.maybe_billed and huge.value.maybe_billed
     assert gone.value.unreachable and not gone.value.maybe_billed
@@ -90,6 +92,18 @@ def test_nothing_found_is_paid_for(reply):
     with SearchService("tavily", (200, {}, reply)) as service:
         found = ask(service)
     assert (found.passages, found.usd) == ([], 0.008)
+
+
+def test_a_search_trusts_the_certificates_that_model_calls_do(monkeypatch):
+    system_store, used = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), []
+    real = httpx2.HTTPTransport
+    monkeypatch.setattr(httpx2, "create_ssl_context", lambda: system_store)
+    monkeypatch.setattr(
+        httpx2, "HTTPTransport", lambda **given: used.append(given["verify"]) or real(**given)
+    )
+    with SearchService("tavily") as service:
+        ask(service)
+    assert used == [system_store]
 
 
 def test_a_summary_is_not_passed_off_as_the_page():

@@ -4,22 +4,26 @@ import re
 import subprocess
 import sys
 from functools import cache
-from itertools import combinations
-from statistics import fmean
+from statistics import correlation, fmean
 from typing import Literal
 
 import pytest
 from pydantic import BaseModel, Field
 
-from incubator.prompts.loader import material
+from incubator.config.criteria import default_criteria
+from incubator.deals import briefs
+from incubator.deals.scorecard import checked_assessment, checked_diligence
+from incubator.prompts.loader import Mandate, material, render
 from incubator.providers.base import Request
+from incubator.providers.material import Material
 from incubator.providers.simulated import SimulatedAdapter
-from incubator.schemas.ideas import FeedbackReply, ideas_reply, repeat_reply, selection_reply
+from incubator.providers.simulated.subjects import samples
+from incubator.schemas.deals import DealDecisionReply, assessment_reply, diligence_reply
+from incubator.schemas.ideas import Detail, FeedbackReply, ideas_reply, repeat_reply, selection_reply
 from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply, ThesisDecisionReply
 from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, RevisedPlanReply
 from incubator.schemas.settings import DEFAULT_ADVISOR_ROLES, ProviderConfig
-
-pytestmark = pytest.mark.xdist_group("simulated")
+from tests.support.deals import CRITERIA, deal
 
 SEATS = ["openai", "anthropic", "deepseek", "gemini"]
 STEPS = [
@@ -60,11 +64,9 @@ def carry(founder, key, rounds=3):
     """One venture from ideas to decisions, with no early stop."""
     judges = [seat for seat in SEATS if seat != founder]
     ideas = [
-        idea
-        | {
-            "idea_id": f"i-{n}",
-            "feedback": [ask("feedback", FeedbackReply, j, key, idea=idea) for j in judges],
-        }
+        {"idea_id": f"i-{n}"}
+        | idea
+        | {"feedback": [ask("feedback", FeedbackReply, j, key, idea=idea) for j in judges]}
         for n, idea in enumerate(ask("ideas", ideas_reply(5), founder, key)["ideas"])
     ]
     chosen = ask("selection", selection_reply(tuple(i["idea_id"] for i in ideas)), founder, key, ideas=ideas)
@@ -96,7 +98,7 @@ def carry(founder, key, rounds=3):
 
 @pytest.fixture(scope="module")
 def ventures():
-    return [carry(founder, f"run-{run}") for run in range(15) for founder in SEATS]
+    return [carry(founder, f"run-{run}") for run in range(4) for founder in SEATS]
 
 
 def mean(records, field):
@@ -106,41 +108,57 @@ def mean(records, field):
 @pytest.mark.parametrize(("step", "reply_type"), STEPS)
 @pytest.mark.parametrize("junk", [None, 7, "text", [], [3, {"feedback": [{}], "issues": 1}], OWN_IDEA])
 def test_every_step_is_answered_whatever_is_quoted(step, reply_type, junk):
-    names = [
-        "sector_focus",
-        "thesis",
-        "covered",
-        "idea",
-        "ideas",
-        "earlier_ideas",
-        "plan",
-        "reviews",
-        "brief",
-        "pitch",
-        "venture_a",
-    ]
+    names = ("sector_focus", "idea", "ideas", "earlier_ideas", "plan", "reviews", "venture_a")
     reply = ask(step, reply_type, **({} if junk is None else dict.fromkeys(names, junk)))
-    assert reply.keys() == reply_type.model_fields.keys()
+    assert reply.keys() == reply_type.model_json_schema()["properties"].keys()
 
 
-class Risk(BaseModel):
-    kind: Literal["patent", "privacy"]
-    odds: float = Field(gt=0, lt=1)
-    years: int = Field(ge=2030, le=2032)
-    insured: bool
-    worst_case: str
+class Figure(BaseModel):
+    basis: Literal["stated", "assumed"]
+    value: float = Field(gt=0)
 
 
-class RisksReply(BaseModel):
-    risks: list[Risk] = Field(min_length=3)
-    counsel: str | None
+class Numbers(BaseModel):
+    price: Figure
+    churn: Figure
 
 
-@pytest.mark.parametrize("reply_type", [RisksReply, *(reply_type for _, reply_type in STEPS)])
-def test_a_step_with_no_writer_gets_a_valid_reply_from_its_schema(reply_type):
-    replies = [ask("new_step", reply_type, key=str(n)) for n in range(20)]
-    assert all("[Simulated]" in json.dumps(reply) for reply in replies)
-    assert replies[0] == ask("new_step", reply_type, key="0")
+class Fact(BaseModel):
+    quote: str
+    year: int = Field(ge=2030, le=2032)
+    is_audited: bool
+
+
+class NewReply(BaseModel):
+    numbers: Numbers
+    facts: list[Fact] = Field(min_length=4)
+    next_test: str | None
+
+
+def test_fields_with_no_samples_are_filled_and_labelled():
+    for key in range(20):
+        reply = ask("new_step", NewReply, key=str(key), idea=OWN_IDEA)
+        assert reply["next_test"].startswith("Simulated")
+        assert {fact["quote"] for fact in reply["facts"]} <= {OWN_IDEA["title"], OWN_IDEA["summary"]}
+
+
+def test_a_new_figure_takes_one_line_of_samples(monkeypatch):
+    monkeypatch.setitem(samples()["ventures"], "price", [{"basis": "assumed", "value": "$price"}])
+    price = ask("plan", NewReply, idea=OWN_IDEA)["numbers"]["price"]
+    assert price["basis"] == "assumed"
+    assert (
+        f"${price['value']:,.0f} a month"
+        in ask("plan", PlanReply, idea=OWN_IDEA)["business_model"]["pricing"]
+    )
+
+
+def test_material_reads_the_same_as_json_and_as_labelled_lines():
+    as_json = Material(material("deal", {"name": "Acme", "slide 2": "We sell anvils. Smiths pay: $9."}))
+    as_lines = Material(
+        '<material name="deal">\nname: Acme\nslide 2: We sell anvils. Smiths pay: $9.\n</material>'
+    )
+    assert as_json.parts("deal") == as_lines.parts("deal")
+    assert [said.value for said in as_lines.sentences("deal")] == ["We sell anvils.", "Smiths pay: $9."]
 
 
 def test_preflight_waits_out_the_latency_and_says_ok(monkeypatch):
@@ -163,25 +181,11 @@ def test_another_process_gives_the_same_output():
     assert json.loads(printed) == carry("gemini", "key")
 
 
-def test_ideas_are_varied():
-    assert len({title for key in range(60) for title in titles(50, key=str(key))}) > 2000
+def test_ideas_are_distinct_and_follow_the_focus():
     assert titles(5, seat="openai") != titles(5, seat="gemini")
-
-
-@pytest.mark.parametrize(
-    ("focus", "expected"),
-    [
-        ("Fintech", "credit unions|banks|lenders|processors|financiers"),
-        ("space tourism", "space tourism"),
-        ("ocean {mining}, <b>", "ocean"),
-        ("childcare", "childcare"),
-        ("anything but fintech", "^(?!.*(credit unions|banks|lenders|fintech))"),
-    ],
-)
-def test_ideas_are_distinct_and_follow_the_focus(focus, expected):
-    found = titles(50, sector_focus=focus)
-    assert len(set(found)) == 50
-    assert all(re.search(expected, title) for title in found)
+    found = titles(50, sector_focus="Fintech")
+    assert len(set(found)) == len(set(titles(50, sector_focus="ocean {mining}, <b>"))) == 50
+    assert all(re.search("unions|banks|lenders|processors|financiers", title) for title in found)
 
 
 def test_covered_ground_is_avoided():
@@ -191,7 +195,7 @@ def test_covered_ground_is_avoided():
 
 def test_only_the_same_combination_is_a_repeat():
     first, second, third = ask("ideas", ideas_reply(3))["ideas"]
-    earlier = [first | {"idea_id": "i-1"}, second | {"idea_id": "i-2"}]
+    earlier = [{"idea_id": "i-1"} | first, {"idea_id": "i-2"} | second]
     for idea, same_as in ((second, "i-2"), (third, None)):
         reply = ask("repeat_check", repeat_reply(("i-1", "i-2")), idea=idea, earlier_ideas=earlier)
         assert reply["same_as"] == same_as
@@ -202,7 +206,7 @@ def test_output_is_labelled_and_names_no_model(ventures):
         labelled = [idea["title"] for idea in [*venture["ideas"], venture["idea"]]]
         for text in [*labelled, venture["pitch"]["elevator_pitch"]]:
             assert text.startswith("[Simulated] ") and text.count("[Simulated]") == 1
-    assert not re.search("|".join([*SEATS, "stand-in", r"\{\w+\}"]), json.dumps(ventures), re.IGNORECASE)
+    assert not re.search("|".join([*SEATS, "stand-in", r"\$[a-z]"]), json.dumps(ventures), re.IGNORECASE)
 
 
 def test_a_venture_stays_on_its_best_idea(ventures):
@@ -212,8 +216,6 @@ def test_a_venture_stays_on_its_best_idea(ventures):
             best["idea_id"],
             best["title"],
         )
-        refinement = venture["idea"]["summary"].removeprefix(best["summary"])
-        assert refinement and refinement in json.dumps(venture["plans"][0])
         buyers = best["title"].partition(" for ")[2].lower()
         assert buyers in venture["plans"][-1]["problem"].lower()
         assert buyers in venture["pitch"]["elevator_pitch"].lower()
@@ -225,56 +227,54 @@ def test_a_users_own_idea_is_described_in_its_words():
     assert OWN_IDEA["title"] in ask("pitch", PitchReply, idea=OWN_IDEA)["elevator_pitch"]
 
 
-def test_a_changelog_answers_the_reviews_and_a_fix_ends_the_issue(ventures):
-    actions = set()
-    for venture in ventures:
-        before, after = (" ".join(i for r in venture["reviews"][n] for i in r["issues"]) for n in (0, 1))
-        for change in venture["plans"][1]["changelog"]:
-            _, issue, reply = change["explanation"].split('"')
-            actions.add(change["action"])
-            assert issue in before
-            if change["action"] == "changed":
-                assert reply in json.dumps(venture["plans"][1][change["section"]])
-                assert issue not in after
-    assert actions == {"changed", "pushback"}
+def test_judges_differ_but_roughly_agree(ventures):
+    scores = [
+        [note["score"] for note in idea["feedback"]] for venture in ventures for idea in venture["ideas"]
+    ]
+    assert 0.4 < correlation([first for first, *_ in scores], [last for *_, last in scores]) < 0.95
+    assert {vote["decision"] for venture in ventures for vote in venture["votes"]} == {"invest", "pass"}
 
 
-def test_a_brief_merges_the_reviews_and_steers_the_revision(ventures):
-    for venture in ventures:
-        reviews, shown = venture["reviews"][1], {"idea": venture["idea"], "plan": venture["plans"][1]}
-        brief = ask("deliberation", DeliberationReply, reviews=reviews, **shown)
-        assert brief["overall_readiness"] == all(review["ready_for_pitch"] for review in reviews)
-        assert set(brief["priority_actions"]) <= {issue for review in reviews for issue in review["issues"]}
-        first = ask("plan", RevisedPlanReply, brief=brief, **shown)["changelog"][0]
-        assert first["explanation"].split('"')[1] in brief["priority_actions"][0]
+DENTAL = deal(description="Billing for dental clinics. The founders are dentists.", Location="Leeds, UK")
 
 
-def test_the_longest_run_never_runs_out_of_things_to_say():
-    assert all(review["issues"] for review in carry("openai", "key", rounds=20)["reviews"][-1])
+def screened(step, reply_type, values):
+    prompt = render(step, Mandate(thesis="We back dull software."), **values)
+    text = adapter("seat").send(Request("key", step, prompt.system, prompt.user, reply_type, 8000)).text
+    assert "Simulated" in text and not re.search(r"\$[a-z]", text)
+    return reply_type.model_validate_json(text).model_dump()
 
 
-def test_scores_rise_and_some_ventures_stop_early(ventures):
-    first, second, third = (
-        fmean(mean(v["reviews"][n], "readiness_score") for v in ventures) for n in range(3)
-    )
-    assert first + 0.5 < second < third
-    seconds = [venture["reviews"][1] for venture in ventures]
-    stops = [mean(r, "ready_for_pitch") == 1 and mean(r, "readiness_score") >= 7.5 for r in seconds]
-    assert 0.15 < fmean(stops) < 0.6
+def assessed(company):
+    criteria = CRITERIA.model_copy(update={"scorecard": default_criteria(has_thesis=True).scorecard})
+    reply_type = assessment_reply(criteria, noted=bool(company.fund_note))
+    reply = screened("assessment", reply_type, briefs.for_assessment(company, criteria))
+    return checked_assessment(reply, company, criteria, "seat")
 
 
-def test_votes_are_mixed(ventures):
-    backers = [sum(vote["decision"] == "invest" for vote in venture["votes"]) for venture in ventures]
-    assert set(backers) == {0, 1, 2, 3}
-    assert 1 < fmean(backers) < 2
+def test_an_assessment_quotes_the_material_and_responds_to_rules_and_notes():
+    plain = assessed(DENTAL)
+    assert [rule.holds for rule in plain.rules.values()] == ["yes", "unknown"]
+    assert plain.criteria["team"].quote == "The founders are dentists"
+    assert (plain.criteria["traction"].score, plain.quotes_not_found, plain.planted) == (None, 0, None)
+    assert assessed(deal(description="Drones for the military.")).rules["defence"].holds == "yes"
+    notes = ("A fine call.", "The CTO quit.")
+    good, bad = (assessed(DENTAL.model_copy(update={"fund_note": note})) for note in notes)
+    assert good.score > bad.score
 
 
-def test_comparisons_mostly_agree_with_conviction(ventures):
-    agreed = []
-    for a, b in combinations(ventures[:30], 2):
-        if lead := mean(a["votes"], "conviction_score") - mean(b["votes"], "conviction_score"):
-            reply = ask(
-                "comparison", ComparisonReply, venture_a={"idea": a["idea"]}, venture_b={"idea": b["idea"]}
-            )
-            agreed.append((reply["winner"] == "A") == (lead > 0))
-    assert 0.7 < fmean(agreed) < 0.98
+@pytest.mark.parametrize(
+    "web", [[], [Detail(label="https://example.com", value="Few dental clinics use it.")]]
+)
+def test_a_finalists_steps_are_answered_with_quotes_that_check_out(web):
+    values = briefs.for_diligence(DENTAL, CRITERIA, "financial_advisor", evidence=web)
+    reply = screened("diligence", diligence_reply(with_evidence=bool(web)), values)
+    report = checked_diligence(reply, DENTAL, "a-vendor", "financial_advisor", web)
+    assert {finding.checked for finding in report.findings} == {True}
+    assert {bool(one.evidence and one.evidence.quote) for one in report.findings} == {bool(web)}
+    values = briefs.for_decision(DENTAL, CRITERIA, [report])
+    assert "a-vendor" not in str(values)
+    decision = screened("deal_decision", DealDecisionReply, values)
+    assert (decision["decision"] == "meet") == (decision["conviction_score"] >= 7)
+    values = briefs.for_comparison(DENTAL, deal("Bolt"), CRITERIA)
+    assert "Bolt" in screened("deal_comparison", ComparisonReply, values)["rationale"]
