@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx2
 import openai
+from openai.types.chat.completion_create_params import ResponseFormat
 
 from incubator.providers import vendors
 from incubator.providers.base import Completion, Request
@@ -45,12 +46,6 @@ class ChatAdapter(HostedAdapter):
         system, user = prompts(request, form, with_schema=not shown)
         opening: Any = [{"role": "system", "content": system}] if system else []
         extra: Body = {}
-        if request.reply_type and form.format == "json_schema":
-            convert = anthropic_schema if "claude" in self.config.model else strict_schema
-            schema = {"name": request.step, "schema": convert(request.reply_type), "strict": True}
-            extra["response_format"] = {"type": "json_schema", "json_schema": schema}
-        elif form.format == "json_object":
-            extra["response_format"] = {"type": "json_object"}
         if host == OPENROUTER:
             extra["provider"] = self._routes(form)
         if host == DEEPSEEK and form.effort == "none":
@@ -62,9 +57,20 @@ class ChatAdapter(HostedAdapter):
             max_completion_tokens=openai.omit if form.cap_field == "max_tokens" else form.cap,
             reasoning_effort=form.effort if form.effort and "thinking" not in extra else openai.omit,
             service_tier=service_tier(form) or openai.omit,
-            # The SDK sends this as it is. It would walk a schema that it got as an argument.
+            response_format=self._reply_format(request, form),
             extra_body=extra,
         ).http_response
+
+    def _reply_format(self, request: Request, form: Form) -> ResponseFormat | openai.Omit:
+        if request.reply_type and form.format == "json_schema":
+            schema = (anthropic_schema if "claude" in self.config.model else strict_schema)(
+                request.reply_type
+            )
+            return {
+                "type": "json_schema",
+                "json_schema": {"name": request.step, "schema": schema, "strict": True},
+            }
+        return {"type": "json_object"} if form.format == "json_object" else openai.omit
 
     def _routes(self, form: Form) -> Body:
         """OpenRouter's hosts for one model differ in what they honour and in what they charge."""

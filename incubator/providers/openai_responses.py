@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx2
 import openai
+from openai.types.responses import EasyInputMessageParam, ResponseInputParam, ResponseTextConfigParam
 
 from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Extra, Form, Forms
@@ -32,34 +33,20 @@ class ResponsesAdapter(HostedAdapter):
     def create(self, request: Request, form: Form) -> httpx2.Response:
         system, user = prompts(request, form, with_schema=form.format != "json_schema")
         explicit_cache = "explicit_cache" in form.extras
-        nested: Body = {}
+        turns: str | ResponseInputParam = user
         # JSON mode looks for the word "JSON" in the input, and not in the instructions.
         if system and (explicit_cache or form.format == "json_object"):
-            opening: Body = {"role": "system", "content": system}
-            if explicit_cache:
-                block = {
-                    "type": "input_text",
-                    "text": system,
-                    "prompt_cache_breakpoint": {"mode": "explicit"},
-                }
-                opening = {"role": "developer", "content": [block]}
-            nested["input"], system = [opening, {"role": "user", "content": user}], ""
-        if request.reply_type and form.format == "json_schema":
-            schema = {"name": request.step, "schema": strict_schema(request.reply_type), "strict": True}
-            nested["text"] = {"format": {"type": "json_schema", **schema}}
-        elif form.format == "json_object":
-            nested["text"] = {"format": {"type": "json_object"}}
+            turns, system = [_opening(system, cached=explicit_cache), {"role": "user", "content": user}], ""
         return self._responses.create(
             model=self.config.model,
             max_output_tokens=form.cap,
             instructions=system or openai.omit,
-            input=user,
+            input=turns,
+            text=_reply_format(request, form),
             reasoning={"effort": form.effort} if form.effort else openai.omit,
             service_tier=service_tier(form) or openai.omit,
             prompt_cache_options={"mode": "explicit"} if explicit_cache else openai.omit,
             store=False,
-            # The SDK sends this as it is. It would walk each argument once for every type that it may have.
-            extra_body=nested,
         ).http_response
 
     def completion(self, reply: Body, form: Form, tokens: Tokens | None) -> Completion | None:
@@ -91,3 +78,19 @@ class ResponsesAdapter(HostedAdapter):
             cache_write=count_at(counts, "input_tokens_details", "cache_write_tokens"),
             thinking=count_at(counts, "output_tokens_details", "reasoning_tokens"),
         )
+
+
+def _opening(system: str, *, cached: bool) -> EasyInputMessageParam:
+    if not cached:
+        return {"role": "system", "content": system}
+    return {
+        "role": "developer",
+        "content": [{"type": "input_text", "text": system, "prompt_cache_breakpoint": {"mode": "explicit"}}],
+    }
+
+
+def _reply_format(request: Request, form: Form) -> ResponseTextConfigParam | openai.Omit:
+    if request.reply_type and form.format == "json_schema":
+        schema = strict_schema(request.reply_type)
+        return {"format": {"type": "json_schema", "name": request.step, "schema": schema, "strict": True}}
+    return {"format": {"type": "json_object"}} if form.format == "json_object" else openai.omit

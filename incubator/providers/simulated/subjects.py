@@ -30,7 +30,7 @@ def dice(*seed: str) -> Random:
 
 @cache
 def samples() -> dict[str, Any]:
-    return dict(yaml.safe_load((files(__package__) / "samples.yaml").read_text(encoding="utf-8")))
+    return dict(yaml.safe_load((files(__package__) / "templates/samples.yaml").read_text(encoding="utf-8")))
 
 
 @cache

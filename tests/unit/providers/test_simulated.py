@@ -10,20 +10,19 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from incubator.config.criteria import default_criteria
-from incubator.deals import briefs
-from incubator.deals.scorecard import checked_assessment, checked_diligence
+from incubator.deals.answers import Ask
 from incubator.prompts.loader import Mandate, material, render
 from incubator.providers.base import Request
 from incubator.providers.material import Material
 from incubator.providers.simulated import SimulatedAdapter
 from incubator.providers.simulated.subjects import samples
-from incubator.schemas.deals import DealDecisionReply, assessment_reply, diligence_reply
-from incubator.schemas.ideas import Detail, FeedbackReply, ideas_reply, repeat_reply, selection_reply
+from incubator.schemas.deals import diligence_reply
+from incubator.schemas.ideas import FeedbackReply, ideas_reply, repeat_reply, selection_reply
 from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply, ThesisDecisionReply
-from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, RevisedPlanReply
+from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, RevisedPlanReply, plan_reply
 from incubator.schemas.settings import DEFAULT_ADVISOR_ROLES, ProviderConfig
-from tests.support.deals import CRITERIA, deal
+from incubator.schemas.steps import SCREEN
+from tests.support.deals import deal, question
 
 SEATS = ["openai", "anthropic", "deepseek", "gemini"]
 STEPS = [
@@ -238,43 +237,43 @@ def test_judges_differ_but_roughly_agree(ventures):
 DENTAL = deal(description="Billing for dental clinics. The founders are dentists.", Location="Leeds, UK")
 
 
-def screened(step, reply_type, values):
+def screened(step, company, rival=""):
+    """The record that a screen makes of the reply, with its quotes checked."""
+    role = "financial_advisor" if step == "diligence" else ""
+    asked = question(Ask(step, "Acme", "seat", rival=rival, role=role), [company, deal("Bolt")])
+    return asked.record(answer(step, asked.reply or SCREEN[step].reply, asked.material))
+
+
+def answer(step, reply_type, values):
     prompt = render(step, Mandate(thesis="We back dull software."), **values)
     text = adapter("seat").send(Request("key", step, prompt.system, prompt.user, reply_type, 8000)).text
     assert "Simulated" in text and not re.search(r"\$[a-z]", text)
     return reply_type.model_validate_json(text).model_dump()
 
 
-def assessed(company):
-    criteria = CRITERIA.model_copy(update={"scorecard": default_criteria(has_thesis=True).scorecard})
-    reply_type = assessment_reply(criteria, noted=bool(company.fund_note))
-    reply = screened("assessment", reply_type, briefs.for_assessment(company, criteria))
-    return checked_assessment(reply, company, criteria, "seat")
-
-
 def test_an_assessment_quotes_the_material_and_responds_to_rules_and_notes():
-    plain = assessed(DENTAL)
+    plain = screened("assessment", DENTAL)
     assert [rule.holds for rule in plain.rules.values()] == ["yes", "unknown"]
     assert plain.criteria["team"].quote == "The founders are dentists"
-    assert (plain.criteria["traction"].score, plain.quotes_not_found, plain.planted) == (None, 0, None)
-    assert assessed(deal(description="Drones for the military.")).rules["defence"].holds == "yes"
+    assert (plain.quotes_not_found, plain.planted) == (0, None)
+    armed = screened("assessment", deal(description="Drones for the military."))
+    assert (armed.rules["defence"].holds, armed.criteria["team"].score) == ("yes", None)
     notes = ("A fine call.", "The CTO quit.")
-    good, bad = (assessed(DENTAL.model_copy(update={"fund_note": note})) for note in notes)
+    good, bad = (screened("assessment", DENTAL.model_copy(update={"fund_note": note})) for note in notes)
     assert good.score > bad.score
 
 
-@pytest.mark.parametrize(
-    "web", [[], [Detail(label="https://example.com", value="Few dental clinics use it.")]]
-)
-def test_a_finalists_steps_are_answered_with_quotes_that_check_out(web):
-    values = briefs.for_diligence(DENTAL, CRITERIA, "financial_advisor", evidence=web)
-    reply = screened("diligence", diligence_reply(with_evidence=bool(web)), values)
-    report = checked_diligence(reply, DENTAL, "a-vendor", "financial_advisor", web)
-    assert {finding.checked for finding in report.findings} == {True}
-    assert {bool(one.evidence and one.evidence.quote) for one in report.findings} == {bool(web)}
-    values = briefs.for_decision(DENTAL, CRITERIA, [report])
-    assert "a-vendor" not in str(values)
-    decision = screened("deal_decision", DealDecisionReply, values)
-    assert (decision["decision"] == "meet") == (decision["conviction_score"] >= 7)
-    values = briefs.for_comparison(DENTAL, deal("Bolt"), CRITERIA)
-    assert "Bolt" in screened("deal_comparison", ComparisonReply, values)["rationale"]
+def test_a_finalists_steps_are_answered_with_quotes_that_check_out():
+    assert {finding.checked for finding in screened("diligence", DENTAL).findings} == {True}
+    decision = screened("deal_decision", DENTAL)
+    assert (decision.decision == "meet") == (decision.conviction_score >= 7)
+    assert "Bolt" in screened("deal_comparison", DENTAL, rival="Bolt").rationale
+
+
+def test_findings_and_plans_quote_the_evidence():
+    web = {"https://example.com": "Few dental clinics use it."}
+    values = question(Ask("diligence", "Acme", "seat", role="advisor"), [DENTAL]).material | {"evidence": web}
+    findings = answer("diligence", diligence_reply(with_evidence=True), values)["findings"]
+    citations = ask("plan", plan_reply(PlanReply, cited=True), idea=OWN_IDEA, evidence=web)["citations"]
+    assert {finding["evidence"]["quote"] for finding in findings} == set(web.values())
+    assert {citation["quote"] for citation in citations} == set(web.values())
