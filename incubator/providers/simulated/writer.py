@@ -26,6 +26,8 @@ Json = dict[str, Any]
 FieldPath = tuple[str, ...]
 
 _NOISE = 0.7
+# Partners back less than advisors like.
+_CAUTION = 0.8
 _TRIES = 20
 _COMMON = re.compile(
     "and|any|are|based|company|for|from|has|have|in|is|it|not|of|on|or|sells?|that|the|to|with"
@@ -93,6 +95,8 @@ class Writer:
             # Each round closes half of the gap that is left.
             rounds = len(self._material.records("your_earlier_reviews", "round"))
             merit += 1.9 - 3.2 * 0.5**rounds
+        elif "decision" in self._step:
+            merit -= _CAUTION
         return min(10, max(1, round(merit + self._leniency + self._dice.gauss(0, _NOISE))))
 
     def _ideas(self, schema: Schema) -> list[Json]:
