@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from incubator.hosting.stages import stage
+from incubator.hosting.stages import subflow
 from incubator.run.rounds import is_final, needs_revision
 from incubator.run.run import current_run
 from incubator.schemas.origin import Origin
@@ -11,10 +11,10 @@ from incubator.schemas.run import Round
 from incubator.schemas.ventures import Build, Venture
 from incubator.store import layout
 from incubator.tasks import advisor, founder
-from incubator.tasks.call import answered, ask
+from incubator.tasks.call import map_calls, one_call
 
 
-@stage("{venture.name}: build", tag="founder:{venture.founder}")
+@subflow("{venture.name}: build", tag="founder:{venture.founder}")
 def build(venture: Venture, origin: Origin | None = None) -> Build:
     """The founder writes a plan and revises it until the advisors are satisfied or the rounds run out."""
     run = current_run.get()
@@ -24,25 +24,25 @@ def build(venture: Venture, origin: Origin | None = None) -> Build:
         if origin
         else founder.write_plan(venture)
     )
-    plan = ask(first)
+    plan = one_call(first)
     while plan:
         run.save(layout.plan(venture.name, plan.version), [plan])
-        rounds.append(heard := _hold_round(venture, plan, rounds))
-        if not needs_revision(run, venture, heard):
+        rounds.append(reviewed := _hold_round(venture, plan, rounds))
+        if not needs_revision(run, venture, reviewed):
             return Build(rounds=rounds, final_plan=plan if is_final(run, venture) else None)
-        plan = ask(founder.revise_plan(venture, plan, heard))
+        plan = one_call(founder.revise_plan(venture, plan, reviewed))
     return Build(rounds=rounds)
 
 
 def _hold_round(venture: Venture, plan: Plan, earlier: Sequence[Round]) -> Round:
     """Each advisor reviews the plan. With deliberation, one of them then merges the reviews into a brief."""
     run, number = current_run.get(), len(earlier) + 1
-    reviews = answered(advisor.review(name, venture, plan, earlier) for name in venture.advisors)
+    reviews = map_calls(advisor.review(name, venture, plan, earlier) for name in venture.advisors)
     brief = None
     if reviews:
         run.save(layout.reviews(venture.name, number), reviews)
         if run.settings.pipeline.deliberation:
-            brief = ask(advisor.deliberate(venture.lead(number), venture, plan, reviews))
+            brief = one_call(advisor.deliberate(venture.lead(number), venture, plan, reviews))
     if brief:
         run.save(layout.deliberation(venture.name, number), [brief])
     return Round(number=number, reviews=reviews, deliberation=brief)

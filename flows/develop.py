@@ -1,19 +1,26 @@
 """One venture again, from its last plan and the studio's feedback."""
 
-from prefect import unmapped
+from typing import Any
 
-from incubator.config.options import DevelopParameters
-from incubator.flows.pipeline import carry
-from incubator.hosting.stages import finished
-from incubator.hosting.top_flow import top_flow
-from incubator.run.run import current_run
+from prefect import State
+
+from incubator.config.options import DevelopOptions
+from incubator.flows.venture import build_and_pitch, get_decisions
+from incubator.hosting.stages import finished, when_finished
+from incubator.hosting.top_flow import Launch, final_state, top_flow
+from incubator.run.closing import report
+from incubator.run.jobs.incubate import DevelopJob
 from incubator.run.ventures import take_up
-from incubator.schemas.settings import Settings
 from incubator.schemas.ventures import Portfolio
 
 
-@top_flow("incubator-develop", DevelopParameters)
-def develop_flow(settings: Settings) -> Portfolio:
+@top_flow("incubator-develop", form=DevelopOptions)
+def develop_flow(launch: Launch) -> State[Any]:
     """The founder answers each of your points, advisors review the new plan, and investors decide again."""
-    ventures = take_up(current_run.get())
-    return Portfolio(outcomes=finished(carry.map(ventures, unmapped(settings))))
+    job = DevelopJob(launch.setup)
+    with launch.open_run(job) as run:
+        ventures = take_up(run)
+        pitching = build_and_pitch.map(ventures)
+        outcomes = finished(get_decisions.map(ventures, when_finished(pitching)))
+        report(run, job.rank(run, Portfolio(outcomes=outcomes)))
+    return final_state(run)

@@ -3,29 +3,30 @@
 from collections.abc import Mapping, Sequence
 
 from incubator.flows.novelty import keep_new_ideas
-from incubator.hosting.stages import stage
+from incubator.hosting.stages import subflow
 from incubator.run.run import current_run
 from incubator.run.ventures import found_ventures
 from incubator.schemas.ideas import Feedback, Idea, Selection
 from incubator.schemas.ventures import Venture
 from incubator.store import layout
 from incubator.tasks import advisor, founder
-from incubator.tasks.call import answered, ask_all
+from incubator.tasks.call import map_calls
 
 
-@stage("ideate")
+@subflow("ideate")
 def ideate() -> list[Venture]:
     """Each founder proposes ideas, the others score them, and it picks one and refines it."""
     run = current_run.get()
     founders, pipeline = run.settings.roles.founders, run.settings.pipeline
 
-    proposals = ask_all(founder.propose(name, pipeline.ideas_per_provider) for name in founders)
-    ideas = {name: proposed or [] for name, proposed in zip(founders, proposals, strict=True)}
+    proposals = map_calls(founder.propose(name, pipeline.ideas_per_provider) for name in founders)
+    ideas: dict[str, list[Idea]] = {name: [] for name in founders}
+    ideas |= {own[0].proposer_provider: own for own in proposals if own}
     if pipeline.novelty:
         ideas = keep_new_ideas(ideas)
     run.save(layout.IDEAS, (idea for own in ideas.values() for idea in own))
 
-    feedback = answered(
+    feedback = map_calls(
         advisor.give_feedback(judge, idea)
         for name, own in ideas.items()
         for place, idea in enumerate(own)
@@ -37,6 +38,6 @@ def ideate() -> list[Venture]:
 
 
 def _select(ideas: Mapping[str, list[Idea]], feedback: Sequence[Feedback]) -> dict[str, Selection]:
-    chosen = answered(founder.select(name, own, feedback) for name, own in ideas.items() if len(own) > 1)
+    chosen = map_calls(founder.select(name, own, feedback) for name, own in ideas.items() if len(own) > 1)
     only = [founder.only_choice(name, own[0]) for name, own in ideas.items() if len(own) == 1]
     return {selection.founder_provider: selection for selection in (*chosen, *only)}

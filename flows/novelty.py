@@ -7,7 +7,7 @@ from incubator.run import repeats
 from incubator.run.run import current_run
 from incubator.schemas.ideas import Idea, RepeatCheck
 from incubator.tasks import advisor, founder
-from incubator.tasks.call import answered, ask_all
+from incubator.tasks.call import map_calls
 
 MAX_REPLACEMENTS = 2
 
@@ -35,7 +35,7 @@ def keep_new_ideas(proposed: Mapping[str, list[Idea]]) -> dict[str, list[Idea]]:
 def check_for_repeats(ideas: Sequence[Idea], also: Sequence[Idea] = ()) -> list[RepeatCheck]:
     """An advisor reads each idea beside its nearest earlier ones. A word-for-word copy needs no call."""
     shortlists, copies = repeats.shortlists(current_run.get(), ideas, also)
-    asked = answered(advisor.check_repeat(*shortlist) for shortlist in shortlists)
+    asked = map_calls(advisor.check_repeat(*shortlist) for shortlist in shortlists)
     checks = {check.idea_id: check for check in (*copies, *asked)}
     return [checks[idea.idea_id] for idea in ideas if idea.idea_id in checks]
 
@@ -46,7 +46,7 @@ def _replace(repeated: Sequence[Idea], so_far: Sequence[Idea], replacement: int)
     short = Counter(idea.proposer_provider for idea in repeated)
     calls = [founder.propose(name, count, _of(name, so_far), replacement) for name, count in short.items()]
     wanted = [call for call in calls if not repeats.was_given_up(run, call)]
-    fresh = [idea for ideas in ask_all(wanted, optional=True) for idea in ideas or []]
+    fresh = [idea for ideas in map_calls(wanted, optional=True) for idea in ideas]
     for call in calls:
         if not _of(call.provider, fresh):
             repeats.give_up(run, call)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from incubator.flows.novelty import check_for_repeats
-from incubator.hosting.stages import stage
+from incubator.hosting.stages import subflow
 from incubator.run import progress
 from incubator.run.finalists import as_ideas, deal_finalists
 from incubator.run.run import current_run
@@ -12,10 +12,10 @@ from incubator.schemas.ideas import Feedback, Idea, RepeatCheck
 from incubator.schemas.ventures import Venture
 from incubator.store import layout
 from incubator.tasks import advisor
-from incubator.tasks.call import answered
+from incubator.tasks.call import map_calls
 
 
-@stage("ideate")
+@subflow("ideate")
 def choose_finalists() -> list[Venture]:
     """Advisors score each of the user's ideas, and the best are dealt to the founders."""
     run = current_run.get()
@@ -29,7 +29,7 @@ def choose_finalists() -> list[Venture]:
     return found_ventures(run, deal_finalists(run, ideas, feedback))
 
 
-@stage("repeats")
+@subflow("repeats")
 def flag_repeats() -> list[RepeatCheck]:
     """The user's own ideas are never dropped. So this comes last, and a short budget buys the plans first."""
     return check_for_repeats(as_ideas(current_run.get().setup.ideas))
@@ -38,15 +38,15 @@ def flag_repeats() -> list[RepeatCheck]:
 def _score(ideas: Sequence[Idea], panels: Sequence[list[str]]) -> list[Feedback]:
     """Every row gets one opinion before any gets a second, so a short budget goes wide. Judges take turns."""
     rows = list(enumerate(zip(ideas, panels, strict=True)))
-    heard = {
+    scored = {
         (note.idea_id, note.reviewer_provider): note
         for look in range(max(map(len, panels)))
-        for note in answered(
+        for note in map_calls(
             advisor.give_feedback(panel[(row + look) % len(panel)], idea)
             for row, (idea, panel) in rows
             if look < len(panel)
         )
     }
     return [
-        note for _, (idea, panel) in rows for judge in panel if (note := heard.get((idea.idea_id, judge)))
+        note for _, (idea, panel) in rows for judge in panel if (note := scored.get((idea.idea_id, judge)))
     ]

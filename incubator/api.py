@@ -3,48 +3,26 @@
 import inspect
 import signal
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from incubator.config.options import BacktestOptions, Common, DevelopOptions, Options, ScreenOptions
 from incubator.config.signatures import signed
+from incubator.errors import ConfigError
+from incubator.schemas.kinds import Kind
 
 if TYPE_CHECKING:
-    from incubator.calls.events import Listener
+    from prefect import Flow
+
     from incubator.run.run import Run
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Listened(Common):
-    emit: "Listener | None" = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Run(_Listened, Options):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Screen(_Listened, ScreenOptions):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Backtest(_Listened, BacktestOptions):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Develop(_Listened, DevelopOptions):
-    pass
-
-
 def _with_keywords_of(kind: Callable[P, T]) -> Callable[[Callable[[T], Path]], Callable[P, Path]]:
+    """The function is called with the fields of `kind` as its keywords, and gets them as one object."""
+
     def decorate(function: Callable[[T], Path]) -> Callable[P, Path]:
         def call(*args: P.args, **keywords: P.kwargs) -> Path:
             return function(kind(*args, **keywords))
@@ -55,61 +33,74 @@ def _with_keywords_of(kind: Callable[P, T]) -> Callable[[Callable[[T], Path]], C
     return decorate
 
 
-@_with_keywords_of(_Run)
-def run_pipeline(arguments: _Run) -> Path:
+@_with_keywords_of(Options)
+def run_pipeline(options: Options) -> Path:
     """Runs the incubator and returns the run's folder, whose `run.json` says how the run ended.
 
     An argument left at None is taken from the config file. `emit` gets each progress event, one at a
     time, from the run's threads. Bad settings raise a ValueError before any pipeline call.
     """
-    return _folder_of(arguments)
+    return _folder_of(options)
 
 
-@_with_keywords_of(_Screen)
-def screen_deals(arguments: _Screen) -> Path:
+@_with_keywords_of(ScreenOptions)
+def screen_deals(options: ScreenOptions) -> Path:
     """Screens real companies and returns the run's folder. In all else it is like `run_pipeline`."""
-    return _folder_of(arguments)
+    return _folder_of(options)
 
 
-@_with_keywords_of(_Backtest)
-def backtest(arguments: _Backtest) -> Path:
+@_with_keywords_of(BacktestOptions)
+def backtest(options: BacktestOptions) -> Path:
     """Tests the judges on past deals and returns the run's folder. In all else it is like `run_pipeline`."""
-    return _folder_of(arguments)
+    return _folder_of(options)
 
 
-@_with_keywords_of(_Develop)
-def develop(arguments: _Develop) -> Path:
+@_with_keywords_of(DevelopOptions)
+def develop(options: DevelopOptions) -> Path:
     """Takes a venture on by your feedback and returns the new run's folder, as `run_pipeline` does."""
-    return _folder_of(arguments)
+    return _folder_of(options)
 
 
-def _folder_of(arguments: _Listened) -> Path:
-    run = execute(arguments, arguments.emit)
+def _folder_of(options: Common) -> Path:
+    run = execute(options)
     if run.signalled:
         # The run is saved, and the caller's own program is still owed its Ctrl-C.
         signal.raise_signal(run.signalled)
     return run.folder.path
 
 
-def execute(options: Common, emit: "Listener | None", *, verbose: bool = False) -> "Run":
-    """The run is opened, and Prefect imported, while a private server may still be starting."""
+def execute(options: Common, *, verbose: bool = False) -> "Run":
+    """Reads the settings, which needs no Prefect, and runs their flow in this process."""
     from incubator.calls.events import Events
     from incubator.hosting.importing import import_prefect
     from incubator.hosting.locate import find_server, wait_for
-    from incubator.run.jobs import KINDS
-    from incubator.run.opening import open_run, resolve
+    from incubator.run.opening import load_libraries, resolve
 
-    setup, events = resolve(options), Events(emit)
+    setup, events = resolve(options), Events(options.emit)
     server = find_server(events.notice)
-    with open_run(setup, events, probe=not options.skip_preflight) as run:
-        if run.signalled:
-            return run
-        import_prefect()
-        from incubator.hosting.launch import launch
+    # All this loads while a private server starts.
+    import_prefect()
+    from incubator.hosting.launch import run_here
 
-        flow = resolve_name(KINDS[run.settings.kind].flow)
-        if not run.signalled and (problem := wait_for(server)):
-            run.gate.stop(problem)
-        elif not run.signalled:
-            launch(flow, run, options, server, verbose=verbose)
-    return run
+    flow = _flow_for(setup.settings.kind)
+    load_libraries(setup.settings)
+    if problem := wait_for(server):
+        raise ConfigError(problem)
+    return run_here(flow, setup, events, server, verbose=verbose)
+
+
+def _flow_for(kind: Kind) -> "Flow[..., Any]":
+    from incubator.flows.backtest import backtest_flow
+    from incubator.flows.check import check_flow
+    from incubator.flows.develop import develop_flow
+    from incubator.flows.pipeline import incubator_flow
+    from incubator.flows.screen import screen_flow
+
+    flows = {
+        "run": incubator_flow,
+        "develop": develop_flow,
+        "screen": screen_flow,
+        "backtest": backtest_flow,
+        "check": check_flow,
+    }
+    return flows[kind]

@@ -1,1 +1,1 @@
-"""One model call each. The role modules say what to ask; `call` runs it as a Prefect task."""
+"""The role modules say what to ask, and `call.py` has the `@task` and its `.map()`."""

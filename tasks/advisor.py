@@ -54,8 +54,8 @@ def review(advisor: str, venture: Venture, plan: Plan, earlier: Sequence[Round])
         "plan": quote(plan, RevisedPlanReply if plan.changelog else PlanReply),
         "earlier_reviews": [
             {"round": own.round, "seat": own.advisor_role} | quote(own, ReviewReply)
-            for heard in earlier
-            for own in heard.reviews
+            for reviewed in earlier
+            for own in reviewed.reviews
             if own.reviewer_provider == advisor
         ],
     }

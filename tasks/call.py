@@ -1,13 +1,12 @@
-"""Each model call or search is a Prefect task. Prefect retries it, and keeps its answer."""
+"""The Prefect task that every model call and search runs as, and the `.map()` that fans them out."""
 
-import time
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from prefect import Task
+from prefect import Task, task
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
 from prefect.futures import PrefectConcurrentFuture
@@ -28,8 +27,6 @@ Started = list[tuple[Call[R], PrefectConcurrentFuture[Any] | None]]
 
 # `retry_max` and `patience` end the retries, long before this does.
 RETRY_CEILING = 100_000
-# Nothing can wake a task from Prefect's retry delay. So a long wait is cut up, for a stop to be heard.
-LONGEST_SLEEP_SECONDS = 3
 # Two batches are with Prefect at a time, which bounds memory and the time to stop.
 BATCH = 250
 
@@ -40,18 +37,71 @@ class AttemptFailed(Exception):
         self.wait = wait
 
 
-def ask(call: Call[R]) -> R | None:
-    return ask_all([call])[0]
+def _wait_to_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
+    """Waits here, since Prefect's own delay follows no Retry-After and is not ended by a stop."""
+    error = state.data
+    if not isinstance(error, AttemptFailed) or error.wait is None:
+        return False
+    attempts = _attempts_here()
+    attempts.run.gate.rest(attempts.call.provider, error.wait)
+    return True
 
 
-def answered(calls: Iterable[Call[R]]) -> list[R]:
-    return [record for record in ask_all(calls) if record is not None]
+def _tag(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
+    """Tags known before a task starts cost a round trip to the server, to look for limits on them."""
+    call = _attempts_here().call
+    task_run.tags = [f"provider:{call.provider}", *([f"founder:{call.founder}"] if call.founder else [])]
 
 
-def ask_all(calls: Iterable[Call[R]], *, optional: bool = False) -> list[R | None]:
-    """Maps the calls of one step, and gives their records in the order asked.
+def _free_slot(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
+    """Prefect has stored the answer by now, so a kill loses only calls that hold a slot."""
+    _attempts_here().slot.close()
 
-    A call that failed gives None and, unless it is optional, is listed as missing.
+
+def _attempts_here() -> Attempts[Any]:
+    context = TaskRunContext.get()
+    assert context
+    attempts: Attempts[Any] = context.parameters["attempts"]
+    return attempts
+
+
+@task(
+    task_run_name="{attempts.call.label}",
+    retries=RETRY_CEILING,
+    retry_condition_fn=_wait_to_retry,
+    persist_result=True,
+    result_serializer="json",
+    cache_key_fn=lambda _, parameters: f"{parameters['attempts'].call.key}.json",
+    refresh_cache=False,
+    on_running=[_tag],
+    on_completion=[_free_slot],
+    on_failure=[_free_slot],
+)
+def call_model(attempts: Attempts[Any]) -> dict[str, Any]:
+    """Makes one attempt. Prefect retries it, and keeps the answer in `calls/`, where a resume finds it."""
+    try:
+        with attempts.run.stopping_on_error():
+            answer = attempts.attempt()
+    except CallError as error:
+        wait = attempts.wait_before_retry(error)
+        why = str(error) if wait is not None else attempts.final_words(error)
+        if not isinstance(error, RunStopped):
+            attempts.emit("call_failed" if wait is None else "call_retried", why)
+        raise AttemptFailed(why, wait) from None
+    if attempts.call.keep:
+        attempts.call.keep(answer)
+    attempts.emit("call_finished")
+    return answer
+
+
+def one_call(call: Call[R]) -> R | None:
+    return next(iter(map_calls([call])), None)
+
+
+def map_calls(calls: Iterable[Call[R]], *, optional: bool = False) -> list[R]:
+    """Runs `call_model.map()` over the calls of one step, and gives their records in the order asked.
+
+    A call that failed gives no record and, unless it is optional, is listed as missing.
     A stopped run goes only as far into a long list as it finds saved answers.
     """
     run, remaining = current_run.get(), iter(calls)
@@ -66,7 +116,7 @@ def ask_all(calls: Iterable[Call[R]], *, optional: bool = False) -> list[R | Non
         following = _start(run, batch)
         records += [_collect(run, call, future, optional) for call, future in started]
         started = following
-    return records
+    return [record for record in records if record is not None]
 
 
 def _start(run: Run, calls: Sequence[Call[R]]) -> Started[R]:
@@ -77,13 +127,18 @@ def _start(run: Run, calls: Sequence[Call[R]]) -> Started[R]:
         with transaction(commit_mode=CommitMode.EAGER) as at_once:
             # Once committed, it cannot pass a failed call's rollback on to a host program's transaction.
             at_once.commit()
-            task = _task(wanted[0].step, run.folder.path / layout.CALLS)
             attempts = SearchAttempts if wanted[0].provider == WEB_SEARCH else Attempts
-            futures = task.map([attempts(run, call) for call in wanted])
+            of_step = _named(wanted[0].step, run.folder.path / layout.CALLS)
+            futures = of_step.map([attempts(run, call) for call in wanted])
     for call in wanted:
         progress.of_call(run, call)
     by_key = {call.key: future for call, future in zip(wanted, futures, strict=True)}
     return [(call, by_key.get(call.key)) for call in calls]
+
+
+@lru_cache(maxsize=64)
+def _named(step: str, storage: Path) -> Task[..., dict[str, Any]]:
+    return call_model.with_options(name=step, result_storage=storage, on_running=[_tag])
 
 
 def _collect(
@@ -101,7 +156,7 @@ def _collect(
     if not optional or run.gate.stop_reason:
         what = f"{call.label} ({call.idea_id})" if call.idea_id else call.label
         run.record_missing(
-            Gap(what=what, why=why, step=call.step, provider=call.provider, idea_id=call.idea_id)
+            Gap(what=what, why=why, step=call.step, provider=call.provider, idea_id=call.idea_id, calls=1)
         )
     return None
 
@@ -109,58 +164,3 @@ def _collect(
 def _is_pointless(run: Run, call: Call[R]) -> bool:
     """Saves starting a task only for the gate to turn it away."""
     return run.gate.is_closed(call.provider) and not run.folder.has_answer(call.key)
-
-
-def _attempt(attempts: Attempts[Any]) -> dict[str, Any]:
-    wait: float | None = attempts.retry_at - time.monotonic()
-    if wait and wait > 0 and not attempts.run.gate.is_closed(attempts.call.provider):
-        raise AttemptFailed("It is not yet time to try again.", wait)
-    try:
-        answer = attempts.attempt()
-    except CallError as error:
-        wait = attempts.wait_before_retry(error)
-        attempts.retry_at = time.monotonic() + (wait or 0)
-        why = str(error) if wait is not None else attempts.final_words(error)
-        if not isinstance(error, RunStopped):
-            attempts.emit("call_failed" if wait is None else "call_retried", why)
-        raise AttemptFailed(why, wait) from None
-    except Exception as bug:
-        attempts.run.cut_short(bug)
-        raise
-    if attempts.call.keep:
-        attempts.call.keep(answer)
-    attempts.emit("call_finished")
-    return answer
-
-
-def _should_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
-    error = state.data
-    if not isinstance(error, AttemptFailed) or error.wait is None:
-        return False
-    # The runner gives each call its own copy of the task, so that its delay can follow Retry-After.
-    task.retry_delay_seconds = [min(error.wait, LONGEST_SLEEP_SECONDS)] if error.wait else []
-    return True
-
-
-def _tag(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
-    """Tags known before a task starts cost a round trip to the server, to look for limits on them."""
-    if context := TaskRunContext.get():
-        call = context.parameters["attempts"].call
-        task_run.tags = [f"provider:{call.provider}", *([f"founder:{call.founder}"] if call.founder else [])]
-
-
-@lru_cache(maxsize=64)
-def _task(step: str, storage: Path) -> Task[..., dict[str, Any]]:
-    return Task(
-        _attempt,
-        name=step,
-        task_run_name="{attempts.call.label}",
-        retries=RETRY_CEILING,
-        retry_condition_fn=_should_retry,
-        persist_result=True,
-        result_storage=storage,
-        result_serializer="json",
-        cache_key_fn=lambda _, parameters: f"{parameters['attempts'].call.key}.json",
-        refresh_cache=False,
-        on_running=[_tag],
-    )

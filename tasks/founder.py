@@ -86,13 +86,15 @@ def write_plan(venture: Venture) -> Call[Plan]:
     return _plan(steps.PLAN, venture, 0, 0, {})
 
 
-def revise_plan(venture: Venture, plan: Plan, heard: Round) -> Call[Plan]:
+def revise_plan(venture: Venture, plan: Plan, reviewed: Round) -> Call[Plan]:
     material = {
         "plan": quote(plan, PlanReply),
-        "brief": quote(heard.deliberation, DeliberationReply) if heard.deliberation else None,
-        "reviews": [{"seat": review.advisor_role} | quote(review, ReviewReply) for review in heard.reviews],
+        "brief": quote(reviewed.deliberation, DeliberationReply) if reviewed.deliberation else None,
+        "reviews": [
+            {"seat": review.advisor_role} | quote(review, ReviewReply) for review in reviewed.reviews
+        ],
     }
-    return _plan(steps.REVISION, venture, heard.number, plan.version + 1, material)
+    return _plan(steps.REVISION, venture, reviewed.number, plan.version + 1, material)
 
 
 def answer_the_studio(venture: Venture, plan: Plan, points: Sequence[str]) -> Call[Plan]:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterable
 from contextlib import ExitStack
-from copy import copy
 from typing import Any, Self
 
 from prefect import Task
@@ -40,7 +39,7 @@ class ProviderLanes(TaskRunner[PrefectConcurrentFuture[Any]]):
     ) -> PrefectConcurrentFuture[Any]:
         attempts = parameters.get("attempts")
         lane = self._lane(attempts.call.provider if attempts else None)
-        return lane.submit(copy(task), parameters, wait_for, dependencies)
+        return lane.submit(task, parameters, wait_for, dependencies)
 
     def __exit__(self, *exception: Any) -> None:
         self._open.close()
@@ -53,6 +52,6 @@ class ProviderLanes(TaskRunner[PrefectConcurrentFuture[Any]]):
         with self._lock:
             if provider not in self._lanes:
                 run = current_run.get()
-                threads = run.gate.cap(provider) + SPARE_THREADS if provider else len(run.cast.teams) + 1
+                threads = run.gate.cap(provider) + SPARE_THREADS if provider else 2 * len(run.cast.teams) + 1
                 self._lanes[provider] = self._open.enter_context(ThreadPoolTaskRunner(max_workers=threads))
             return self._lanes[provider]

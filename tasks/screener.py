@@ -15,7 +15,7 @@ from incubator.schemas.evidence import Lookup, Query
 from incubator.store import layout
 from incubator.tasks import searcher
 from incubator.tasks.briefing import new_call
-from incubator.tasks.call import answered
+from incubator.tasks.call import map_calls
 
 _NAME_CHARACTERS = 40
 
@@ -23,7 +23,7 @@ _NAME_CHARACTERS = 40
 def ask_judges(state: ScreenState, asks: Sequence[Ask], row: str) -> ScreenState:
     """Makes the calls side by side. `row` is where the progress display counts them."""
     run = current_run.get()
-    answers = answered(progress.counted(run, row, len(asks), (_call(state, ask) for ask in asks)))
+    answers = map_calls(progress.counted(run, row, len(asks), (_call(state, ask) for ask in asks)))
     return state.plus(asks, answers, run.retired_seats())
 
 

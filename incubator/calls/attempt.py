@@ -2,6 +2,7 @@
 
 import random
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Generic, Literal, TypeVar
@@ -41,7 +42,8 @@ class Attempts(Generic[R]):
     def __init__(self, run: CallContext, call: Call[R]) -> None:
         self.run = run
         self.call = call
-        self.retry_at = 0.0
+        self.slot = ExitStack()
+        """Its place at the gate, which an attempt that succeeds keeps until its answer is stored."""
         own_caps = {seat.name: seat.max_output_tokens for seat in run.settings.providers}
         self._cap = own_caps.get(call.provider) or call.output_cap
         self._least_cap = self._cap // MOST_CAP_REDUCTION
@@ -51,17 +53,23 @@ class Attempts(Generic[R]):
         self._troubled_since: float | None = None
 
     def attempt(self) -> dict[str, Any]:
-        run, call = self.run, self.call
-        transcript = run.folder.read_transcript(call.key) or {}
+        transcript = self.run.folder.read_transcript(self.call.key) or {}
         if answer := transcript.get("answer"):
-            # A kill fell between the reply and Prefect's own write.
+            # In format version 1, this may be the only copy.
             return dict(answer)
+        with ExitStack() as slot:
+            answer = self._send(slot, transcript.get("attempts", []))
+            self.slot = slot.pop_all()
+        return answer
+
+    def _send(self, slot: ExitStack, earlier: list[object]) -> dict[str, Any]:
+        run, call = self.run, self.call
         user = blind(call.prompt.user, (provider.model for provider in run.settings.providers))
         request = Request(
             call.key, call.step, call.prompt.system, user, call.reply_type, self._cap, call.bulk
         )
         corrected = replace(request, user=user + self._correction)
-        with admitted(run, call.provider, corrected, call.ahead, self._least_cap) as sending:
+        with admitted(run, call.provider, corrected, call.ahead, self._least_cap, slot) as sending:
             self._sent_cap = sending.request.max_output_tokens
             self.emit("call_started")
             try:
@@ -69,10 +77,10 @@ class Attempts(Generic[R]):
             except CallError as error:
                 # Before the slot is free, so that no other call slips through to this provider.
                 self._tell_gate(error)
-                self._save(transcript, request, sending, None, error)
+                self._log(earlier, request, sending, error)
                 raise
             sending.usable = True
-            self._save(transcript, request, sending, answer, None)
+            self._log(earlier, request, sending, None)
             run.outages[call.provider].end()
             run.gate.speed_up(call.provider)
         return answer
@@ -175,13 +183,8 @@ class Attempts(Generic[R]):
                 )
             )
 
-    def _save(
-        self,
-        earlier: dict[str, Any],
-        request: Request,
-        sending: Sending,
-        answer: dict[str, Any] | None,
-        error: CallError | None,
+    def _log(
+        self, earlier: list[object], request: Request, sending: Sending, error: CallError | None
     ) -> None:
         completion = sending.completion
         attempt = {
@@ -201,8 +204,7 @@ class Attempts(Generic[R]):
             "model": self.run.settings.provider(self.call.provider).model,
             "system": request.system,
             "user": request.user,
-            "attempts": [*earlier.get("attempts", []), attempt],
-            "answer": answer,
+            "attempts": [*earlier, attempt],
         }
         with self.run.writing():
             self.run.folder.write_json(layout.transcript(self.call.key), transcript)

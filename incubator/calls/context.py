@@ -12,6 +12,7 @@ from incubator.calls.gate import Gate
 from incubator.calls.open_files import fit_concurrency
 from incubator.calls.outage import Outage
 from incubator.calls.seats import Seats
+from incubator.errors import CallError
 from incubator.money.meter import Meter
 from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Gap, ProgressEvent
@@ -68,9 +69,16 @@ class CallContext:
         for gaps in (self.gaps, *_gaps_here.get()):
             gaps.append(gap)
 
-    def cut_short(self, error: BaseException) -> None:
-        """For a bug of ours, or whatever else is on its way up as an exception."""
-        self.gate.stop(f"The run was cut short by {type(error).__name__}.")
+    @contextmanager
+    def stopping_on_error(self) -> Iterator[None]:
+        """An exception waits for the task runner's threads, whose calls would go on spending."""
+        try:
+            yield
+        except CallError:
+            raise
+        except BaseException as error:
+            self.gate.stop(f"The run was cut short by {type(error).__name__}.")
+            raise
 
     @contextmanager
     def writing(self) -> Iterator[None]:

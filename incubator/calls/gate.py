@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from incubator.errors import CallError, ProviderDown, RunStopped
 from incubator.money.journal import Charge
 from incubator.money.meter import Shortfall
+from incubator.schemas.run import StopCause
 
 OTHER_RUNS_POLL_SECONDS = 0.25
 
@@ -43,6 +44,7 @@ class Gate:
         self, caps: Mapping[str, int], concurrency: int, patience: float, on_stop: Callable[[str], None]
     ) -> None:
         self.stop_reason: str | None = None
+        self.stopped_by: StopCause = "other"
         self.in_flight = 0
         self._paused = False
         self._lanes = {name: _Lane(cap, allowed=cap) for name, cap in caps.items()}
@@ -165,12 +167,12 @@ class Gate:
         if any(shortfall.may_ease for _, shortfall in short) and now - self._short_since < self._patience:
             self._look_again(now + OTHER_RUNS_POLL_SECONDS)
             return
-        reason = None
+        shortfalls = []
         for lane, _ in short:
             if (shortfall := self._start_next(lane, last_resort=True)) is None:
                 return
-            reason = reason or shortfall.reason
-        self.stop_reason = reason
+            shortfalls.append(shortfall)
+        self.stop_reason, self.stopped_by = shortfalls[0].reason, shortfalls[0].cause
 
     def _turn_away(self) -> None:
         for lane in self._lanes.values():

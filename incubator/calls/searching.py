@@ -1,6 +1,7 @@
 """One search across its attempts, under the same gate and budget as a model's call."""
 
 import time
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from incubator.calls.attempt import Attempts
@@ -9,7 +10,6 @@ from incubator.errors import CallError, Transient
 from incubator.evidence import search
 from incubator.providers.base import Completion, Request
 from incubator.schemas.evidence import Query
-from incubator.store import layout
 
 R = TypeVar("R", covariant=True)
 
@@ -19,14 +19,11 @@ class SearchAttempts(Attempts[R]):
 
     _tries = 0
 
-    def attempt(self) -> dict[str, Any]:
+    def _send(self, slot: ExitStack, earlier: list[object]) -> dict[str, Any]:
         run, call, config = self.run, self.call, self.run.settings.search
         assert config
-        if answer := (run.folder.read_transcript(call.key) or {}).get("answer"):
-            return dict(answer)
-        with admitted(
-            run, call.provider, Request(call.key, call.step, "", "", None, 0), call.ahead
-        ) as sending:
+        request = Request(call.key, call.step, "", "", None, 0)
+        with admitted(run, call.provider, request, call.ahead, slot=slot) as sending:
             self.emit("call_started")
             self._tries += 1
             started = time.monotonic()
@@ -39,11 +36,8 @@ class SearchAttempts(Attempts[R]):
             sending.completion = Completion("", "complete", None, charged_usd=found.usd)
             sending.billed = sending.usable = True
             sending.seconds = round(time.monotonic() - started, 3)
-            answer = found.model_dump(mode="json")
-            with run.writing():
-                run.folder.write_json(layout.transcript(call.key), {"call": call.label, "answer": answer})
             run.outages[call.provider].end()
-        return answer
+        return found.model_dump(mode="json")
 
     def wait_before_retry(self, error: CallError) -> float | None:
         """The run can go on without a search, so it does not wait out `patience` for one."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -21,7 +21,7 @@ FRAMING_TOKENS = 600
 
 @dataclass
 class Sending:
-    """The holder calls `send` at most once, and saves the answer before it gives up the slot."""
+    """The holder calls `send` at most once."""
 
     run: CallContext
     provider: str
@@ -51,9 +51,17 @@ class Sending:
 
 @contextmanager
 def admitted(
-    run: CallContext, provider: str, request: Request, ahead: int = 0, least_output: int | None = None
+    run: CallContext,
+    provider: str,
+    request: Request,
+    ahead: int = 0,
+    least_output: int | None = None,
+    slot: ExitStack | None = None,
 ) -> Iterator[Sending]:
-    """The last of a budget goes on a request with a lower output cap, down to `least_output`."""
+    """The last of a budget goes on a request with a lower output cap, down to `least_output`.
+
+    With `slot`, the place at the gate is held until that is closed.
+    """
     input_tokens = _most_input_tokens(request)
 
     def reserve(last_resort: bool) -> Charge | Shortfall:
@@ -65,7 +73,9 @@ def admitted(
                 return reserved
             cap = max(least, cap * 3 // 4)
 
-    with run.shared_slot(provider), run.gate.admit(provider, ahead, reserve) as hold:
+    with ExitStack() as here:
+        (slot or here).enter_context(run.shared_slot(provider))
+        hold = (slot or here).enter_context(run.gate.admit(provider, ahead, reserve))
         committed = False
         with run.writing():
             if not run.gate.stop_reason:

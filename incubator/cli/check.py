@@ -35,7 +35,7 @@ def check(
     from incubator.schemas.check import CheckRecord
 
     run = run_to_its_end(options, verbose)
-    run.job.reports.print_result(run.record, Console(stderr=as_json))
+    run.job.reports.summarise(run.record).print_to(Console(stderr=as_json))
     if as_json and isinstance(run.record, CheckRecord):
         seats = run.record.findings.seats
         print(json.dumps({name: seat.model_dump()["probes"] for name, seat in seats.items()}, indent=2))

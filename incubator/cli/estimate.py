@@ -13,15 +13,28 @@ from incubator.money.estimate import Forecast, coverage, estimate
 from incubator.money.meter import dollars
 from incubator.money.prices import rates_of
 from incubator.report.text import money, plain
-from incubator.run.jobs import job_for
+from incubator.run.jobs.backtest import BacktestJob
+from incubator.run.jobs.base import Job
+from incubator.run.jobs.check import CheckJob
+from incubator.run.jobs.incubate import DevelopJob, IncubateJob
+from incubator.run.jobs.screen import ScreenJob
 from incubator.run.opening import checked_rates, resolve
 from incubator.schemas.evidence import WEB_SEARCH
+from incubator.schemas.kinds import Kind
+
+JOBS: dict[Kind, type[Job]] = {
+    "run": IncubateJob,
+    "develop": DevelopJob,
+    "screen": ScreenJob,
+    "backtest": BacktestJob,
+    "check": CheckJob,
+}
 
 
 def print_estimate(options: Common) -> None:
     setup = resolve(options)
     settings, notices = setup.settings, list(setup.notices)
-    job, rates = job_for(setup, notices.append), rates_of(settings)
+    job, rates = JOBS[settings.kind](setup, notices.append), rates_of(settings)
     low, high = (estimate(settings, job.planned(high=end), rates, high=end) for end in (False, True))
     least, most = sum(low.values(), Forecast()), sum(high.values(), Forecast())
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -35,7 +36,7 @@ def command_for(kind: type[Common], summary: str) -> Callable[..., None]:
         from rich.console import Console
 
         run = run_to_its_end(options, verbose)
-        run.job.reports.print_result(run.record, Console())
+        run.job.reports.summarise(run.record).print_to(Console())
         print(run.folder.path)
         raise typer.Exit(EXIT_CODES[run.manifest.status])
 
@@ -49,7 +50,7 @@ def run_to_its_end(options: Common, verbose: bool) -> "Run":
         from incubator.cli.progress import progress_display
 
         with progress_display(verbose) as show:
-            return execute(options, show, verbose=verbose)
+            return execute(replace(options, emit=show), verbose=verbose)
     except KeyboardInterrupt:
         typer.echo("Interrupted before any pipeline call. Run the same command again.", err=True)
         raise typer.Exit(EXIT_PARTIAL) from None

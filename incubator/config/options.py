@@ -3,7 +3,7 @@
 The flags, the Python functions' arguments and the deployments' forms are all made from these fields.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, cast
@@ -22,6 +22,7 @@ PANELS = PROCESS, OWN, MONEY, MODELS, PLACES, COLUMNS = (
     "Files",
     "Columns, where a file is misread",
 )
+_ONLY_IN_FORMS = ("unattended", "sectors")
 
 
 class Option(NamedTuple):
@@ -55,11 +56,15 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def options_of(kind: Any) -> list[Option]:
+def options_of(kind: Any, *, in_form: bool = False) -> list[Option]:
     found = [
         Option(each.name, each.default, each.type, **each.metadata) for each in fields(kind) if each.metadata
     ]
-    flagged = [each._replace(flag=each.flag or flag_of(each.name)) for each in found]
+    flagged = [
+        each._replace(flag=each.flag or flag_of(each.name))
+        for each in found
+        if in_form or each.name not in _ONLY_IN_FORMS
+    ]
     return sorted(flagged, key=lambda each: PANELS.index(each.panel))
 
 
@@ -69,12 +74,21 @@ class Common:
 
     kind: ClassVar[Kind]
 
+    emit: Callable[[Any], object] | None = None
+    """Gets each progress event. It is for Python's callers alone."""
+
     budget: float | None = option(MONEY, "USD", "The ceiling on a run's spend, in USD. Default: 25.")
     resume_dir: PathLike | None = option(
         MONEY, "RUN_DIR", "The folder of a partial run to finish.", flag="--resume"
     )
     retry_max: int | None = option(MONEY, "N", "Attempts per call while the reply is unusable. Default: 3.")
     skip_preflight: bool = option(MONEY, "", "Do not test the providers first.", default=False)
+    unattended: bool = option(
+        MONEY,
+        "",
+        "Go on as partial when a provider fails preflight. Scheduled runs always do.",
+        default=False,
+    )
 
     use_mock: bool = option(MODELS, "", "Seat four simulated providers, for free.", default=False)
     mock_latency: float | None = option(MODELS, "SECONDS", "How many seconds a simulated call takes.")
@@ -155,6 +169,9 @@ class Options(Rivals, Columns, Judging, Rounds):
     kind = "run"
 
     sector_focus: str | None = option(PROCESS, "TEXT", "The sector that every role works in.")
+    sectors: Sequence[str] | None = option(
+        PROCESS, "TEXT", "Sectors to take in turn, one per run, when sector_focus is empty."
+    )
     ideas_per_provider: int | None = option(PROCESS, "N", "Ideas per founder. Default: 5.")
     head_to_head: bool | None = option(PROCESS, "", "Compare ventures in pairs too. Default: on.")
     novelty: bool | None = option(PROCESS, "", "Replace ideas that repeat earlier ones. Default: on.")
@@ -197,36 +214,7 @@ class CheckOptions(Common):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Deployed(Common):
-    """What a deployment's form adds."""
-
-    unattended: bool = option(
-        MONEY,
-        "",
-        "Go on as partial when a provider fails preflight. Scheduled runs always do.",
-        default=False,
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class ScreenParameters(Deployed, ScreenOptions):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class DevelopParameters(Deployed, DevelopOptions):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunParameters(Deployed, Options):
-    sectors: Sequence[str] | None = option(
-        PROCESS, "TEXT", "Sectors to take in turn, one per run, when sector_focus is empty."
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class CohortParameters(RunParameters):
+class CohortOptions(Options):
     """Each cohort is a run with all the other options. So `budget` is per cohort."""
 
     sectors: Sequence[str] | None = option(PROCESS, "TEXT", "One cohort works in each of these sectors.")

@@ -38,6 +38,12 @@ class Setup:
     ideas: list[SourceRow] = field(default_factory=list)
     companies: Rows = field(default_factory=Rows)
     notices: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    new_run_id: str = ""
+
+    @property
+    def folder(self) -> Path:
+        return self.resume_dir or self.out / f"run_{self.new_run_id}"
 
 
 def resolve_new(options: Common) -> Setup:

@@ -17,7 +17,7 @@ from prefect.states import AwaitingRetry, Cancelled, Cancelling, Completed, Fail
 
 from incubator.config.env import load_env
 from incubator.config.inputs import read_thesis_text
-from incubator.config.options import CohortParameters, Options, options_of
+from incubator.config.options import CohortOptions, Options, options_of
 from incubator.errors import ConfigError
 from incubator.hosting.artifacts import replace_cards
 from incubator.hosting.notify import COHORT_TAG, notify_for
@@ -52,14 +52,13 @@ class Cohort:
         return not state.is_final()
 
 
-def plan_cohorts(options: CohortParameters) -> list[Cohort]:
+def plan_cohorts(options: CohortOptions) -> list[Cohort]:
     """Whatever can be refused is refused before the first cohort spends anything."""
     load_env()
     given = (options.sectors or [], options.theses or [])
     sectors, theses = (list(dict.fromkeys(filter(None, map(str.strip, each)))) for each in given)
-    values = {each.name: getattr(options, each.name) for each in options_of(Options)}
-    shared = {name: value for name, value in values.items() if value is not None}
-    shared["unattended"] = options.unattended
+    values = {each.name: getattr(options, each.name) for each in options_of(Options, in_form=True)}
+    shared = {name: value for name, value in values.items() if value is not None and name != "sectors"}
     if options.resume_dir:
         raise ConfigError("resume_dir names one run. To finish cohorts, retry the run that started them.")
     if not 1 <= len(sectors) + len(theses) <= MAX_COHORTS:
@@ -80,7 +79,7 @@ def plan_cohorts(options: CohortParameters) -> list[Cohort]:
     ]
 
 
-def see_through(parent: FlowRun, cohorts: list[Cohort], at_once: int, signalled: list[int]) -> bool:
+def follow_cohorts(parent: FlowRun, cohorts: list[Cohort], at_once: int, signalled: list[int]) -> bool:
     """Returns when all have ended or this run must. True if it was cancelled."""
     retry = not was_rescued(parent.id)
     while True:

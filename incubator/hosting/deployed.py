@@ -33,7 +33,7 @@ _FORM_TYPES: dict[object, object] = {
 
 def with_form(body: Callable[..., T], like: Callable[..., object], form: type) -> Callable[..., T]:
     """Prefect makes a deployment's form from a function's signature and docstring."""
-    options = options_of(form)
+    options = options_of(form, in_form=True)
     types = [_FORM_TYPES.get(option.type, option.type) for option in options]
     parameters = [
         # Text defaults to "", for which the form shows a box to type in.
@@ -77,9 +77,9 @@ def deployed(
 
 
 def deployed_flow(
-    name: str, form: type[T]
+    name: str, *, form: type[T]
 ) -> Callable[[Callable[[T, FlowRun], State[Any]]], Flow[..., State[Any]]]:
-    """Like `@flow`, for one that makes no model call itself. Its parameters are the fields of `form`."""
+    """Makes a Prefect flow whose parameters are the fields of `form`. It makes no model call itself."""
 
     def decorate(work: Callable[[T, FlowRun], State[Any]]) -> Flow[..., State[Any]]:
         def body(**parameters: Any) -> State[Any]:

@@ -16,20 +16,26 @@ from prefect.exceptions import TerminationSignal
 from prefect.settings import get_current_settings
 from pydantic import BaseModel
 
-from incubator.config.options import Common, options_of
+from incubator.calls.events import Events
+from incubator.config.options import options_of
+from incubator.config.resolve import Setup
+from incubator.errors import ConfigError
 from incubator.hosting.locate import Server
 from incubator.hosting.stages import server_failure
-from incubator.run.run import Run, current_run
+from incubator.hosting.top_flow import Launch, launched_here
+from incubator.run.run import Run
 
 M = TypeVar("M", bound=BaseModel)
 
 _quieted: ContextVar[object] = ContextVar("quieted", default=None)
 
 
-def launch(flow: Flow[..., State[Any]], run: Run, options: Common, server: Server, *, verbose: bool) -> None:
-    run.watched = server.has_ui
+def run_here(
+    flow: Flow[..., State[Any]], setup: Setup, events: Events, server: Server, *, verbose: bool
+) -> Run:
+    launch, options = Launch(setup, events, watched=server.has_ui), setup.options
     shown = {each.name for each in options_of(options)} & flow.parameters.properties.keys()
-    given = {name: getattr(options, name) for name in shown}
+    given = {name: value for name in shown if (value := getattr(options, name)) is not None}
     host_url = get_current_settings().api.url
     with ExitStack() as stack:
         if changes := server.client_settings():
@@ -42,19 +48,23 @@ def launch(flow: Flow[..., State[Any]], run: Run, options: Common, server: Serve
             stack.callback(EventsWorker.drain_all)
         if not verbose:
             stack.enter_context(_quiet_logs())
+        stack.callback(launched_here.reset, launched_here.set(launch))
         try:
-            state = _named_by_folder(flow)(
-                return_state=True, **{k: v for k, v in given.items() if v is not None}
-            )
+            state = _named_by_folder(flow)(return_state=True, **given)
+            if not (launch.refusal or launch.reported):
+                # A bug: the state holds its exception.
+                state.result()
         except httpx.HTTPError as error:
-            run.gate.stop(server_failure(error))
-            return
+            if not launch.run:
+                raise ConfigError(f"{server_failure(error)} Put that right, and start again.") from None
         except TerminationSignal:
-            # It came just as the flow began or ended, and Prefect has passed it on to the run.
-            return
-    if run.record is None:
-        # A bug: the state holds its exception.
-        state.result()
+            # It came just as the flow began or ended.
+            if not launch.run:
+                raise KeyboardInterrupt from None
+    if launch.refusal:
+        raise launch.refusal
+    assert launch.run
+    return launch.run
 
 
 def _changed(settings: M, change: tuple[str, object]) -> M:
@@ -66,9 +76,13 @@ def _changed(settings: M, change: tuple[str, object]) -> M:
 @cache
 def _named_by_folder(flow: Flow[..., State[Any]]) -> Flow[..., State[Any]]:
     """The options are checked already, and are passed only for the UI to show."""
-    return flow.with_options(
-        flow_run_name=lambda: current_run.get().folder.path.name, validate_parameters=False
-    )
+
+    def folder_name() -> str:
+        launch = launched_here.get()
+        assert launch
+        return launch.setup.folder.name
+
+    return flow.with_options(flow_run_name=folder_name, validate_parameters=False)
 
 
 @contextmanager

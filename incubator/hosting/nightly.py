@@ -11,7 +11,7 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 
 from incubator.config.checks import checked_path
-from incubator.config.options import Common, RunParameters
+from incubator.config.options import Common, Options
 from incubator.errors import ConfigError
 from incubator.store.reading import read_manifest, run_folders
 
@@ -19,12 +19,7 @@ RUNS_LOOKED_AT = 500
 
 
 def with_next_sector(options: Common) -> Common:
-    if (
-        not isinstance(options, RunParameters)
-        or not options.sectors
-        or options.sector_focus
-        or options.resume_dir
-    ):
+    if not isinstance(options, Options) or not options.sectors or options.sector_focus or options.resume_dir:
         return options
     out = checked_path("out", options.out)
     return replace(options, sector_focus=_next_sector(options.sectors, out, simulated=options.use_mock))

@@ -11,15 +11,15 @@ from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.events import emit_event
 from prefect.exceptions import ObjectNotFound
-from prefect.states import AwaitingRetry, Crashed
+from prefect.states import Crashed, Scheduled
 
 from incubator.hosting.notify import notify_for
 from incubator.report.digest import breakdown_digest
 
 MAX_RESUMES = 3
 HEARTBEAT = "prefect.flow-run.heartbeat"
-ABANDONED = "Abandoned"
-_RESUMED = "Resumed after its process died"
+ABANDONED, RESCUED = "Abandoned", "Rescued"
+_SCHEDULINGS = ("Scheduled", "AwaitingRetry", RESCUED)
 _LOST = "The process that ran this died."
 _UNFINISHED = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
 
@@ -34,8 +34,8 @@ def was_being_cancelled(flow_run_id: UUID) -> bool:
 
 def was_rescued(flow_run_id: UUID) -> bool:
     """False on a first attempt, and after a person's retry."""
-    scheduled = [state for state in _history(flow_run_id) if state.name in ("Scheduled", "AwaitingRetry")]
-    return bool(scheduled) and _is_rescue(scheduled[0])
+    scheduled = [state.name for state in _history(flow_run_id) if state.name in _SCHEDULINGS]
+    return scheduled[:1] == [RESCUED]
 
 
 def close_out_earlier_attempt(earlier_id: str, own_id: UUID) -> None:
@@ -79,20 +79,23 @@ def resume(run: FlowRun, state: State[Any]) -> str:
     # A worker and its runner both report a crash, and the later report can land after the first rescue.
     # So a rescue counts only once a worker has taken the run up.
     number = 1 + sum(
-        _is_rescue(earlier) and (later.is_pending() or later.is_running())
+        earlier.name == RESCUED and (later.is_pending() or later.is_running())
         for later, earlier in pairwise(since_abandoned)
     )
     cause = state.message if state.is_crashed() and state.message else "Its worker stopped answering."
     if number <= MAX_RESUMES:
-        outcome = f"{_RESUMED} ({number} of at most {MAX_RESUMES} times). Finished calls are kept."
-        client.set_flow_run_state(run.id, AwaitingRetry(message=outcome))
+        outcome = (
+            f"Resumed after its process died ({number} of at most {MAX_RESUMES} times). "
+            "Finished calls are kept."
+        )
+        client.set_flow_run_state(run.id, Scheduled(name=RESCUED, message=outcome))
     else:
         outcome = (
             f"It died {number} times, and is not resumed again. Fix the cause, then retry it in Prefect."
         )
         client.set_flow_run_state(run.id, Crashed(name=ABANDONED, message=f"{cause} {outcome}"), force=True)
     since_it_ran = takewhile(lambda earlier: not earlier.is_running(), since_abandoned)
-    already_told = number <= MAX_RESUMES and any(map(_is_rescue, since_it_ran))
+    already_told = number <= MAX_RESUMES and any(each.name == RESCUED for each in since_it_ran)
     if "resource" not in run.parameters and not already_told:
         notify_for(run, breakdown_digest(run.name, "crashed", f"{cause} {outcome}"))
     return f"{run.name}: {outcome}"
@@ -116,7 +119,3 @@ def _history(flow_run_id: UUID) -> list[State[Any]]:
     """The latest first."""
     states = get_client(sync_client=True).read_flow_run_states(flow_run_id)
     return sorted(states, key=lambda state: state.timestamp, reverse=True)
-
-
-def _is_rescue(state: State[Any]) -> bool:
-    return state.name == "AwaitingRetry" and (state.message or "").startswith(_RESUMED)

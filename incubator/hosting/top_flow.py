@@ -1,151 +1,159 @@
-"""Everything around the process in a top flow: the form, opening and closing the run, and the final state."""
+"""What every top flow shares: its form, opening its run under Prefect's eye, and its final state."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import nullcontext, suppress
-from contextvars import copy_context
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import httpx
-from prefect import Flow, get_run_logger
+from prefect import Flow, flow, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import Pause
 from prefect.settings import get_current_settings
 from prefect.states import Cancelled, Completed, Failed
 
 from incubator.calls.events import Events
-from incubator.config.options import Common, Deployed
+from incubator.config.options import Common
+from incubator.config.resolve import Setup
 from incubator.errors import ConfigError
-from incubator.hosting import internals
 from incubator.hosting.artifacts import replace_cards, report_link
 from incubator.hosting.deployed import deployed, this_flow_run, with_form
 from incubator.hosting.nightly import with_next_sector
 from incubator.hosting.notify import is_cohort, notify
 from incubator.hosting.recovery import close_out, close_out_earlier_attempt
 from incubator.hosting.shared_limits import share_limits
+from incubator.hosting.stages import server_failure
 from incubator.hosting.watching import PAUSED, log_to_prefect, page_of, state_of, watch
 from incubator.report.advice import advice
 from incubator.report.text import money, plain
-from incubator.run.closing import close_run
-from incubator.run.opening import open_run, resolve
-from incubator.run.run import Run, current_run
-from incubator.run.signals import stop_on_signals
-from incubator.schemas.run import FolderRecord
+from incubator.run.jobs.base import Job
+from incubator.run.opening import open_run, resolve, with_local_models
+from incubator.run.run import Run
 from incubator.tasks.runner import ProviderLanes
 
-SIGNAL_CHECK_SECONDS = 0.05
 
-Process = Callable[[Any], object]
+@dataclass
+class Launch:
+    """What a top flow is started with, and how that went."""
+
+    setup: Setup
+    events: Events
+    watched: bool = True
+    """False on a private server, which has no UI."""
+    run: Run | None = None
+    refusal: ConfigError | None = None
+    reported: bool = False
+    """True once the flow has got to its end."""
+
+    @contextmanager
+    def open_run(self, job: Job) -> Iterator[Run]:
+        """Takes the folder and tests the providers. However the block ends, what exists is reported."""
+        flow_run = this_flow_run()
+        with open_run(job, self.events, before_preflight=self._take) as run:
+            if self.watched:
+                if run.manifest.flow_run_id:
+                    close_out_earlier_attempt(run.manifest.flow_run_id, flow_run.id)
+                run.save_manifest(flow_run_id=str(flow_run.id))
+            try:
+                with watch(run, flow_run) if self.watched else nullcontext():
+                    yield run
+            except Pause:
+                # Prefect raises this wherever work is about to start, and leaves the stages as they are.
+                run.gate.stop(PAUSED)
+                close_out(flow_run.id, lambda: Cancelled(message=PAUSED))
+                raise
+            except httpx.HTTPError as error:
+                run.gate.stop(server_failure(error))
+                raise
+            self.reported = True
+            _announce(run, flow_run)
+
+    def _take(self, run: Run) -> None:
+        self.run, run.watched = run, self.watched
+        share_limits(run)
 
 
-def top_flow(name: str, form: type[Common]) -> Callable[[Process], Flow[..., State[Any]]]:
-    """Like `@flow`. Its parameters are the fields of `form`, and the process gets its job's start."""
+# Set by a command or a Python function, which has read its settings before Prefect was loaded.
+launched_here: ContextVar[Launch | None] = ContextVar("launched_here", default=None)
+
+Process = Callable[[Launch], State[Any]]
+
+
+def top_flow(name: str, *, form: type[Common]) -> Callable[[Process], Flow[..., State[Any]]]:
+    """Makes a Prefect flow with the fields of `form` as parameters, which the function gets as a `Launch`."""
 
     def decorate(process: Process) -> Flow[..., State[Any]]:
         def body(**parameters: Any) -> State[Any]:
-            if run := current_run.get(None):
-                return _join(process, run)
-            return deployed(form, parameters, partial(_open, process))
+            if not (launch := launched_here.get()):
+                return deployed(form, parameters, lambda *given: _start(process, _deployed_launch(*given)))
+            try:
+                return _start(process, launch)
+            except ConfigError as error:
+                launch.refusal = error
+                return Failed(name="Refused", message=str(error))
 
-        function = with_form(body, process, form)
-        return Flow(
-            function,
+        return flow(
             name=name,
             task_runner=ProviderLanes(),
             persist_result=False,
             # Only a bug's exception is ever written there. Naming a place saves asking the server for one.
-            result_storage=get_current_settings().results.local_storage_path,
+            result_storage=Path(get_current_settings().results.local_storage_path),
             retries=0,
-        )
+        )(with_form(body, process, form))
 
     return decorate
 
 
-def _join(process: Process, run: Run) -> State[Any]:
-    """`incubator run` and `run_pipeline` open the run themselves, so that a refusal needs no Prefect."""
-    flow_run = this_flow_run()
-    if run.watched:
-        if page := page_of(flow_run):
-            run.events.notice(f"Watch it at {page}")
-        run.events.listen(partial(log_to_prefect, logger=get_run_logger()), replay=True)
-    share_limits(run)
-    return _see_through(process, run, flow_run)
-
-
-def _open(process: Process, options: Common, flow_run: FlowRun) -> State[Any]:
+def _deployed_launch(options: Common, flow_run: FlowRun) -> Launch:
     setup = resolve(with_next_sector(options), str(flow_run.id))
     if (kind := setup.settings.kind) != options.kind:
         raise ConfigError(f"{setup.resume_dir} is a folder of `incubator {kind}`. Resume it with that.")
-    with open_run(
-        setup,
-        Events(partial(log_to_prefect, logger=get_run_logger())),
-        probe=not options.skip_preflight,
-        unattended=isinstance(options, Deployed) and options.unattended,
-        flow_run_id=str(flow_run.id),
-        before_preflight=share_limits,
-    ) as run:
-        return _see_through(process, run, flow_run)
+    return Launch(setup, Events())
 
 
-def _see_through(process: Process, run: Run, flow_run: FlowRun) -> State[Any]:
-    # Entered here, since Prefect puts in its own SIGTERM handler as a flow starts.
-    with stop_on_signals(run):
-        if run.watched:
-            if run.manifest.flow_run_id:
-                close_out_earlier_attempt(run.manifest.flow_run_id, flow_run.id)
-            run.save_manifest(flow_run_id=str(flow_run.id))
-        with (
-            watch(run, flow_run) if run.watched else nullcontext(),
-            internals.shortcuts(watched=run.watched),
-        ):
-            record = close_run(run, _off_the_main_thread(process, run))
-        if not (run.was_complete or is_cohort(flow_run)):
-            for problem in notify(
-                partial(run.job.reports.digest, record), run.settings.pipeline.notify_block
-            ):
-                run.warn(problem)
-        if run.watched:
-            replace_cards(flow_run, run.job.reports.cards(record, report_link(record)))
-    return _ending(run, record, flow_run)
+def _start(process: Process, launch: Launch) -> State[Any]:
+    events, flow_run = launch.events, this_flow_run()
+    if launch.watched:
+        if not flow_run.deployment_id and (page := page_of(flow_run)):
+            events.notice(f"Watch it at {page}")
+        events.listen(partial(log_to_prefect, logger=get_run_logger()))
+    for notice in launch.setup.notices:
+        events.notice(notice)
+    launch.setup = with_local_models(launch.setup, events.notice)
+    return process(launch)
 
 
-def _off_the_main_thread(process: Process, run: Run) -> object:
-    """There, each subflow would put Prefect's SIGTERM handler in place of the run's own."""
-    with ThreadPoolExecutor(1) as aside:
-        working = aside.submit(copy_context().run, process, run.job.start(run))
-        try:
-            # A signal that lands on another thread is handled only once this one wakes.
-            while wait([working], SIGNAL_CHECK_SECONDS).not_done:
-                pass
-            return working.result()
-        except Pause:
-            # Prefect raises this wherever work is about to start, and leaves the stages as they are.
-            run.gate.stop(PAUSED)
-            close_out(this_flow_run().id, lambda: Cancelled(message=PAUSED))
-            raise
-        except BaseException as error:
-            run.cut_short(error)
-            raise
+def _announce(run: Run, flow_run: FlowRun) -> None:
+    assert run.record
+    summary = cache(partial(run.job.reports.summarise, run.record))
+    if not (run.was_complete or is_cohort(flow_run)):
+        for problem in notify(lambda: summary().digest(), run.settings.pipeline.notify_block):
+            run.warn(problem)
+    if run.watched:
+        replace_cards(flow_run, summary().cards(report_link(run.record)))
 
 
-def _ending(run: Run, record: FolderRecord, flow_run: FlowRun) -> State[Any]:
-    manifest, asked = record.manifest, None
+def final_state(run: Run) -> State[Any]:
+    """How Prefect shows the end of a run that has been reported."""
+    manifest, folder, flow_run, asked = run.manifest, run.folder.path, this_flow_run(), None
     # The report is written, so a server that does not answer now changes nothing about it.
     with suppress(httpx.HTTPError):
         asked = state_of(flow_run.id) if run.watched else None
     if asked and asked.is_paused() and asked.state_details.pause_reschedule:
         raise Pause(state=asked)
     message = f"{'Simulated. ' * manifest.simulated}{money(manifest.cost_usd, manifest.unconfirmed_usd)}."
-    if way_on := advice(manifest, record.folder):
+    if way_on := advice(manifest, folder):
         first = manifest.missing[0]
         cause = plain(manifest.stop_reason or f"Missing: {first.what}. {first.why}")
         message = f"{cause} {message} {way_on}"
         if flow_run.deployment_id:
-            again = f"start on-demand with resume_dir={record.folder} and budget={way_on.budget}"
+            again = f"start on-demand with resume_dir={folder} and budget={way_on.budget}"
             message += f" (In Prefect: {again if way_on.budget else 'retry this run'}.)"
     else:
-        message += f" The report is in {record.folder}"
+        message += f" The report is in {folder}"
     if asked and (asked.is_cancelling() or asked.is_cancelled()):
         # Prefect lets a run that is being cancelled end in no other state.
         return Cancelled(message=message)

@@ -10,35 +10,31 @@ from incubator.schemas.run import FolderRecord, Gap, Manifest, ProgressEvent, St
 MAX_ALIKE = 10
 
 
-def close_run(run: Run, result: object = None) -> FolderRecord:
-    """Without a result, the flow did not get to its end."""
-    if run.record is not None:
-        return run.record
+def report(run: Run, record: FolderRecord) -> None:
+    """Writes the report, the final `run.json` and the ledger's rows."""
     run.closing = True
-    if result is None and run.was_complete:
-        run.gaps.clear()
-    elif result is None:
-        run.record_missing(Gap(what="the rest of the run", why=run.gate.stop_reason or "It broke off."))
-    run.record = record = _report(run, result)
-    run.ledger.record(record)
-    status = record.manifest.status
-    data = {"status": status, "folder": str(record.folder), "cost_usd": record.manifest.cost_usd}
-    run.events.emit(ProgressEvent(type="run_finished", stage="report", message=status, data=data))
-    return record
-
-
-def _report(run: Run, result: object) -> FolderRecord:
-    with run.writing():
-        run.folder.sweep()
-    record = run.job.gather(run, result)
     record = record.model_copy(update={"manifest": _final(run, record)})
     with run.writing():
+        run.folder.sweep()
         run.job.reports.write_reports(record)
     # Last, so that "complete" is only ever said of a folder that holds its report.
     run.save_manifest(**dict(_final(run, record, record.manifest.finished_at)))
     # Once more, since that very write may have failed.
     run.manifest = _final(run, record, record.manifest.finished_at)
-    return record.model_copy(update={"manifest": run.manifest})
+    run.record = record.model_copy(update={"manifest": run.manifest})
+    run.ledger.record(run.record)
+    status = run.manifest.status
+    data = {"status": status, "folder": str(record.folder), "cost_usd": run.manifest.cost_usd}
+    run.events.emit(ProgressEvent(type="run_finished", stage="report", message=status, data=data))
+
+
+def report_broken_off(run: Run) -> None:
+    """For a flow that did not get to its end."""
+    if run.was_complete:
+        run.gaps.clear()
+    else:
+        run.record_missing(Gap(what="the rest of the run", why=run.gate.stop_reason or "It broke off."))
+    report(run, run.job.rank(run))
 
 
 def _final(run: Run, record: FolderRecord, finished_at: datetime | None = None) -> Manifest:
@@ -48,7 +44,8 @@ def _final(run: Run, record: FolderRecord, finished_at: datetime | None = None) 
     if missing:
         status = "partial" if record.has_results or stop_reason else "failed"
     finished_at = run.manifest.finished_at if run.was_complete else finished_at or datetime.now(UTC)
-    return run.snapshot(status=status, stop_reason=stop_reason, missing=missing, finished_at=finished_at)
+    stop = {"stop_reason": stop_reason, "stopped_by": stop_reason and run.gate.stopped_by}
+    return run.snapshot(status=status, missing=missing, finished_at=finished_at, **stop)
 
 
 def _condensed(gaps: list[Gap]) -> list[Gap]:
@@ -58,8 +55,8 @@ def _condensed(gaps: list[Gap]) -> list[Gap]:
         alike[gap.step, gap.provider, gap.why].append(gap)
     listed = []
     for (step, provider, why), group in alike.items():
-        if step and len(group) > MAX_ALIKE:
+        if step and sum(gap.calls for gap in group) > MAX_ALIKE:
             what = f"{len(group):,} {step.replace('_', ' ')} calls to {provider}"
-            group = [Gap(what=what, why=why, step=step, provider=provider)]
+            group = [Gap(what=what, why=why, step=step, provider=provider, calls=len(group))]
         listed += group
     return sorted(listed, key=lambda gap: (gap.step not in (None, "preflight"), gap.what, gap.idea_id or ""))

@@ -49,13 +49,14 @@ class LedgerLink:
         try:
             claim = self._ledger().claim(self._run_id, month, spent=spent, held=held + more, ceiling=ceiling)
         except LedgerError as error:
-            return Shortfall(f"The monthly budget cannot be checked. {error}", may_ease=True)
+            return Shortfall(f"The monthly budget cannot be checked. {error}", may_ease=True, cause="other")
         if claim.granted or ceiling is None:
             return None
         return Shortfall(
             f"The monthly budget of {dollars(ceiling)} ran out: {dollars(claim.others_usd + spent)} is spent "
             f"or reserved in {month}. Raise monthly_budget, or wait for next month.",
             may_ease=claim.others_holding,
+            cause="monthly_budget",
         )
 
     def why_unaffordable(self, usd: float) -> str | None:

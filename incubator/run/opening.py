@@ -21,11 +21,12 @@ from incubator.money.journal import Journal
 from incubator.money.meter import dollars
 from incubator.money.prices import Rates, rates_of
 from incubator.prompts.loader import load_all, prompts_version
-from incubator.run.closing import close_run
-from incubator.run.jobs import job_for
+from incubator.run.closing import report_broken_off
+from incubator.run.jobs.base import Job
 from incubator.run.run import Run, current_run
 from incubator.run.signals import stop_on_signals
-from incubator.schemas.run import Manifest, ProgressEvent
+from incubator.schemas.run import FORMAT_VERSION, Manifest, ProgressEvent
+from incubator.schemas.settings import Settings
 from incubator.store import layout
 from incubator.store.folder import RunFolder, folder_of_flow_run, has_answer, new_run_id
 from incubator.store.reading import read_manifest
@@ -44,52 +45,51 @@ def resolve(options: Common, flow_run_id: str | None = None) -> Setup:
     if options.resume_dir:
         setup = resolve_resume(Path(options.resume_dir), options)
     elif flow_run_id and (folder := folder_of_flow_run(Path(options.out).expanduser(), flow_run_id)):
-        setup = resolve_resume(folder, Common())
+        setup = resolve_resume(
+            folder, Common(unattended=options.unattended, skip_preflight=options.skip_preflight)
+        )
     else:
         setup = resolve_new(options)
-    return replace(setup, notices=overruled + setup.notices)
+    return replace(setup, notices=overruled + setup.notices, new_run_id=new_run_id(flow_run_id))
+
+
+def load_libraries(settings: Settings) -> None:
+    """The vendors' SDKs take seconds to import, which can pass while a server starts."""
+    types = {seat.type for seat in settings.providers}
+    if types & {"openai_responses", "openai_compatible_chat"}:
+        import openai  # noqa: F401
+    if "anthropic_messages" in types:
+        import anthropic  # noqa: F401
 
 
 @contextmanager
 def open_run(
-    setup: Setup,
-    events: Events,
-    *,
-    probe: bool,
-    unattended: bool = False,
-    flow_run_id: str | None = None,
-    before_preflight: Callable[[Run], None] = lambda _: None,
+    job: Job, events: Events, *, before_preflight: Callable[[Run], None] = lambda _: None
 ) -> Iterator[Run]:
-    """However the block ends, what exists is reported."""
-    for notice in setup.notices:
-        events.notice(notice)
-    rates = checked_rates(setup)
-    finished = _is_complete(setup.resume_dir)
-    setup, warnings = (setup, []) if finished else _with_local_models(setup, events)
-    job = job_for(setup, events.notice)
-    run_id = new_run_id(flow_run_id)
-    folder = RunFolder(setup.resume_dir or setup.out / f"run_{run_id}", simulated=setup.settings.simulated)
+    """The block ends with `report`. If it does not get there, what exists is reported all the same."""
+    setup = job.setup
+    rates, finished = checked_rates(setup), _is_complete(setup.resume_dir)
+    folder = RunFolder(setup.folder, simulated=setup.settings.simulated)
     with ExitStack() as leaving:
         leaving.callback(folder.release)
         try:
-            run = Run(job, folder, _manifest(setup, run_id), rates, events)
+            run = Run(job, folder, _manifest(setup), rates, events)
             leaving.callback(current_run.reset, current_run.set(run))
             leaving.callback(run.ledger.close)
             leaving.callback(run.seats.close)
             leaving.enter_context(stop_on_signals(run))
             before_preflight(run)
-            _prepare(run, rates, warnings, finished=finished, probe=probe, unattended=unattended)
+            _prepare(run, rates, finished=finished)
         except BaseException:
             if not setup.resume_dir:
                 folder.discard()
             raise
         try:
-            yield run
-        except BaseException as error:
-            run.cut_short(error)
-            raise
+            with run.stopping_on_error():
+                yield run
         finally:
-            close_run(run)
+            if not run.closing:
+                report_broken_off(run)
 
 
 def checked_rates(setup: Setup) -> dict[str, Rates | None]:
@@ -114,15 +114,15 @@ def _is_complete(folder: Path | None) -> bool:
     return True
 
 
-def _with_local_models(setup: Setup, events: Events) -> tuple[Setup, list[str]]:
+def with_local_models(setup: Setup, notify: Callable[[str], None]) -> Setup:
     """Downloads them, and stores what was really loaded, so that a resume gets the same."""
     wanted = dict.fromkeys(seat.model for seat in setup.settings.providers if seat.type == "local")
-    if not wanted:
-        return setup, []
+    if not wanted or _is_complete(setup.resume_dir):
+        return setup
     from incubator.providers.local import prepare
 
     try:
-        loaded = {model: prepare(model, events.notice) for model in wanted}
+        loaded = {model: prepare(model, notify) for model in wanted}
     except ProviderDown as error:
         raise ConfigError(str(error)) from None
     providers = [
@@ -130,32 +130,27 @@ def _with_local_models(setup: Setup, events: Events) -> tuple[Setup, list[str]]:
         for seat in setup.settings.providers
     ]
     settings = setup.settings.model_copy(update={"providers": providers})
-    return replace(setup, settings=settings), [model.warning for model in loaded.values() if model.warning]
+    warnings = [model.warning for model in loaded.values() if model.warning]
+    return replace(setup, settings=settings, warnings=warnings)
 
 
-def _manifest(setup: Setup, new_id: str) -> Manifest:
+def _manifest(setup: Setup) -> Manifest:
     settings = setup.settings
     if setup.resume_dir:
-        return read_manifest(setup.resume_dir).model_copy(update={"settings": settings})
+        return read_manifest(setup.resume_dir).model_copy(
+            update={"settings": settings, "format_version": FORMAT_VERSION}
+        )
     return Manifest(
         incubator_version=version("ai-incubator"),
         prompts_version=prompts_version(),
-        run_id=new_id,
+        run_id=setup.new_run_id,
         simulated=settings.simulated,
         started_at=datetime.now(UTC),
         settings=settings,
     )
 
 
-def _prepare(
-    run: Run,
-    rates: Mapping[str, Rates | None],
-    warnings: list[str],
-    *,
-    finished: bool,
-    probe: bool,
-    unattended: bool,
-) -> None:
+def _prepare(run: Run, rates: Mapping[str, Rates | None], *, finished: bool) -> None:
     settings = run.settings
     # A broken prompt file fails here, before a call is paid for.
     load_all()
@@ -171,16 +166,17 @@ def _prepare(
         for name in rates:
             run.gate.retire(name, "The run was complete, but a saved file is gone. Resume it again.")
     else:
-        for warning in (*warnings, *_standing_warnings(run, rates), *run.folder.chosen("caveats")):
+        for warning in (*run.setup.warnings, *_standing_warnings(run, rates), *run.folder.chosen("caveats")):
             run.warn(warning)
         _refuse_a_used_up_month(run, rates)
         _warn_if_short(run, rates)
         run.job.begin(run)
         _refuse_if_unwritable(run)
-        preflight(run, probe=probe, unattended=unattended)
+        options = run.setup.options
+        preflight(run, probe=not options.skip_preflight, unattended=options.unattended)
         if not run.setup.resume_dir:
             run.job.after_preflight(run)
-        run.save_manifest(status="running", stop_reason=None, missing=[], finished_at=None)
+        run.save_manifest(status="running", stop_reason=None, stopped_by=None, missing=[], finished_at=None)
         _refuse_if_unwritable(run)
     run.prepared = True
     run.recall.warm_up()

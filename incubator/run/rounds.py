@@ -10,30 +10,30 @@ from incubator.store.layout import call_key
 READY_MEAN = 7.5
 
 
-def is_ready(heard: Round) -> bool:
-    if heard.number < steps.EARLIEST_STOP_ROUND or not heard.reviews:
+def is_ready(reviewed: Round) -> bool:
+    if reviewed.number < steps.EARLIEST_STOP_ROUND or not reviewed.reviews:
         return False
-    all_ready = all(review.ready_for_pitch for review in heard.reviews)
-    agreed = heard.deliberation.overall_readiness if heard.deliberation else all_ready
+    all_ready = all(review.ready_for_pitch for review in reviewed.reviews)
+    agreed = reviewed.deliberation.overall_readiness if reviewed.deliberation else all_ready
     # Rounded, since scores such as 7.1 and 7.9 have no exact binary form.
-    return agreed and round(mean_readiness(heard.reviews), 9) >= READY_MEAN
+    return agreed and round(mean_readiness(reviewed.reviews), 9) >= READY_MEAN
 
 
-def needs_revision(run: Run, venture: Venture, heard: Round) -> bool:
-    if heard.number == run.settings.pipeline.max_iterations:
+def needs_revision(run: Run, venture: Venture, reviewed: Round) -> bool:
+    if reviewed.number == run.settings.pipeline.max_iterations:
         return False
-    if was_paid_for(run, venture, steps.REVISION, heard.number):
+    if was_paid_for(run, venture, steps.REVISION, reviewed.number):
         return True
     # A review that failed is not a yes. Only an advisor that has left the run is not waited for.
-    silent = set(venture.advisors) - {review.reviewer_provider for review in heard.reviews}
-    if is_ready(heard) and all(map(run.gate.retired, silent)):
+    silent = set(venture.advisors) - {review.reviewer_provider for review in reviewed.reviews}
+    if is_ready(reviewed) and all(map(run.gate.retired, silent)):
         return False
-    if heard.reviews and not was_paid_for(run, venture, steps.PITCH):
+    if reviewed.reviews and not was_paid_for(run, venture, steps.PITCH):
         return True
     if not run.gate.stop_reason:
         run.warn(
-            f"{venture.name} went to the investors after round {heard.number} because reviews were missing, "
-            "not because its plan was ready."
+            f"{venture.name} went to the investors after round {reviewed.number} because reviews were "
+            "missing, not because its plan was ready."
         )
     return False
 

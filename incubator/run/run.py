@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from incubator.calls.context import CallContext
 from incubator.calls.events import Events
@@ -32,7 +32,7 @@ current_run: ContextVar["Run"] = ContextVar("current_run")
 class Run(CallContext):
     def __init__(
         self,
-        job: "Job[Any, Any]",
+        job: "Job",
         folder: RunFolder,
         manifest: Manifest,
         rates: Mapping[str, Rates | None],
@@ -100,7 +100,12 @@ class Run(CallContext):
         if self.closing or not self.prepared or self.was_complete:
             return
         # Said and saved now, since the process may be killed while the last calls finish.
-        ending = {"status": "partial", "stop_reason": reason, "finished_at": datetime.now(UTC)}
+        ending = {
+            "status": "partial",
+            "stop_reason": reason,
+            "stopped_by": self.gate.stopped_by,
+            "finished_at": datetime.now(UTC),
+        }
         with self._saving_manifest:
             if not self.closing:
                 self.save_manifest(**ending)

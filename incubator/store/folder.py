@@ -32,8 +32,8 @@ def folder_of_flow_run(out: Path, flow_run_id: str) -> Path | None:
 
 
 def has_answer(folder: Path, key: str) -> bool:
-    """Each answer is kept twice: in the call's transcript, and as Prefect's result."""
-    copies = {layout.transcript(key): "answer", f"{layout.CALLS}/{key}.json": "result"}
+    """As Prefect's result or, in format version 1, in the call's transcript."""
+    copies = {f"{layout.CALLS}/{key}.json": "result", layout.transcript(key): "answer"}
     return any((_read_json(folder / name) or {}).get(field) for name, field in copies.items())
 
 
@@ -111,9 +111,9 @@ class RunFolder:
                 self.write_json(layout.CHOICES, self._choices)
 
     def sweep(self) -> None:
-        """Before a report: removes the last ranking, drafts left by a kill and Prefect's notes of failure."""
+        """Removes drafts left by a kill and Prefect's notes of failure."""
         failures = (path for path in self.path.glob(f"{layout.CALLS}/*") if path.suffix != ".json")
-        for path in (self.path / layout.RANKINGS, *failures, *self.path.glob("**/.*.tmp")):
+        for path in (*failures, *self.path.glob("**/.*.tmp")):
             path.unlink(missing_ok=True)
 
 

@@ -216,9 +216,7 @@ def test_the_ui_shows_a_wait_to_retry_and_work_that_is_unfinished(studio, api):
     ventures = eventually(lambda: (tasks := endings(str(run))).get("gemini: venture") and tasks)
     assert [ventures[f"{name}: venture"]["state_name"] for name in CHAT_PAIR] == ["Completed", "Unfinished"]
     waiter = endings(stages["ideate"]["id"])["ideas by gemini"]
-    assert "AwaitingRetry" in {
-        state["name"] for state in api.get(f"/task_run_states/?task_run_id={waiter['id']}")
-    }
+    assert "Retrying" in {state["name"] for state in api.get(f"/task_run_states/?task_run_id={waiter['id']}")}
 
 
 def test_a_run_that_its_budget_stopped_is_not_told_to_retry(studio, api):
@@ -278,7 +276,7 @@ def test_a_run_that_keeps_dying_is_resumed_three_times(studio, api, unserved):
         api.set_state(run, "RUNNING", "Running")
         outcomes.append(rescue(api, run))
 
-    assert outcomes == ["AwaitingRetry"] * 3 + ["Abandoned"]
+    assert outcomes == ["Rescued"] * 3 + ["Abandoned"]
     assert "not resumed again" in studio.received[-1][2]
     assert rescue(api, run) == "Abandoned"
 
@@ -287,7 +285,7 @@ def test_a_crash_that_is_reported_twice_takes_one_resume_and_one_digest(studio, 
     run = unserved(state={"type": "RUNNING"})
     for _ in range(2):
         api.set_state(run, "CRASHED", "Crashed")
-        assert rescue(api, run) == "AwaitingRetry"
+        assert rescue(api, run) == "Rescued"
 
     assert "1 of at most 3" in api.run(run)["state"]["message"]
     assert len([path for path, _, _ in studio.received if path == "/url"]) == 1

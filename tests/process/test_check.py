@@ -12,6 +12,7 @@ from incubator.cli.app import app
 from incubator.config.options import CheckOptions
 from incubator.errors import ConfigError
 from incubator.ledger import Ledger
+from incubator.run.jobs.check import CheckJob
 from incubator.run.opening import open_run, resolve
 from tests.support.judges import sensible
 from tests.support.loopback import NAMES
@@ -88,7 +89,7 @@ def test_with_every_seat_refused_nothing_is_left_behind(studio):
     studio.configure(NAMES[:2])
     studio.server.fault = lambda _: "bad_key"
     refused = pytest.raises(ConfigError, match=r"(?s)2 problems.*- openai: .*- anthropic: ")
-    with refused, open_run(resolve(CheckOptions()), Events(), probe=True):
+    with refused, open_run(CheckJob(resolve(CheckOptions())), Events()):
         pass
     assert not studio.out.exists()
 

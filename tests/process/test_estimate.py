@@ -11,7 +11,7 @@ from incubator.config.options import Options
 from incubator.money import prices
 from incubator.money.estimate import Forecast, estimate
 from incubator.money.prices import rates_of
-from incubator.run.jobs import job_for
+from incubator.run.jobs.incubate import IncubateJob
 from incubator.run.opening import resolve
 from tests.support.night import TRIO
 from tests.support.studio import manifest
@@ -20,7 +20,7 @@ from tests.support.studio import manifest
 def forecasts(**options):
     """The low and the high end, each per provider."""
     setup = resolve(Options(**options))
-    job, settings = job_for(setup, print), setup.settings
+    job, settings = IncubateJob(setup), setup.settings
     return [estimate(settings, job.planned(high=end), rates_of(settings), high=end) for end in (False, True)]
 
 

@@ -14,7 +14,7 @@ import pytest
 
 from incubator import run_pipeline
 from incubator.hosting.locate import find_server, wait_for
-from tests.support.night import PAIR, TINY, only_run, repeated, stage_files
+from tests.support.night import PAIR, TINY, only_run, repeated
 from tests.support.process import Meeting
 from tests.support.studio import manifest
 
@@ -103,10 +103,3 @@ def test_a_bug_raises_and_is_never_listed_as_a_missing_call(studio, monkeypatch,
     assert [gap for gap in run["missing"] if gap["why"] != run["stop_reason"]] == []
     assert manifest(studio.run(resume_dir=only_run(studio)))["status"] == "complete"
     assert repeated(studio) == 0
-
-
-def test_the_shortcuts_past_prefects_interface_change_no_record(studio, monkeypatch):
-    studio.configure(PAIR, **TINY, novelty=False)
-    quick = stage_files(studio.run())
-    monkeypatch.setenv("INCUBATOR_PLAIN_PREFECT", "1")
-    assert stage_files(studio.run()) == quick

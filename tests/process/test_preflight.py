@@ -8,6 +8,7 @@ import pytest
 from incubator.calls import preflight
 from incubator.calls.events import Events
 from incubator.config.options import Options
+from incubator.run.jobs.incubate import IncubateJob
 from incubator.run.opening import open_run, resolve
 from tests.support.loopback import NAMES
 from tests.support.night import PAIR, TINY, TRIO, wait_until
@@ -15,7 +16,8 @@ from tests.support.studio import manifest
 
 
 def opened(*, unattended=False, probe=True, events=None):
-    return open_run(resolve(Options()), events or Events(), probe=probe, unattended=unattended)
+    setup = resolve(Options(skip_preflight=not probe, unattended=unattended))
+    return open_run(IncubateJob(setup), events or Events())
 
 
 def test_every_problem_is_listed_in_one_refusal_that_leaves_no_folder(studio):

@@ -10,6 +10,7 @@ import pytest
 from incubator.calls.events import Events
 from incubator.config.options import Options
 from incubator.money.journal import Journal
+from incubator.run.jobs.incubate import IncubateJob
 from incubator.run.opening import open_run, resolve
 from incubator.store import files
 from tests.support.loopback import NAMES
@@ -27,7 +28,7 @@ def finish(studio, folder, **arguments):
 
 def begun(**options):
     """The folder of a run that ended before its first pipeline call."""
-    with open_run(resolve(Options(**options)), Events(), probe=False) as run:
+    with open_run(IncubateJob(resolve(Options(**options, skip_preflight=True))), Events()) as run:
         run.gate.stop("Stopped for the test.")
     return run.folder.path
 
@@ -98,10 +99,12 @@ def test_half_written_files_lose_no_answer_and_no_spend(studio):
     studio.server.fault = lambda call: "refusal" if call.step == "decision" else None
     folder = studio.run()
     stages = stage_files(folder)
-    keys = sorted(path.name for path in (folder / "calls").iterdir())
-    for n, name in enumerate(keys):
-        cut_in_half(folder / ("calls", "transcripts")[n % 2] / name)
-    for path in (*folder.glob("stage*"), folder / "spend.jsonl", folder / "ranking.json"):
+    for path in (
+        *folder.glob("transcripts/*"),
+        *folder.glob("stage*"),
+        folder / "spend.jsonl",
+        folder / "ranking.json",
+    ):
         cut_in_half(path)
     (folder / "choices.json").write_text('{"shortlists": {"idea-')
     (folder / "transcripts" / ".0a1b2c.tmp").write_text("{")
@@ -111,6 +114,16 @@ def test_half_written_files_lose_no_answer_and_no_spend(studio):
     assert stage_files(folder) | {"stage3_decisions.jsonl": b""} == stages
     assert not list(folder.glob("**/*.tmp"))
     assert run["cost_usd"] + run["unconfirmed_usd"] >= studio.server.billed_usd * (1 - 1e-9)
+
+
+def test_a_resume_reads_prefects_results_and_no_other_copy(studio):
+    studio.configure(PAIR, **TINY)
+    studio.server.fault = lambda call: "refusal" if call.step == "decision" else None
+    folder = studio.run()
+    cut_in_half(folder / "calls" / "ideas_all_openai.json")
+
+    finish(studio, folder)
+    assert [call.provider for call in studio.calls("ideas")[2:]] == ["openai"]
 
 
 def test_a_full_disk_stops_the_spending_and_loses_nothing_that_was_saved(studio, monkeypatch):

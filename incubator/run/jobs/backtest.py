@@ -15,6 +15,7 @@ from incubator.memory.embedding import EmbedderUnavailable, Matrix, load_embedde
 from incubator.memory.search import searchable
 from incubator.memory.vectors import VectorCache
 from incubator.money.estimate import Planned
+from incubator.report import backtest
 from incubator.run.jobs.base import Job
 from incubator.run.jobs.screen import ROWS
 from incubator.run.run import Run
@@ -25,8 +26,8 @@ from incubator.store.lines import read_lines
 from incubator.store.reading import read_inputs
 
 
-class BacktestJob(Job[ScreenState, ScreenState]):
-    reports_module = "incubator.report.backtest"
+class BacktestJob(Job):
+    reports = backtest
     estimate_note = (
         "Each judge reads every row. The low end has terse replies and no thinking, and the high end has "
         "long replies and thinking."
@@ -58,10 +59,7 @@ class BacktestJob(Job[ScreenState, ScreenState]):
     def rows(self, run: Run) -> list[str]:
         return ROWS[:2]
 
-    def start(self, run: Run) -> ScreenState:
-        return self.state.plus((), (), run.retired_seats())
-
-    def gather(self, run: Run, result: ScreenState | None) -> BacktestRecord:
+    def rank(self, run: Run, result: ScreenState | None = None) -> BacktestRecord:
         state = result or self._with_saved_work(run.folder.path)
         # Whoever has pressed Ctrl-C does not want to wait for a long list to be embedded.
         vectors = None if run.signalled else self._vectors(run)

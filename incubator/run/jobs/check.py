@@ -10,9 +10,9 @@ from incubator.deals.answers import ask_of
 from incubator.deals.check import venture
 from incubator.deals.check.deals import asks_of, state_for
 from incubator.deals.check.probes import tallies
-from incubator.deals.state import ScreenState
 from incubator.errors import ConfigError
 from incubator.money.estimate import Planned
+from incubator.report import check
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas import steps
@@ -30,13 +30,13 @@ _QUOTED_TOKENS = 250
 _WRITTEN = ("complete", "truncated")
 
 
-class CheckJob(Job[ScreenState, ScreenState]):
-    reports_module = "incubator.report.check"
+class CheckJob(Job):
+    reports = check
     estimate_note = (
         "The low end has terse replies and no thinking. The high end has long replies and thinking."
     )
 
-    def __init__(self, setup: Setup, notify: Callable[[str], None]) -> None:
+    def __init__(self, setup: Setup, notify: Callable[[str], None] = lambda _: None) -> None:
         super().__init__(
             setup if setup.resume_dir else replace(setup, settings=_small(setup.settings)), notify
         )
@@ -54,10 +54,7 @@ class CheckJob(Job[ScreenState, ScreenState]):
     def rows(self, run: Run) -> list[str]:
         return [INCUBATING, *asks_of("")]
 
-    def start(self, run: Run) -> ScreenState:
-        return self.state
-
-    def gather(self, run: Run, result: ScreenState | None) -> CheckRecord:
+    def rank(self, run: Run) -> CheckRecord:
         folder = run.folder
         bought = {ask_of(paid): paid.answer for paid in read_lines(folder.path / layout.BOUGHT, Paid)}
         answers = [self.state.question(ask).record(answer) for ask, answer in bought.items()]
@@ -65,7 +62,8 @@ class CheckJob(Job[ScreenState, ScreenState]):
         asked = [provider for provider, _, _ in self.planned(high=False)]
         seats = {}
         for seat in dict.fromkeys(asked):
-            answered = [call for call in calls if call and call["provider"] == seat and call["answer"]]
+            own = [call for call in calls if call and call["provider"] == seat]
+            answered = [call for call in own if not call["attempts"][-1]["error"]]
             first_try = [sum(one["ending"] in _WRITTEN for one in call["attempts"]) == 1 for call in answered]
             seats[seat] = SeatCheck(
                 probes=tallies(seat, answers, first_try),

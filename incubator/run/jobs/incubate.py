@@ -6,17 +6,17 @@ from incubator.errors import ConfigError
 from incubator.judging.cast import Cast, deal_ventures
 from incubator.judging.forecast import venture_calls
 from incubator.money.estimate import Planned
+from incubator.report import portfolio
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas.run import Gap, RunRecord
-from incubator.schemas.settings import Settings
 from incubator.schemas.ventures import Portfolio
 from incubator.store import layout
 from incubator.store.reading import read_evidence, read_run
 
 
-class IncubateJob(Job[Settings, Portfolio]):
-    reports_module = "incubator.report.portfolio"
+class IncubateJob(Job):
+    reports = portfolio
     estimate_note = (
         "The low end has terse replies, no thinking and an early stop. The high end has long replies, "
         "thinking, every round and every repeat check. Retries and replacement ideas come on top."
@@ -43,15 +43,14 @@ class IncubateJob(Job[Settings, Portfolio]):
     def rows(self, run: Run) -> list[str]:
         return [seat.name for seat in run.manifest.ventures]
 
-    def start(self, run: Run) -> Settings:
-        return run.settings
-
-    def gather(self, run: Run, result: Portfolio | None) -> RunRecord:
+    def rank(self, run: Run, result: Portfolio | None = None) -> RunRecord:
         """Without a result, what an earlier attempt wrote stays."""
         from incubator.judging.rank import rank_run
 
         if result or not self.setup.resume_dir:
             _save(run, result or Portfolio())
+        with run.writing():
+            (run.folder.path / layout.RANKINGS).unlink(missing_ok=True)
         record = _read_back(run)
         rankings = rank_run(record)
         with run.writing():
@@ -66,9 +65,9 @@ class DevelopJob(IncubateJob):
 
 def _save(run: Run, portfolio: Portfolio) -> None:
     outcomes = portfolio.outcomes
-    rounds = [heard for outcome in outcomes for heard in outcome.built.rounds]
+    rounds = [reviewed for outcome in outcomes for reviewed in outcome.built.rounds]
     run.save(layout.FINAL_PLANS, filter(None, (outcome.built.final_plan for outcome in outcomes)))
-    run.save(layout.ALL_REVIEWS, (review for heard in rounds for review in heard.reviews))
+    run.save(layout.ALL_REVIEWS, (review for reviewed in rounds for review in reviewed.reviews))
     run.save(layout.PITCHES, filter(None, (outcome.pitch for outcome in outcomes)))
     run.save(layout.DECISIONS, (decision for outcome in outcomes for decision in outcome.decisions))
     run.save(layout.COMPARISONS, portfolio.comparisons)

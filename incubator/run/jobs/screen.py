@@ -17,6 +17,7 @@ from incubator.errors import ConfigError, LedgerError
 from incubator.ledger import Ledger
 from incubator.ledger.screens import SeenDeal, last_seen, paid_for
 from incubator.money.estimate import Planned
+from incubator.report import screen
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas.deals import Assessment, Deal, DealDecision, Diligence, Listing, Mark, Paid
@@ -39,8 +40,8 @@ class Inputs:
     routine_notes: list[str] = field(default_factory=list)
 
 
-class ScreenJob(Job[ScreenState, ScreenState]):
-    reports_module = "incubator.report.screen"
+class ScreenJob(Job):
+    reports = screen
     estimate_note = (
         "The low end has terse replies, no thinking and no close call. The high end has long replies, "
         "thinking and many close calls. Opinions that are paid for already are left out."
@@ -90,30 +91,27 @@ class ScreenJob(Job[ScreenState, ScreenState]):
     def rows(self, run: Run) -> list[str]:
         return ROWS if self.state.funnel.places else ROWS[:2]
 
-    def start(self, run: Run) -> ScreenState:
-        return self.state.plus((), (), run.retired_seats())
-
-    def gather(self, run: Run, result: ScreenState | None) -> ScreenRecord:
+    def rank(self, run: Run, result: ScreenState | None = None) -> ScreenRecord:
         state = result or self._with_saved_work(run.folder.path)
-        funnel, heard = state.funnel, state.answers
-        ranking = rank_deals(funnel, heard)
+        funnel, answers = state.funnel, state.answers
+        ranking = rank_deals(funnel, answers)
         listings = {listing.deal.deal_id: listing for listing in self.inputs.listings}
         results = [
             one.model_copy(update=listings[one.deal.deal_id].model_dump(include={"change", "previous_rank"}))
-            for one in outcomes(funnel, heard, ranking)
+            for one in outcomes(funnel, answers, ranking)
         ]
         wanted = [one.deal.deal_id for one in results if one.finalist or one.verdict in ("meet", "ask")]
-        answers = sorted(heard.all, key=ask_of)
+        in_order = sorted(answers.all, key=ask_of)
         record = ScreenRecord(
             folder=run.folder.path,
             manifest=run.manifest,
             criteria=funnel.criteria,
             outcomes=results,
             ranking=ranking,
-            assessments=[one for one in answers if isinstance(one, Assessment)],
-            comparisons=sorted(heard.comparisons, key=ask_of),
-            diligence=[one for one in answers if isinstance(one, Diligence)],
-            decisions=[one for one in answers if isinstance(one, DealDecision)],
+            assessments=[one for one in in_order if isinstance(one, Assessment)],
+            comparisons=sorted(answers.comparisons, key=ask_of),
+            diligence=[one for one in in_order if isinstance(one, Diligence)],
+            decisions=[one for one in in_order if isinstance(one, DealDecision)],
             neighbours=dict(with_neighbours(run, state, wanted).neighbours),
             evidence=list(state.evidence),
             previous_run_id=self.inputs.previous_run_id,
