@@ -29,7 +29,7 @@ class Advice:
 
 
 def advice(manifest: Manifest, folder: Path) -> Advice | None:
-    """None for a complete run."""
+    """How to finish the run, or None if it is complete."""
     if manifest.status == "complete":
         return None
     folder = folder.absolute()
@@ -71,7 +71,7 @@ def _raise_monthly_budget(manifest: Manifest, folder: Path, resume: str) -> Advi
 
 
 def _rounded_up(usd: float) -> int:
-    """To whole dollars and two leading digits."""
+    """The sum in whole dollars, with two leading digits."""
     step: int = 10 ** max(0, len(str(math.ceil(usd))) - 2)
     return math.ceil(usd / step) * step
 

@@ -61,7 +61,7 @@ def summarise(record: CheckRecord) -> Summary:
 
 
 def _notices(manifest: Manifest) -> list[Notice]:
-    """A run's own words for missing work speak of a ranking. Here, each seat lists its own."""
+    """A check's notices. Those of a run speak of a ranking, and here each seat lists its own failures."""
     whys = dict.fromkeys(gap.why for gap in manifest.missing if not gap.provider)
     text = manifest.stop_reason or " ".join(whys) or "Some calls failed, and they count in no probe."
     unfinished = [Notice("Unfinished check.", text, level="severe")] if manifest.missing else []

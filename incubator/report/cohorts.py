@@ -26,14 +26,16 @@ class CohortResult:
 
 def cohorts_markdown(results: Sequence[CohortResult], *, links: bool = True) -> str:
     """The links hold for a file in the output folder."""
-    blocks = [f"# {_title(results)}", *map(markdown, _preamble(results))]
+    title, opening = _opening(results)
+    blocks = [f"# {title}", *map(markdown, opening)]
     for result in results:
         blocks.append(f"## {markdown(result.label)}: {markdown(result.state)}")
         if result.problem:
             blocks.append(markdown(result.problem))
         if record := result.record:
             heading, *places = summarise(record).paragraphs[0]
-            listed = (markdown(place).replace("\\.", ".", 1) for place in places)
+            ranks = (place.removeprefix("=").partition(". ") for place in places)
+            listed = (f"{rank}. {markdown(text)}" for rank, _, text in ranks)
             blocks += [markdown(heading), "\n".join(listed), markdown(cost_line([record.manifest]))]
             if links and (record.folder / layout.REPORT).is_file():
                 blocks.append(f"[Report]({quote(record.folder.name)}/{layout.REPORT})")
@@ -43,11 +45,12 @@ def cohorts_markdown(results: Sequence[CohortResult], *, links: bool = True) -> 
 def cohorts_digest(results: Sequence[CohortResult], path: Path | None) -> Digest:
     """Plain text, short enough for one chat message. Cohorts in trouble come first."""
     ordered = sorted(results, key=lambda result: not result.problem)
-    paragraphs = ["\n".join(_preamble(results)), *map(_in_brief, ordered[:COHORTS_IN_A_MESSAGE])]
+    title, opening = _opening(results)
+    paragraphs = ["\n".join(opening), *map(_in_brief, ordered[:COHORTS_IN_A_MESSAGE])]
     if more := ordered[COHORTS_IN_A_MESSAGE:]:
         paragraphs.append(f"And {counted(len(more), 'more cohort')}.")
     paragraphs.append(f"Digest: {path}" if path else "The digest file could not be written.")
-    return Digest(_title(results), "\n\n".join(paragraphs))
+    return Digest(title, "\n\n".join(paragraphs))
 
 
 def _in_brief(result: CohortResult) -> str:
@@ -58,18 +61,11 @@ def _in_brief(result: CohortResult) -> str:
     return "\n".join(lines)
 
 
-def _title(results: Sequence[CohortResult]) -> str:
-    complete = sum(not result.problem for result in results)
-    label = "[Simulated] " if any(record.manifest.simulated for record in _records(results)) else ""
-    return f"{label}Incubator cohorts: {complete} of {len(results)} complete"
-
-
-def _preamble(results: Sequence[CohortResult]) -> list[str]:
-    records = _records(results)
-    simulated = [SIMULATED] if any(record.manifest.simulated for record in records) else []
-    cost = cost_line([record.manifest for record in records])
-    return [*simulated, f"{NOT_ONE_RANKING} They are models' opinions, not forecasts.", cost]
-
-
-def _records(results: Sequence[CohortResult]) -> list[RunRecord]:
-    return [result.record for result in results if result.record]
+def _opening(results: Sequence[CohortResult]) -> tuple[str, list[str]]:
+    """The title, and the lines under it."""
+    manifests = [result.record.manifest for result in results if result.record]
+    title = f"Incubator cohorts: {sum(not result.problem for result in results)} of {len(results)} complete"
+    lines = [f"{NOT_ONE_RANKING} They are models' opinions, not forecasts.", cost_line(manifests)]
+    if any(manifest.simulated for manifest in manifests):
+        return f"[Simulated] {title}", [SIMULATED, *lines]
+    return title, lines

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from incubator.report.advice import advice
 from incubator.report.digest_delivery import deliver
-from incubator.report.notices import missing_by_cause
+from incubator.report.notices import missing_by_cause, warnings_of
 from incubator.report.text import at_most, money, shorten
 from incubator.schemas.run import FolderRecord, Manifest
 from incubator.store import layout
@@ -44,7 +44,7 @@ def refusal_digest(message: str) -> Digest:
 
 
 def breakdown_digest(name: str, ending: str, message: str) -> Digest:
-    """For a run that could not speak for itself."""
+    """The digest of a run that crashed or was killed before it could send its own."""
     return Digest(f"Incubator run {ending}: {inert(name, 60)}", inert(message, 1500))
 
 
@@ -58,7 +58,7 @@ def send_to_url(url: str, digest: Digest) -> str | None:
 
 
 def inert(text: str, limit: int) -> str:
-    """Chat services act on <!channel>, @everyone and [a](link) even in plain text."""
+    """One line that a chat service does not act on, as it would on <!channel>, @everyone or [a](link)."""
     return _MENTION.sub("\uff20", shorten(text, limit)).translate(_LOOKALIKES).replace("](", "] (")
 
 
@@ -85,7 +85,7 @@ def _title(manifest: Manifest) -> str:
 def _problems(manifest: Manifest) -> list[str]:
     problems = [f"Stopped early: {manifest.stop_reason}"] if manifest.stop_reason else []
     problems += missing_by_cause(manifest.missing, {}, said=manifest.stop_reason)
-    problems += dict.fromkeys(manifest.warnings)
+    problems += warnings_of(manifest)
     lines = [f"- {inert(problem, 250)}" for problem in at_most(problems, PROBLEMS_SHOWN, layout.MANIFEST)]
     heading = "Warnings:" if manifest.status == "complete" else "What went wrong:"
     return [heading, *lines] if lines else []

@@ -16,7 +16,7 @@ _WEB_ADDRESS = re.compile(r"https?://(?:[^\s/\\?#]*@)?(?P<host>[^\s/\\?#@]+)(?:[
 
 
 def web_address(url: str) -> str:
-    """Fit for a link in HTML and Markdown, or "" if it is not http or https."""
+    """The URL as a link in HTML and Markdown takes it, or "" if it is not http or https."""
     return quote(url, safe="%/:?#@&=+,;!$~", errors="replace") if _WEB_ADDRESS.fullmatch(url) else ""
 
 
@@ -35,7 +35,7 @@ class Sources:
         return FOUND_IS_NOT_TRUE if self._pages else ""
 
     def quote(self, words: str, url: str) -> Quote:
-        """A page chooses its own title, so its host is shown too."""
+        """A quote from a page. A page chooses its own title, so its host is shown too."""
         page, host = self._pages.get(url), _host(url)
         if page is None:
             return Quote(words, host, web_address(url))

@@ -45,7 +45,7 @@ class Notice:
 
 
 def notices_for_outsiders(manifest: Manifest) -> list[Notice]:
-    """For a file that is sent on. Causes and warnings would name the fund's files and other companies."""
+    """The notices of a memo that is sent on. Causes and warnings would name files and other companies."""
     found = []
     if manifest.status in _UNFINISHED:
         text = "Some work is missing, and finishing it may change this memo."
@@ -54,7 +54,7 @@ def notices_for_outsiders(manifest: Manifest) -> list[Notice]:
 
 
 def notices_of(manifest: Manifest, titles: Mapping[str, str], notes: list[str]) -> list[Notice]:
-    """The gravest first. `titles` are by idea or deal id, and `notes` are the ranking's."""
+    """A run's notices, the gravest first. `titles` are by idea or deal id, and `notes` are the ranking's."""
     found = []
     if manifest.status in _UNFINISHED:
         title, text = _UNFINISHED[manifest.status]
@@ -63,7 +63,7 @@ def notices_of(manifest: Manifest, titles: Mapping[str, str], notes: list[str]) 
         causes = missing_by_cause(manifest.missing, titles, said=manifest.stop_reason)
         found.append(Notice(title, reason + text, at_most(causes, MOST_LINES, layout.MANIFEST), "severe"))
     found += _about_the_judges(manifest)
-    if warnings := _warnings(manifest):
+    if warnings := warnings_of(manifest):
         found.append(_listed("Warning." if len(warnings) == 1 else "Warnings.", warnings, layout.MANIFEST))
     if notes:
         found.append(replace(_listed("About the ranking.", notes, layout.RANKINGS), level="quiet"))
@@ -86,7 +86,7 @@ def missing_by_cause(gaps: Iterable[Gap], titles: Mapping[str, str], said: str |
 
 
 def _missing_calls(gaps: list[Gap], titles: Mapping[str, str]) -> str:
-    """Such as "4 decisions and 24 comparisons are missing." It names a seat or a subject that all share."""
+    """A count by step, such as "4 decisions are missing.", with any seat or subject that all share."""
     counts: Counter[str] = Counter()
     for gap in gaps:
         step = (gap.step or "call").removeprefix("deal_")
@@ -110,7 +110,8 @@ def _about_the_judges(manifest: Manifest) -> list[Notice]:
     return found
 
 
-def _warnings(manifest: Manifest) -> list[str]:
+def warnings_of(manifest: Manifest) -> list[str]:
+    """A run's warnings without the routine notes on the user's files, which the page lists further down."""
     files = filter(None, [manifest.settings.ideas_file, manifest.settings.companies_file])
     routine = tuple(note for file in files for note in file.routine_notes)
     routine += tuple(manifest.routine_notes)

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
 
 def render(template: str, **values: object) -> str:
-    """HTML templates escape every value. Others escape with a filter, such as `markdown`."""
+    """A filled template. HTML ones escape every value. Others escape with a filter, such as `markdown`."""
     return _environment().get_template(template).render(**values)
 
 
 def render_result(template: str, record: FolderRecord, notices: list[Notice], **values: object) -> str:
-    """For a run's report and its top card, which say how the run went and how to finish it."""
+    """A run's report or its top card, which say how the run went and how to finish it."""
     manifest, folder = record.manifest, record.folder
     about = {"advice": advice(manifest, folder), "report": str(folder.absolute() / layout.REPORT)}
     return render(template, manifest=manifest, notices=notices, **about, **values)

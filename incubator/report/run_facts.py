@@ -38,7 +38,7 @@ def folded(title: str, points: list[Point]) -> Topic:
 
 
 def leniency(rankings: dict[str, Ranking]) -> Table | None:
-    """`rankings` are by their column's heading."""
+    """Each judge's leniency in each of `rankings`, which are by their column's heading."""
     columns = {
         name: {
             judge.judge: f"{signed(judge.points)} over {counted(judge.opinions, 'score')}"

@@ -35,7 +35,7 @@ _FORMULA_AFTER_SEMICOLON = re.compile(r';(?=["=+\-@])')
 
 
 def visible(text: str) -> str:
-    """Without control characters, escape sequences or bidi overrides. Line breaks and tabs stay."""
+    """The text without control characters, escape sequences or bidi overrides. Line breaks and tabs stay."""
     if text.isprintable():  # Nearly all text is, and a long list has a million cells.
         return text
     return _INVISIBLE.sub("", _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
@@ -106,7 +106,7 @@ def money(cost_usd: float | None, unconfirmed_usd: float = 0) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """Such as "1 venture" or "5,000 ideas"."""
+    """A number and its noun, such as "1 venture" or "5,000 ideas"."""
     plural = "es" if noun.endswith("ch") else "s"
     return f"{number:,} {noun}{'' if number == 1 else plural}"
 
@@ -134,5 +134,5 @@ def signed(points: float | None) -> str:
 
 
 def file_name(path: str) -> str:
-    """Without its folders: reports get forwarded."""
+    """A path without its folders, since reports get forwarded."""
     return path.replace("\\", "/").rpartition("/")[2]

@@ -12,7 +12,7 @@ from rich.console import Console
 from typer.testing import CliRunner
 
 from incubator.cli import app
-from incubator.cli.live import MOST_ROWS, Board
+from incubator.cli.progress import MOST_ROWS, Board
 from tests.support import ROOT
 from tests.support.loopback import NAMES
 from tests.support.studio import SMALL, manifest

@@ -12,6 +12,8 @@ from incubator.schemas.ideas import RepeatCheck
 
 
 def build_memo(view: RunView, entrant: VentureView) -> Memo:
+    idea = entrant.venture.idea
+    source = [origin_of(idea) if idea.source else idea.idea_id] if idea else []
     topics = [
         since_the_origin(view, entrant),
         workings.supplied(entrant),
@@ -29,7 +31,7 @@ def build_memo(view: RunView, entrant: VentureView) -> Memo:
     ]
     return Memo(
         entrant.title,
-        byline=_byline(view, entrant),
+        byline=" · ".join([entrant.place.among(len(view.ranked)), entrant.author, *source]),
         summary=entrant.summary,
         figures=_figures(view, entrant),
         flags=_flags(view, entrant),
@@ -50,14 +52,6 @@ def repeated(view: RunView, check: RepeatCheck, label: str) -> Point:
         by=f"checked by {check.checker_provider}",
         transcript=view.transcript("repeat_check", check.idea_id, check.checker_provider),
     )
-
-
-def _byline(view: RunView, entrant: VentureView) -> str:
-    place, idea = entrant.place, entrant.venture.idea
-    parts = [place.among(len(view.ranked)), entrant.author]
-    if idea:
-        parts.append(origin_of(idea) if idea.source else idea.idea_id)
-    return " · ".join(parts)
 
 
 def _figures(view: RunView, entrant: VentureView) -> list[Figure]:
@@ -90,7 +84,7 @@ def _flags(view: RunView, entrant: VentureView) -> list[Point]:
     if check := view.repeats.get(entrant.idea_id):
         flags.append(repeated(view, check, "Repeats an earlier idea"))
     if gaps := [gap for gap in view.manifest.missing if gap.idea_id == entrant.idea_id]:
-        flags.append(Point("\n".join(at_most(missing_by_cause(gaps, {}), 3)), "Incomplete"))
+        flags.append(Point("\n".join(at_most(missing_by_cause(gaps, {}), 3)), "Gaps"))
     return flags
 
 

@@ -118,7 +118,7 @@ def since_the_origin(view: RunView, entrant: VentureView) -> Topic:
 
 
 def origin_link(record: RunRecord, origin: Origin) -> str:
-    """Relative, so that it survives a move of the output folder."""
+    """A link to the earlier run's report. It is relative, so that the output folder can move."""
     report = Path(origin.folder, layout.REPORT)
     try:
         return quote(os.path.relpath(report, record.folder).replace(os.sep, "/"))

@@ -13,7 +13,7 @@ MOST_ADVISORS = 3
 
 
 def cases(view: RunView, entrant: VentureView) -> list[Topic]:
-    """For, then against: the investors, then the advisors' last word on the plan or else on the idea."""
+    """The cases for and against: the investors, then the advisors' last word on the plan or the idea."""
     good: list[Point] = []
     bad: list[Point] = []
     for decision in entrant.decisions:

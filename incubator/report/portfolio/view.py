@@ -36,7 +36,7 @@ class VentureView:
 
     @property
     def source(self) -> SourceRow | None:
-        """Set for a user's own idea, whose "founder" is a model and not the company's."""
+        """The row of a user's own idea, whose "founder" is a model and not the company's."""
         return self.venture.idea.source if self.venture.idea else None
 
     @property
@@ -99,12 +99,12 @@ class IdeaView:
 
     @property
     def strength(self) -> str:
-        """In the words of the advisor who scored it highest."""
+        """Its top strength, from the advisor who scored it highest."""
         return max(self.feedback, key=lambda given: given.score).top_strength if self.feedback else ""
 
     @property
     def weakness(self) -> str:
-        """In the words of the advisor who scored it lowest."""
+        """Its top weakness, from the advisor who scored it lowest."""
         return min(self.feedback, key=lambda given: given.score).top_weakness if self.feedback else ""
 
 
@@ -209,7 +209,7 @@ class RunView:
 
 
 def title_of(idea: Idea) -> str:
-    """A user knows their own company by the name they gave it, whatever a founder went on to call it."""
+    """An idea's title. A user's own company keeps their name for it, whatever a founder called it."""
     own_name = idea.source.name if idea.source else None
     return shorten(own_name or idea.title, TITLE_LENGTH) or idea.idea_id
 

@@ -14,7 +14,7 @@ _OPEN_DETAILS = 10
 
 
 def supplied(entrant: VentureView) -> Topic:
-    """The only part of a real company's memo that no model wrote, so it stands above the pitch."""
+    """The user's own row. No model wrote it, so it stands above the pitch."""
     if entrant.source is None:
         return Topic("")
     details = [Point(detail.value, detail.label) for detail in entrant.source.context]

@@ -51,15 +51,15 @@ def _page(view: RunView, memos: list[tuple[VentureView, Memo]]) -> str:
         view=view,
         rankings=record.rankings,
         memos=memos,
-        overview=overview(view),
-        repeats=repeats(view),
+        overview=_overview(view),
+        repeats=_repeats(view),
         origin_of=origin_of,
         origin_link=origin_link,
         sheet_path=layout.sheet,
     )
 
 
-def overview(view: RunView) -> list[Figure]:
+def _overview(view: RunView) -> list[Figure]:
     manifest, record = view.manifest, view.record
     set_aside = sum(check.set_aside for check in record.repeat_checks)
     decisions = sum(len(venture.decisions) for venture in record.ventures)
@@ -84,7 +84,7 @@ def _share(done: int, total: int) -> str:
     return f"{done:,}" if done == total else f"{done:,} of {total:,}"
 
 
-def repeats(view: RunView) -> list[Topic]:
+def _repeats(view: RunView) -> list[Topic]:
     found: dict[bool, list[Point]] = {True: [], False: []}
     for check in view.repeats.values():
         found[check.set_aside].append(repeated(view, check, title_of(check.idea)))

@@ -16,7 +16,7 @@ class DealGroup(NamedTuple):
 
 
 def changes(view: ScreenView) -> str:
-    """Such as "130 unchanged, 15 new, 5 changed.", or "" with no screen to compare with."""
+    """A tally such as "130 unchanged, 15 new, 5 changed.", or "" with no screen to compare with."""
     record = view.record
     if not record.previous_run_id or not record.outcomes:
         return ""
@@ -35,7 +35,7 @@ def fresh(view: ScreenView) -> DealGroup:
 
 
 def moved(view: ScreenView) -> DealGroup:
-    """Into, out of or within the top, the furthest first. Below it, each new deal shifts every rank."""
+    """Deals that moved into, out of or within the top. Below it, each new deal shifts every rank."""
     top = max(TOP, len(view.finalists))
     dropped, shifted = [], []
     for entry in view.entries:

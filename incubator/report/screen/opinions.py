@@ -39,7 +39,7 @@ def scorecard(entry: DealView, criteria: Criteria) -> Topic:
 
 
 def rules(entry: DealView, sentences: Mapping[str, str]) -> Topic:
-    """`sentences` are for a reader who does not have the rules at hand."""
+    """Each ruling. `sentences` state the rules, for a reader who does not have them at hand."""
     points = [_ruling(ruling, sentences.get(ruling.rule, "")) for ruling in entry.outcome.rulings]
     return Topic("Rules", points=points)
 
@@ -62,7 +62,7 @@ def _ruling(ruling: Ruling, sentence: str) -> Point:
 
 
 def claims(entry: DealView) -> Topic:
-    """The contradicted first. Advisors who quote the same words, to the same effect, make one point."""
+    """The claims, contradicted ones first. The same quote, to the same effect, makes one point."""
     web = Sources(entry.evidence)
     same: dict[tuple[str, str], list[tuple[Finding, str]]] = defaultdict(list)
     for report in entry.diligence:
@@ -112,7 +112,7 @@ def questions(entry: DealView) -> Topic:
 
 
 def decisions(entry: DealView) -> Topic:
-    """The two keenest and the two coolest come first, so that a shortened list keeps both sides."""
+    """The decisions, the two keenest and two coolest first, so that a shortened list keeps both sides."""
     keenest, rest = entry.decisions[:2], entry.decisions[2:]
     points = [
         Point(
@@ -160,7 +160,7 @@ def _advisor(report: Diligence) -> str:
 
 
 def _in_turn(lists: Iterable[list[Point]]) -> list[Point]:
-    """Everyone's first, then everyone's second, and nothing twice."""
+    """Everyone's first point, then everyone's second, and nothing twice."""
     points: dict[str, Point] = {}
     for point in filter(None, chain.from_iterable(zip_longest(*lists))):
         points.setdefault(plain(point.text).casefold(), point)

@@ -42,7 +42,7 @@ class DealView:
     evidence: list[Lookup]
     neighbours: list[NearCompany]
     memo: str
-    """Its path in the run's folder, or "" for a deal that is no finalist."""
+    """The memo's path in the run's folder, or "" for a deal that is no finalist."""
 
     @property
     def deal(self) -> Deal:
@@ -54,7 +54,7 @@ class DealView:
 
     @property
     def opening(self) -> Detail | None:
-        """The first that its material says. What a judge found to be planted is still in `material`."""
+        """The first passage of its material, passing over any that a judge found to be planted."""
         planted = {passage.label for passage in self.outcome.planted if passage not in self.deal.planted}
         parts = (part for part in self.deal.material if part.label not in {"name", *planted})
         first = next((part for part in parts if part.value.strip()), None)
@@ -127,7 +127,7 @@ def is_in_portfolio(near: NearCompany) -> bool:
 
 
 def _standings(record: ScreenRecord) -> list[Standing]:
-    """Of the ranked deals. The stored ranking has the excluded too, so a close call may span one of them."""
+    """The ranked deals' standings. A close call may span an excluded deal, which the stored ones include."""
     ranked = {outcome.deal.deal_id: outcome for outcome in record.outcomes if outcome.rank}
     close: dict[str, bool] = {}
     above, unbroken = "", False

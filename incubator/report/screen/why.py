@@ -83,7 +83,7 @@ def _judges(entry: DealView) -> Topic:
 
 
 def _diligence(entry: DealView) -> Topic:
-    """In full, where the memo has room only for the first of each."""
+    """The diligence in full, of which the memo has room only for the first points."""
     if not (entry.diligence or entry.decisions or entry.evidence):
         return Topic("")
     parts = [opinions.claims, opinions.risks, opinions.disagreements, opinions.questions, opinions.decisions]

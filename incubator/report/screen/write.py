@@ -32,8 +32,8 @@ COLUMNS = [
 def write_reports(record: ScreenRecord) -> None:
     """Reports whatever exists, however far the screen got."""
     view, folder = ScreenView(record), record.folder
-    write_whole(folder / layout.DEALS_CSV, deals_csv(view))
-    write_whole(folder / layout.REPORT, report_page(view))
+    write_whole(folder / layout.DEALS_CSV, _deals_csv(view))
+    write_whole(folder / layout.REPORT, _page(view))
     memos = {folder / entry.memo: entry for entry in view.finalists}
     # An earlier attempt may have had other finalists.
     for stale in set((folder / layout.MEMOS).glob("*.html")) - set(memos):
@@ -42,7 +42,7 @@ def write_reports(record: ScreenRecord) -> None:
         write_whole(path, as_sheet(build_memo(view, entry), record.manifest))
 
 
-def report_page(view: ScreenView) -> str:
+def _page(view: ScreenView) -> str:
     record, script = view.record, render("deals.js")
     since = [news.fresh(view), news.moved(view)] if news.changes(view) else []
     for_a_person, by_rule = news.for_a_person(view), news.by_rule(view)
@@ -101,7 +101,7 @@ def _words(entry: DealView) -> str:
     return plain(f"{entry.deal.source_id or ''} {opening} {entry.outcome.reason} {entry.deal.fund_note}")
 
 
-def deals_csv(view: ScreenView) -> str:
+def _deals_csv(view: ScreenView) -> str:
     """`deals.csv`, which goes back into a CRM by the user's own id."""
     columns = COLUMNS + [f"score_{name}" for name in view.record.criteria.scorecard]
     # The columns are fixed, so a trial's rows carry their label where a person will read it.

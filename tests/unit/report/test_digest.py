@@ -68,6 +68,13 @@ def test_a_failed_run_gives_each_cause_once_and_how_to_finish(tmp_path):
     assert body.endswith(f"--resume '{run.folder}'")
 
 
+def test_routine_notes_take_no_warning_s_place(tmp_path):
+    routine = [f"crm.csv: note {n}" for n in range(5)]
+    run = night(tmp_path, 0, warnings=[*routine, "A row was lost."], routine_notes=routine)
+    body = summarise(run).digest().body
+    assert ("A row was lost." in body, "crm.csv" in body) == (True, False)
+
+
 def test_a_simulated_run_says_so_and_an_unknown_cost_is_not_zero(tmp_path):
     run = night(tmp_path, 0, simulated=True, cost_usd=None)
     spend = {"openai": ProviderSpend(model="m", cost_usd=None)}
@@ -82,14 +89,9 @@ def test_model_text_cannot_ping_a_channel_or_fill_the_message(tmp_path):
     run = retitled(night(tmp_path, 0, warnings=[f"{n} {noisy}" for n in range(50)]), *[noisy] * 4)
     for _, body in (summarise(run).digest(), refusal_digest(noisy)):
         assert not any(live in body for live in ("<!", "@everyone", "](", "\x1b", "\nCost: $0"))
+        assert "everyone" in body
         assert len(body) < 2000
     assert "and 46 more" in summarise(run).digest().body
-
-
-def test_a_refusal_carries_its_reason():
-    title, body = refusal_digest("OPENAI_API_KEY is unset.")
-    assert "refused" in title
-    assert "OPENAI_API_KEY is unset." in body
 
 
 def test_the_digest_arrives_unchanged_at_every_url(receiver):

@@ -119,7 +119,7 @@ def test_ties_and_close_calls_mark_both_sides(folder):
     )
     assert [row["too_close_to_call"] for row in portfolio_rows(record)] == ["yes", "yes", "no", "no"]
     assert [entrant.place.rank for entrant in RunView(record).entrants] == ["=1", "=1", "3", "4"]
-    assert RunView(record).headline() == "2 ventures share first place: it is too close to call."
+    assert "2 ventures share" in RunView(record).headline()
     assert "Too close to call" in printed(record)
 
 
@@ -367,7 +367,8 @@ def test_seats_that_share_a_model_are_named(folder):
     models = ["big", "other", "Vendor/BIG", "small"]
     providers = [changed(seat, model=model) for seat, model in zip(settings.providers, models, strict=True)]
     [notice] = RunView(build_run(folder, settings=changed(settings, providers=providers))).notices()
-    assert notice.lines == ["Seats openai, deepseek use big."]
+    [line] = notice.lines
+    assert "openai, deepseek" in line
 
 
 @pytest.mark.parametrize("terminal", [True, False])

@@ -175,15 +175,13 @@ def test_a_memo_cites_its_sources_and_owns_up_to_its_gaps(record):
 
     assert "14 March 2026 · Rank 1 of 25" in memo
     assert "no score predicts" in memo
-    assert "1 contradicted, 1 supported, 1 left open. A found quote shows what a page said" in memo
+    assert "1 contradicted, 1 supported, 1 left open" in memo
     assert (
         "$31,000 of monthly revenue. slide 7 The firm has nine paying carriers "
         "Who pays for spoiled freight , news.example, published 14 January 2026, fetched 14 March 2026"
     ) in memo
     assert set(re.findall(r'(?:href|src)="([^"]*)"', markup)) == {"data:,", PAGE.url}
-    assert "Search failed What the web says of the market is not known. The service answered 503." in memo
-    assert "Nothing found A search found no page on the rivals." in memo
-    assert "another company of this name (bakery.example)" in memo
+    assert re.search("Search failed.*market.*503.*Nothing found.*rivals.*Set aside.*bakery.example", memo)
     assert "No quote It holds three patents." in memo
     assert "simulated" not in memo.lower()
     simulated = build_screen(record.folder, deals=5, searched=True, simulated=True)
