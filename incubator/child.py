@@ -25,7 +25,7 @@ POLL_SECONDS = 0.1
 
 
 class Child:
-    """One of our modules, run in a temporary folder of its own. Ctrl-C does not reach it."""
+    """One of our modules, run with a temporary folder of its own. Ctrl-C does not reach it."""
 
     process: subprocess.Popen[bytes]
 
@@ -45,7 +45,8 @@ class Child:
         command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
         search_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
         options = {"stdin": subprocess.DEVNULL, "stdout": self._log, "stderr": self._log, **options}
-        options.setdefault("cwd", self.folder)
+        # Away from the user's files, and not in `folder`: Windows removes none that a process works in.
+        options.setdefault("cwd", Path(__file__).parent)
         self.process = subprocess.Popen(
             command,
             env={**env, "PYTHONPATH": search_path, _PARENT: str(os.getpid()), _FOLDER: str(self.folder)},
@@ -130,11 +131,7 @@ def stop_self() -> None:
 
 def leave(exit_code: int = 1) -> None:
     """Ends at once, and removes the folder, since the parent may be gone."""
-    folder = Path(os.environ[_FOLDER])
-    with suppress(OSError):
-        # Windows removes no folder that a process works in.
-        os.chdir(folder.parent)
-    shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(os.environ[_FOLDER], ignore_errors=True)
     os._exit(exit_code)
 
 

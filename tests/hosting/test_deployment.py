@@ -97,7 +97,7 @@ def test_a_messy_export_and_a_thesis_go_from_the_prefect_command_to_a_report(stu
 
     stages = {stage["name"]: stage for stage in api.subflows(run["id"])}
     assert set(stages) == {"ideate", "repeats", "compare"} | {
-        f"{name}: {stage}" for name in CHAT_PAIR for stage in ("build", "pitch")
+        f"{name}: {stage}" for name in CHAT_PAIR for stage in ("build", "pitch", "decide")
     }
     assert stages["gemini: build"]["tags"] == ["founder:gemini"]
 

@@ -15,7 +15,7 @@ PARENT = f"""
 import os, time
 from incubator.child import Child
 child = Child()
-child.start({THIS!r}, "idle", env=os.environ)
+child.start({THIS!r}, "idle", child.folder / "ready", env=os.environ)
 print(child.process.pid, child.folder, flush=True)
 time.sleep(600)
 """
@@ -48,7 +48,7 @@ def test_a_child_that_is_asked_to_stop_has_its_say_first():
 
 def test_closing_ends_the_descendants_and_removes_the_files_that_they_held():
     with Child() as child:
-        child.start(THIS, "parent", env=os.environ)
+        child.start(THIS, "parent", child.folder / "ready", env=os.environ)
         until((child.folder / "ready").exists)
         family = child.family()
     assert len(family) > 1
@@ -60,8 +60,9 @@ if __name__ == "__main__":
     if sys.argv[1] == "polite":
         when_stopped(lambda: print("saved", flush=True) or leave(7))
     elif sys.argv[1] == "parent":
-        subprocess.Popen([sys.executable, "-c", "import time; file = open('ready', 'w'); time.sleep(600)"])
+        holder = "import sys, time; file = open(sys.argv[1], 'w'); time.sleep(600)"
+        subprocess.Popen([sys.executable, "-c", holder, sys.argv[2]])
     else:
         end_with_parent()
-        Path("ready").touch()
+        Path(sys.argv[2]).touch()
     time.sleep(600)
