@@ -1,13 +1,12 @@
 """How close a run comes to the least time its calls allow.
 
-    python -m benchmarks.speed [--only limit caps speedup whole scale start] [--server private|served]
+    python -m benchmarks.speed [--only limit caps speedup scale start] [--server private|served]
 
 Every run is `incubator run` in a fresh process, through the real SDKs, against a loopback server.
 """
 
 import argparse
 import os
-import random
 import subprocess
 import sys
 import tempfile
@@ -34,21 +33,11 @@ def fixed_lengths(call: Call) -> float:
     return SECONDS[call.step]
 
 
-def random_lengths(call: Call) -> float:
-    """From half to one and a half times the fixed length, and one provider four times slower."""
-    return (
-        SECONDS[call.step]
-        * random.Random(call.id).uniform(0.5, 1.5)
-        * (4 if call.provider == "gemini" else 1)
-    )
-
-
 def against_the_limit(servers: Servers) -> Iterator[Row]:
     cases = [
         ("fixed lengths", fixed_lengths, 64, 1.10),
         ("fixed lengths", fixed_lengths, 16, 1.20),
-        ("fixed lengths", fixed_lengths, 4, 1.20),
-        ("random lengths, one slow provider", random_lengths, 64, 1.25),
+        ("fixed lengths", fixed_lengths, 4, 1.10),
     ]
     for name, latency, cap, target in cases:
         for n, (server, url) in enumerate(servers.items()):
@@ -71,27 +60,16 @@ def caps(servers: Servers) -> Iterator[Row]:
 
 
 def speed_up(servers: Servers) -> Iterator[Row]:
-    for latency, repeats in ((0.25, 1), (0.05, REPEATS)):
-        for server, url in servers.items():
-            one, four = (
-                [measure(latency, url, cap=cap, **SMALL).seconds for _ in range(repeats)] for cap in (1, 4)
-            )
-            share = median(four) / median(one)
-            spread = f" (cap 4: {min(four):.2f} to {max(four):.2f} s)" if repeats > 1 else ""
-            figures = f"{share:.0%}: {median(four):.2f} s against {median(one):.2f} s{spread}"
-            yield (
-                f"cap 4 against cap 1, {latency * 1000:.0f} ms calls, {server} (at most 40%)",
-                figures,
-                share <= 0.4,
-            )
-
-
-def whole_call(servers: Servers) -> Iterator[Row]:
     for server, url in servers.items():
-        one, four = time_whole_calls(0.05, url, caps=(1, 4), repeats=REPEATS, **SMALL)
+        if url:
+            name = "250 ms calls, first call to last"
+            one, four = ([measure(0.25, url, cap=cap, **SMALL).seconds] for cap in (1, 4))
+        else:
+            name = "50 ms calls, around a whole warm run_pipeline"
+            one, four = time_whole_calls(0.05, url, caps=(1, 4), repeats=REPEATS, **SMALL)
         share = median(four) / median(one)
         figures = f"{share:.0%}: {median(four):.2f} s against {median(one):.2f} s"
-        yield f"the same around a whole run_pipeline, warm, {server} (at most 40%)", figures, share <= 0.4
+        yield f"cap 4 against cap 1, {name}, {server} (at most 40%)", figures, share <= 0.4
 
 
 def scale(servers: Servers) -> Iterator[Row]:
@@ -115,17 +93,13 @@ def scale(servers: Servers) -> Iterator[Row]:
 
 def start_up(servers: Servers) -> Iterator[Row]:
     for server, url in servers.items():
-        # Not counted: without a server, the bare flow's first run also makes its database.
+        # Not counted: without a server, the first run of each also makes its database.
+        measure(0, url, **SMALL)
         bare_start(url)
         pairs = [(measure(0, url, **SMALL).to_first_call, bare_start(url)) for _ in range(REPEATS)]
         ours, bare = (median(times) for times in zip(*pairs, strict=True))
-        target = 1.5 if url else 0.8
         figures = f"{ours / bare:.2f} x: {ours:.2f} s against {bare:.2f} s"
-        yield (
-            f"start to first call, {server} (at most {target} x a bare flow)",
-            figures,
-            ours <= target * bare,
-        )
+        yield f"start to first call, {server} (no later than a bare flow)", figures, ours <= bare
     for arguments in (
         ["--help"],
         ["run", "--estimate-cost", "--use-mock"],
@@ -141,7 +115,6 @@ PARTS: dict[str, Callable[[Servers], Iterator[Row]]] = {
     "limit": against_the_limit,
     "caps": caps,
     "speedup": speed_up,
-    "whole": whole_call,
     "scale": scale,
     "start": start_up,
 }

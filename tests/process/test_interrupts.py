@@ -165,8 +165,6 @@ def test_kills_repeat_only_the_calls_in_flight_and_hide_no_spend(studio):
 
 
 def test_a_run_whose_prefect_server_dies_loses_nothing(studio):
-    from incubator.hosting import internals
-
     studio.configure(PAIR, **TINY)
     hold = studio.server.latency = Hold(lambda call: call.step == "ideas")
     with started(studio) as process:
@@ -178,7 +176,7 @@ def test_a_run_whose_prefect_server_dies_loses_nothing(studio):
         code, output, _ = ended(process, [])
 
     assert output.splitlines()[-1] == str(only_run(studio))
-    # Our shortcuts tell a private server of no stage, so the run does not miss it.
-    assert (code, "Prefect server" in output) == ((0, False) if internals.are_used() else (3, True))
+    # A private server is told of no stage, so the run does not miss it.
+    assert (code, "Prefect server" in output) == (0, False)
     finish(studio)
     assert repeated(studio) == 0
