@@ -44,7 +44,7 @@ def mark(
     )
 
     stored = " with ".join(filter(None, [verdict and f"marked {verdict}", words and "a note"])) or "no mark"
-    sequel = (
-        "Later founders will hear of it; judges will not." if subject.idea else "The next screen goes by it."
+    effect = (
+        "Later founders will be shown it; judges will not." if subject.idea else "The next screen goes by it."
     )
-    typer.echo(plain(f"{subject.name}: {stored}. {sequel if verdict or words else ''}".strip()))
+    typer.echo(plain(f"{subject.name}: {stored}. {effect if verdict or words else ''}".strip()))

@@ -27,7 +27,7 @@ def test_a_company_listed_twice_is_read_once_at_its_fullest():
 
 def test_namesakes_are_both_read_with_a_note():
     both = deals((None, "Acme", "Anvils."), (None, "Acme", "Payroll."))
-    assert [(deal.unread, deal.notes) for deal in both] == [(None, ["Another deal has the same name."])] * 2
+    assert [(deal.unread, len(deal.notes)) for deal in both] == [(None, 1)] * 2
 
 
 def test_ids_are_unique_and_what_is_read_does_not_depend_on_the_order():

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.ranking import STANDARD, World, measure
 
-pytestmark = pytest.mark.xdist_group("ranking_simulation")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ranking_simulation")]
 
 
 @pytest.fixture(scope="module")

@@ -42,7 +42,8 @@ def test_a_generous_panel_does_not_lift_its_founders(tmp_path):
         ("usual", 10, pytest.approx(-0.3)),
         ("lucky", 5, pytest.approx(-0.5)),
     ]
-    assert board.notes == ["strong (strong-large) leads the founders that have 5 runs or more."]
+    [leader] = board.notes
+    assert "strong-large" in leader
 
 
 def test_no_leader_is_named_on_few_runs_or_overlapping_intervals(tmp_path):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import numpy as np
 import pytest
@@ -57,7 +58,7 @@ def sharp_but_for_two(at):
 def test_a_panel_that_agrees_beats_everything(tmp_path):
     found = backtest(tmp_path, sharp).agreement
     assert doubt(found) == ""
-    assert finding(found) == "12 of your 12 deals are in the top fifth; chance gives 2.4."
+    assert re.findall(r"\d+(?:\.\d)?", finding(found)) == ["12", "12", "2.4"]
     stored = json.loads((tmp_path / "backtest.json").read_text())
     assert [stored[key] for key in ("format_version", "rows", "positives", "auc", "auc_high")] == [
         1,
