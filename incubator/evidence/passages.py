@@ -20,7 +20,7 @@ _LINK = re.compile(r"https?://[\w.-]+(?::\d{1,5})?(?:[/?#]\S{0,2000})?", re.IGNO
 
 
 class Result(NamedTuple):
-    """As the service gave it."""
+    """One search result, as the service gave it."""
 
     url: str
     title: str
@@ -30,7 +30,7 @@ class Result(NamedTuple):
 
 
 def passages_of(results: list[Result], query: Query, today: date) -> list[Passage]:
-    """One for each address. A result with no text or no web address cannot be cited, so it is dropped."""
+    """One passage for each address. A result with no text or web address cannot be cited, and is dropped."""
     passages: dict[str, Passage] = {}
     for result in results:
         if len(passages) < MAX_PASSAGES and _LINK.fullmatch(result.url) and (text := _plain(result.text)):

@@ -26,7 +26,7 @@ _COMMON = frozenset(_COMMON_WORDS.split())
 
 
 def deal_queries(name: str, material: str, website: str | None = None) -> list[Query]:
-    """For the company, its rivals and its market. Material with no keywords gives only the first."""
+    """Queries for a company, its rivals and its market. Material with no keywords gives only the first."""
     # Punctuation goes, since SearXNG takes a word that opens with ! : or < for a command.
     name = " ".join(re.findall(r"[^\W_][\w.&'-]{0,39}", re.sub(r"\[[\w-]+\]", "", mask(name)))[:_NAME_WORDS])
     words = [word for word in trade_words(material) if word not in name.casefold().split()]
@@ -43,12 +43,12 @@ def deal_queries(name: str, material: str, website: str | None = None) -> list[Q
 
 
 def idea_queries(summary: str) -> list[Query]:
-    """For its rivals and its market. Its working name is invented, so it would find only namesakes."""
+    """Queries for an idea's rivals and market. Its invented name would find only namesakes."""
     return _field_queries(trade_words(summary))
 
 
 def trade_words(text: str) -> list[str]:
-    """The commonest first. A word that is never in lower case may be a person's or a client's name."""
+    """A text's keywords, commonest first. One that is never in lower case may be a name, and is left out."""
     words = _WORD.findall(" ".join(token for token in text.split() if not _ADDRESS_OR_FIGURE.search(token)))
     ordinary = {word for word in words if word.islower()} - _COMMON
     counts = Counter(word.lower() for word in words if word.lower() in ordinary)

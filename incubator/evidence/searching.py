@@ -30,7 +30,7 @@ def check_key(config: SearchConfig) -> None:
 
 
 def search(config: SearchConfig, query: Query, *, timeout: float = 30) -> Search:
-    """Raises Transient, ProviderDown or Rejected. Count the worst case for one that may be billed."""
+    """Searches once. Raises Transient, ProviderDown or Rejected; count one that may be billed in full."""
     if config.type == "simulated":
         results, usd = _simulated_results(query), 0.0
     else:

@@ -90,13 +90,13 @@ class Client:
         return f"{self.config.type}: {' '.join(safe.split())[:300]}"
 
 
-class Answer(NamedTuple):
+class Found(NamedTuple):
     results: list[Result]
     usd: float
-    """An empty answer counts as paid."""
+    """A search that finds nothing is paid for too."""
 
 
-def tavily(client: Client, query: str) -> Answer:
+def tavily(client: Client, query: str) -> Found:
     request = {
         "query": query,
         "search_depth": "basic",
@@ -106,24 +106,24 @@ def tavily(client: Client, query: str) -> Answer:
     }
     reply = client.ask("POST", json=request)
     results = _results(reply, "published_date", page="raw_content", snippet="content")
-    return Answer(results, client.config.worst_case_usd * (_amount(reply, "usage", "credits") or 1))
+    return Found(results, client.config.worst_case_usd * (_amount(reply, "usage", "credits") or 1))
 
 
-def exa(client: Client, query: str) -> Answer:
+def exa(client: Client, query: str) -> Found:
     contents = {"text": {"maxCharacters": MAX_PAGE_CHARACTERS}}
     request = {"query": query, "type": "auto", "numResults": MAX_PASSAGES, "contents": contents}
     reply = client.ask("POST", json=request)
     results = _results(reply, "publishedDate", page="text")
     billed = _amount(reply, "costDollars", "total") if client.config.price is None else None
-    return Answer(results, billed or client.config.worst_case_usd)
+    return Found(results, billed or client.config.worst_case_usd)
 
 
-def searxng(client: Client, query: str) -> Answer:
+def searxng(client: Client, query: str) -> Found:
     reply = client.ask("GET", params={"q": query, "format": "json"})
     results = _results(reply, "publishedDate", snippet="content")
     if not results and (failed := items_at(reply, "unresponsive_engines")):
         raise Transient(f"SearXNG's engines failed: {str(failed)[:200]}", retry_after=_ENGINE_REST_SECONDS)
-    return Answer(results, client.config.worst_case_usd)
+    return Found(results, client.config.worst_case_usd)
 
 
 def _results(reply: Any, published: str, *, page: str = "", snippet: str = "") -> list[Result]:

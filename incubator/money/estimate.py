@@ -47,7 +47,7 @@ def known_cost(forecasts: Mapping[str, Forecast]) -> float:
 def estimate(
     settings: Settings, calls: Iterable[Planned], rates: Mapping[str, Rates | None], *, high: bool
 ) -> dict[str, Forecast]:
-    """Per provider."""
+    """The low or the high forecast for each provider."""
     brief, size = (_HIGH_BRIEF, _HIGH_SIZE) if high else (_LOW_BRIEF, _LOW_SIZE)
     mandate = brief + len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
     forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}

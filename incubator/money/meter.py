@@ -67,7 +67,7 @@ class Meter:
             return self._spent()
 
     def carry_over(self, earlier: Manifest) -> None:
-        """What `run.json` counted stays counted, even if the journal has since lost its lines."""
+        """Keeps what `run.json` counted, even if the journal has since lost its lines."""
         for name, spend in earlier.providers.items():
             counted = math.fsum(charge.counted_usd for charge in self._closed if charge.provider == name)
             if (lost := (spend.cost_usd or 0) - counted) > _ROUNDING_USD:
@@ -109,11 +109,11 @@ class Meter:
             return hold
 
     def commit(self, hold: Charge) -> None:
-        """Must succeed before the attempt is sent, so that a kill cannot hide what it cost."""
+        """Writes a hold down before its attempt is sent, so that a kill cannot hide what it cost."""
         self._journal.append(hold)
 
     def cancel(self, hold: Charge) -> None:
-        """For an attempt that was never committed."""
+        """Gives back a hold that was never committed."""
         with self._lock:
             del self._held[hold.attempt]
             self._claim_month(hold.month)
@@ -131,7 +131,7 @@ class Meter:
         service_tier: str = "",
         charged_usd: float | None = None,
     ) -> None:
-        """An attempt that may have been billed but reported no usage keeps its worst case."""
+        """Replaces a hold by its cost. One that may be billed but reported no usage stays as it is."""
         unconfirmed = hold.unconfirmed_usd if billed and tokens is None and charged_usd is None else 0
         outcome = {
             "settled": True,

@@ -27,7 +27,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Completion:
-    """What came back, however it ended, so that its usage is always counted."""
+    """A model's reply, however it ended, so that its usage is always counted."""
 
     text: str
     ending: Literal["complete", "truncated", "refused", "failed"]
@@ -47,9 +47,9 @@ class Completion:
 
 
 class Adapter(Protocol):
-    """Shared by all threads of a run. One `send` is one attempt: at most one request."""
+    """A connection to one model, shared by all threads of a run."""
 
     def send(self, request: Request) -> Completion:
-        """Raises only Transient, FormatRefused, ProviderDown or Rejected."""
+        """Sends at most one request. Raises only Transient, FormatRefused, ProviderDown or Rejected."""
 
     def close(self) -> None: ...

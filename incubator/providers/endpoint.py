@@ -49,7 +49,7 @@ class Endpoint:
         )
 
     def scrub(self, text: str, shortest: int = 4) -> str:
-        """A secret below `shortest` characters is a placeholder that ordinary words would match."""
+        """The text without secrets. One below `shortest` is a placeholder that plain words would match."""
         for secret in self.secrets:
             if len(secret) >= shortest:
                 text = text.replace(secret, "[hidden]")
@@ -57,7 +57,7 @@ class Endpoint:
 
 
 def resolve(config: ProviderConfig) -> Endpoint:
-    """Reads the environment and imports no SDK. Raises ProviderDown, naming the variable and the fix."""
+    """A provider's endpoint, from its config and the environment. Raises ProviderDown, naming the fix."""
     vendor = VENDOR_OF_TYPE.get(config.type)
     url, source, key_variable = address_of(config)
     if not url:

@@ -78,7 +78,7 @@ class Complaint:
 
     @property
     def bad_generation(self) -> bool:
-        """The model ran, and the server turned down what it wrote."""
+        """Whether the model ran, and the server turned down what it wrote."""
         return self.status in (400, 422) and bool(_BAD_GENERATION.search(f"{self.message} {self.codes}"))
 
 

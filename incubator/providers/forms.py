@@ -90,7 +90,7 @@ class Forms:
         self._lock = threading.Lock()
 
     def current(self, request: Request) -> Form:
-        """Preflight gets neither effort nor flex: its cap is too small for one and its wait for the other."""
+        """The form to try next. Preflight has too small a cap for effort, and too short a wait for flex."""
         with self._lock:
             out = self._refused | (self._doubted - self._proven)
             formats = self._formats if request.reply_type else ()

@@ -30,7 +30,7 @@ Body = dict[str, Any]
 
 
 class HostedAdapter(ABC):
-    """Replies are read raw: the SDKs' own types trust a reply's shape, which many servers do not keep to."""
+    """A model behind an SDK. Its replies are read raw, since many servers break the SDK's reply types."""
 
     status_error: ClassVar[type[Any]]
     """What the SDK raises for any status but 2xx."""
@@ -64,7 +64,7 @@ class HostedAdapter(ABC):
 
     @abstractmethod
     def completion(self, reply: Body, form: Form, tokens: Tokens | None) -> Completion | None:
-        """None if the reply holds no generation."""
+        """What the model wrote and how it ended, or None if the reply holds no generation."""
 
     @abstractmethod
     def tokens(self, counts: Any) -> Tokens | None: ...
@@ -177,7 +177,7 @@ def prompts(request: Request, form: Form, *, with_schema: bool) -> tuple[str, st
 
 
 def service_tier(form: Form) -> Literal["flex", "default"] | None:
-    """Where none is named, OpenAI applies the project's own, which may cost double."""
+    """The tier to ask for. Where none is named, OpenAI applies the project's, which may cost double."""
     return "flex" if "flex" in form.extras else "default" if "standard_tier" in form.extras else None
 
 

@@ -9,7 +9,7 @@ _MOST_TOKENS = 1_000_000_000
 
 
 def decode(content: bytes) -> Any:
-    """None for anything but JSON. Google wraps an error in a list of one."""
+    """The JSON in a body, or None. Google wraps an error in a list of one."""
     try:
         value = json.loads(content.decode("utf-8-sig", errors="replace"))
     except (ValueError, RecursionError):
@@ -48,7 +48,7 @@ def joined(parts: list[Any], kind: str, field: str = "text") -> str:
 
 
 def usage(*, prompt: int, output: int, cached: int, cache_write: int, thinking: int) -> Tokens | None:
-    """No prompt is empty, so a count of zero means that the server does not count."""
+    """A reply's token counts. None if the prompt's is zero, since such a server does not count."""
     if not prompt:
         return None
     cached = min(cached, prompt)

@@ -23,7 +23,7 @@ _SEVERAL = "The reply holds more than one candidate answer. Send exactly one JSO
 
 
 def read_reply(text: str, reply_type: type[M]) -> M:
-    """Raises InvalidReply, with a message that can be shown to the model, and nothing else."""
+    """The one answer in a reply. Raises only InvalidReply, whose message can be shown to the model."""
     if len(text) > MAX_REPLY_BYTES or len(text.encode(errors="surrogatepass")) > MAX_REPLY_BYTES:
         raise InvalidReply(f"The reply is longer than {MAX_REPLY_BYTES:,} bytes. Send a shorter one.")
     first, *copies = _candidates(text, reply_type)

@@ -46,7 +46,7 @@ def field_name(key: str, model: type[BaseModel]) -> str | None:
 
 @lru_cache(maxsize=1024)
 def asked_fields(model: type[BaseModel]) -> dict[str, FieldInfo]:
-    """By the names that a model is asked for, which need not be the stored ones."""
+    """A reply's fields, by the names that a model is asked for, which need not be the stored ones."""
     asked = {}
     for name, field in model.model_fields.items():
         alias = field.validation_alias

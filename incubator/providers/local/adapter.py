@@ -29,7 +29,7 @@ _QUOTING_STEPS = ("assessment", "diligence")
 
 
 class LocalAdapter:
-    """Call `prepare` first to show the download. Otherwise the first `send` does it."""
+    """A local seat. Call `prepare` first to show the download, or else the first `send` does it."""
 
     def __init__(self, config: ProviderConfig) -> None:
         self._model = config.model

@@ -30,7 +30,7 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\d)[.!?](?=\s|$)|(?<=\d)[
 
 
 def bounded_schema(reply_type: type[BaseModel], max_tokens: int) -> Schema:
-    """Limits shrink until the longest reply fits `max_tokens` even at one character a token."""
+    """A schema whose longest reply fits `max_tokens` even at one character a token."""
     source = reply_type.model_json_schema()
     for tenths in range(10, 0, -1):
         schema = _bound(source, "", source.get("$defs", {}), tenths / 10)
@@ -42,7 +42,7 @@ def bounded_schema(reply_type: type[BaseModel], max_tokens: int) -> Schema:
 
 
 def longest_reply(schema: Schema) -> int:
-    """In characters of JSON."""
+    """The length of the longest reply that a schema allows, in characters of JSON."""
     if "anyOf" in schema:
         return max(map(longest_reply, schema["anyOf"]))
     if "enum" in schema:
@@ -116,7 +116,7 @@ def _invest_or_pass(schema: Schema) -> Schema:
 
 
 def field_guide(schema: Schema) -> str:
-    """The model cannot see the grammar, so this tells it what is coming."""
+    """The reply's fields in words, since the model cannot see the grammar."""
     lines = _guide_lines(_fields(schema), "")
     return "\n".join(["Reply with one JSON object. Be brief and specific. Its fields:", *lines])
 

@@ -49,7 +49,7 @@ def choose(machine: Machine) -> Default:
 
 
 def suiting(machine: Machine, models: Sequence[Default]) -> list[Default]:
-    """Best first. The last of `models` suits any machine."""
+    """The models that suit a machine, best first. The last of `models` suits any machine."""
 
     def suits(model: Default) -> bool:
         fast_enough = machine.cores >= model.cores or machine.accelerator_memory >= model.memory

@@ -64,7 +64,7 @@ def parts(file: str) -> list[str]:
 
 
 def pick_gguf(name: HubName, files: Collection[str]) -> str | None:
-    """None when no file fits the name, or when nothing tells several apart."""
+    """The file that a name means. None when none fits, or when nothing tells several apart."""
     if name.file:
         return parts(name.file)[0] if name.file in files else None
     models = gguf_models(files)

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from itertools import product
 from random import Random
-from textwrap import shorten
+from textwrap import wrap
 from typing import Any, NamedTuple
 
 import yaml
@@ -63,10 +63,10 @@ def new_ideas(count: int, focus: str, prompt: str, roll: Random) -> list[Subject
 
 
 def idea(title: str, summary: str = "") -> Subject:
-    """An idea that is not from the samples is described in its own words."""
+    """The idea with this title. One that is not from the samples is described in its own words."""
     title = title.removeprefix("[Simulated]").strip() or "Untitled idea"
-    name = shorten(title, 70, placeholder="...")
-    offer = f"{name}: {shorten(summary, 200, placeholder='').rstrip('.')}."
+    name = wrap(title, 70)[0]
+    offer = f"{name}: {(wrap(summary, 200) or [name])[0].rstrip('.')}."
     own = {
         "name": name,
         "buyers": "customers",
@@ -86,7 +86,7 @@ def shown_idea(material: Material, name: str) -> Subject:
 
 
 def shown_deal(material: Material, side: str = "") -> Subject:
-    """A company's merit is drawn from its name, then moved by the fund's note."""
+    """The company that a prompt shows. Its merit is drawn from its name, then moved by the fund's note."""
     merit = dice("deal", material.first(f"deal{side}", "name", "description")).gauss(6.3, 1.4)
     if note := " ".join(part.value for part in material.parts(f"fund_note{side}")):
         merit += -2 if BAD_NEWS.search(note) else 1.5

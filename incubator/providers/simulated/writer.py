@@ -49,7 +49,7 @@ class Writer:
         self._verdict_words: Json = {}
 
     def reply(self, reply_type: type[BaseModel]) -> Json:
-        """A schema cannot state a rule between fields, so it draws again if the reply type objects."""
+        """A reply that fits the type. It is drawn again if it breaks a rule that no schema can state."""
         schema = strict_schema(reply_type)
         for _ in range(_TRIES):
             reply = self._object(schema, (), self._verdicts(schema["properties"]))

@@ -154,14 +154,14 @@ ventures:
     - {risk: A vendor shuts off the data., severity: critical, mitigation: Use the customer's own exports.}
     - {risk: Staff keep their old routine., severity: medium, mitigation: Step in when weekly use dips.}
     - {risk: Early customers pull it apart., severity: low, mitigation: Build only what three ask for.}
-  twelve_month_roadmap: ["Q1: three pilots. Q2: ten customers. Q3: set-up in a day. Q4: $goal customers."]
+  twelve_month_roadmap: ["Q1: $suggestion Q2: Ten customers. Q3: Set-up in a day. Q4: $goal customers."]
   amount: [$ask]
   use_of_funds: ["Eighteen months of work: 55% product, 30% sales and 15% operations."]
   target_metrics: ["$goal paying $buyers, with nine in ten renewing."]
   proposed_valuation: [$valuation post-money]
-  section: [go_to_market, solution, business_model, twelve_month_roadmap]
-  action: [kept, pushback]
-  explanation: [$doubt The first pilots will settle this more cheaply than a new plan would.]
+  section: [go to market, solution, business model, roadmap]
+  action: [changed, changed, kept, pushback]
+  explanation: [$doubt The first pilots will now test this.]
   claim: [The plan allows for this.]
   issues: [$doubt $suggestion]
   consensus_issues: [$doubt]
@@ -187,7 +187,7 @@ deals:
   note_answer: [the fund's note was weighed in the scores of $name.]
   top_strength: [$name makes its best case on $aspect.]
   top_weakness: [$name would have to show more on $aspect.]
-  aspect: [its team, its market, its product, its traction]
+  aspect: [its market, its product, its customers, its business model]
   question: ["what more can $name show on $aspect?"]
   claim: [an advisor would want this confirmed., the case rests on this., this is the first thing to check.]
   bearing: [supports, supports, contradicts]
