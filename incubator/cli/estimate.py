@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from incubator.config.options import Common
 from incubator.config.resolve import Setup
@@ -12,6 +10,8 @@ from incubator.errors import ConfigError
 from incubator.money.estimate import Forecast, coverage, estimate
 from incubator.money.meter import dollars
 from incubator.money.prices import rates_of
+from incubator.report.outline import Table
+from incubator.report.terminal import print_table, say
 from incubator.report.text import money, plain
 from incubator.run.jobs.backtest import BacktestJob
 from incubator.run.jobs.base import Job
@@ -38,14 +38,11 @@ def print_estimate(options: Common) -> None:
     low, high = (estimate(settings, job.planned(high=end), rates, high=end) for end in (False, True))
     least, most = sum(low.values(), Forecast()), sum(high.values(), Forecast())
 
-    table = Table(
-        "Provider", "Model", "Calls", "Input tokens", "Output tokens", "Cost", box=None, pad_edge=False
-    )
-    for seat in settings.providers:
-        table.add_row(seat.name, Text(plain(seat.model)), *_ranges(low[seat.name], high[seat.name]))
-    if settings.search:
-        table.add_row(WEB_SEARCH, settings.search.type, *_ranges(low[WEB_SEARCH], high[WEB_SEARCH]))
-    table.add_row("Total", "", *_ranges(least, most), style="bold")
+    models = {seat.name: plain(seat.model) for seat in settings.providers}
+    models |= {WEB_SEARCH: settings.search.type} if settings.search else {}
+    rows = [[name, model, *_ranges(low[name], high[name])] for name, model in models.items()]
+    rows.append(["Total", "", *_ranges(least, most)])
+    table = Table(["Provider", "Model", "Calls", "Input tokens", "Output tokens", "Cost"], rows)
 
     notes = [
         *notices,
@@ -59,10 +56,9 @@ def print_estimate(options: Common) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = 200
-    console.print(table)
-    console.print()
-    for note in notes:
-        console.print(plain(note), markup=False, highlight=False)
+    print_table(console, table, wrapping=[0, 1])
+    for note in ["", *notes]:
+        say(console, plain(note))
 
 
 def _ranges(low: Forecast, high: Forecast) -> list[str]:

@@ -1,7 +1,6 @@
 """How to finish a run that is not complete. Whatever shows such a run takes its advice from here."""
 
 import math
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,9 +11,6 @@ from incubator.money.prices import rates_for
 from incubator.report.text import money
 from incubator.schemas.run import Manifest
 from incubator.schemas.settings import Settings
-
-# `run.json` keeps the reason for a stop only in words.
-_OUT_OF_MONEY = re.compile(r"The (?P<monthly>monthly )?budget\b.* ran out")
 
 
 @dataclass(frozen=True)
@@ -34,9 +30,9 @@ def advice(manifest: Manifest, folder: Path) -> Advice | None:
         return None
     folder = folder.absolute()
     resume = manifest.resume_command(folder)
-    if ran_out := _OUT_OF_MONEY.match(manifest.stop_reason or ""):
-        if ran_out["monthly"]:
-            return _raise_monthly_budget(manifest, folder, resume)
+    if manifest.stopped_by == "monthly_budget":
+        return _raise_monthly_budget(manifest, folder, resume)
+    if manifest.stopped_by == "budget":
         return _raise_budget(manifest, resume)
     if manifest.stop_reason or manifest.status == "running":
         return Advice("To finish it:", resume)

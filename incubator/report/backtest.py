@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from rich.console import Console
 
 from incubator.deals.backtest.agreement import CHANCE, FEWEST_TO_TELL, merits
 from incubator.deals.backtest.statistics import recall_curve
 from incubator.intake.grid import listed
 from incubator.report import run_facts
-from incubator.report.digest import Digest
 from incubator.report.notices import Notice, notices_of
 from incubator.report.outline import Figure, Point, Table, labelled
 from incubator.report.pages import render_result
-from incubator.report.summary import Card, Line, Summary
+from incubator.report.summary import Line, Summary
 from incubator.report.text import CsvRow, counted, csv_of, money, shorten
 from incubator.schemas.backtest import Agreement, BacktestRecord, Judged
 from incubator.store import layout
@@ -217,15 +215,3 @@ def _rows_csv(record: BacktestRecord) -> str:
     ]
     first_columns = ["id", "name", "outcome", "positive", "rank", "score", "excluded"]
     return csv_of([*first_columns, *judges, *_BASELINES, "simulated"], rows, rounded=False)
-
-
-def print_result(record: BacktestRecord, console: Console) -> None:
-    summarise(record).print_to(console)
-
-
-def digest(record: BacktestRecord) -> Digest:
-    return summarise(record).digest()
-
-
-def cards(record: BacktestRecord, report_link: str) -> list[Card]:
-    return summarise(record).cards(report_link)

@@ -2,13 +2,10 @@
 
 from collections import defaultdict
 
-from rich.console import Console
-
-from incubator.report.digest import Digest
 from incubator.report.notices import Notice, notices_of
 from incubator.report.outline import Point, Table, Topic
 from incubator.report.pages import render_result
-from incubator.report.summary import Card, Line, Summary
+from incubator.report.summary import Line, Summary
 from incubator.report.text import money
 from incubator.schemas.check import CheckRecord, Probe, SeatCheck
 from incubator.schemas.run import Manifest, ProviderSpend
@@ -105,15 +102,3 @@ def _failures(manifest: Manifest, seat: str) -> list[Point]:
         if gap.provider == seat and gap.why != manifest.stop_reason:
             steps[gap.why][(gap.step or "").replace("_", " ")] = None
     return [Point(why, f"Failed ({', '.join(failed)})", tone="bad") for why, failed in steps.items()]
-
-
-def print_result(record: CheckRecord, console: Console) -> None:
-    summarise(record).print_to(console)
-
-
-def digest(record: CheckRecord) -> Digest:
-    return summarise(record).digest()
-
-
-def cards(record: CheckRecord, report_link: str) -> list[Card]:
-    return summarise(record).cards(report_link)

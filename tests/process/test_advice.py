@@ -20,7 +20,7 @@ def follow(command):
 def test_the_advised_budget_finishes_the_run(studio):
     studio.configure(PAIR, **TINY, providers=PRICED)
     folder = studio.run(budget=8, out="my runs")
-    assert read_manifest(folder).stop_reason.startswith("The budget")
+    assert read_manifest(folder).stopped_by == "budget"
     assert follow(advice(read_manifest(folder), folder).command).exit_code == 0
     assert advice(read_manifest(folder), folder) is None
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 from rich.console import Console
 
-from incubator.report.portfolio.messages import print_result
+from incubator.report.portfolio import summarise
 from incubator.store.reading import read_run
 from tests.support.loopback import CORRECTION, NAMES, Fault, disturb
 from tests.support.loopback_wire import REFUSAL
@@ -173,7 +173,7 @@ def test_a_provider_out_of_credit_leaves_three_ventures_ranked_and_a_resume_fini
         "no_credit" if call.provider == lost and len(attempts(studio, lost, "review")) > 1 else None
     )
     folder = studio.run()
-    print_result(read_run(folder), terminal := Console(record=True, force_terminal=False))
+    summarise(read_run(folder)).print_to(terminal := Console(record=True, force_terminal=False))
     title, cause, *_ = terminal.export_text().splitlines()
 
     assert sum(call.fault is not None for call in studio.calls()) == 1

@@ -374,7 +374,8 @@ def test_seats_that_share_a_model_are_named(folder):
 @pytest.mark.parametrize("terminal", [True, False])
 def test_the_terminal_leads_with_trouble_and_ends_with_the_remedy(tmp_path, terminal):
     folder = tmp_path / "a folder with spaces and a very long name" / "run_1"
-    record = build_run(folder, status="partial", stop_reason="The budget ran out", cost_usd=None)
+    stop = {"stop_reason": "The budget ran out", "stopped_by": "budget"}
+    record = build_run(folder, status="partial", cost_usd=None, **stop)
     lines = printed(record, force_terminal=terminal).splitlines()
 
     assert lines[0].startswith("Partial run. The budget ran out.")

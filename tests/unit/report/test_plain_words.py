@@ -143,16 +143,14 @@ def test_hostile_text_stays_text_in_the_markdown_ranking(folder):
     assert (page.count("<td"), page.count("<h1")) == (4 * 7, 1)
 
 
-@pytest.mark.parametrize(
-    "reason", ["The run was interrupted.", "Cannot write to /srv/budget: No space left. Make room there."]
-)
-def test_a_stop_that_was_not_for_money_needs_a_plain_resume(folder, reason):
-    record = build_run(folder, status="partial", stop_reason=reason)
-    assert str(advice(record.manifest, folder)) == f"To finish it: incubator run --resume '{folder}'"
+def test_a_stop_that_was_not_for_money_needs_a_plain_resume_whatever_its_words(folder):
+    record = build_run(folder, status="partial", stop_reason="The budget ran out.", stopped_by="other")
+    given = advice(record.manifest, folder)
+    assert (given.command, given.budget) == (f"incubator run --resume '{folder}'", None)
 
 
 def test_every_place_gives_the_same_advice_and_asks_for_a_missing_price(folder):
-    record = build_run(folder, status="partial", stop_reason="The budget of $25.00 ran out: no more.")
+    record = build_run(folder, status="partial", stop_reason="No more.", stopped_by="budget")
     given = advice(record.manifest, folder)
     assert given.command.endswith(" --budget 50")
     assert "Give openai, anthropic, deepseek, gemini a `price`" in given.words
