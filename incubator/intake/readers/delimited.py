@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from incubator.intake.grid import HEADER_SEARCH_ROWS, Grid, ListFile, Row, numbered, tidy
+from incubator.intake.grid import HEADER_SEARCH_ROWS, MAX_COLUMNS, Grid, ListFile, Row, numbered, tidy
 from incubator.intake.header import filled, recognised_header
 from incubator.intake.headings import is_known
 
@@ -72,13 +72,15 @@ def _records(text: str, separator: str) -> Iterator[tuple[list[str], list[str]]]
     lines, start = [line + "\n" for line in text.split("\n")], 0
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     for cells in reader:
-        yield cells, lines[start : reader.line_num]
+        # Excel pads rows with empty cells. One cell past the limit is enough for the file to be refused.
+        yield cells[: MAX_COLUMNS + any(cells[MAX_COLUMNS:])], lines[start : reader.line_num]
         start = reader.line_num
 
 
 def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    unpadded = (re.sub('" +', '"', line) for line in lines)
     try:
-        next(csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=True))
+        next(csv.reader(unpadded, delimiter=separator, skipinitialspace=separator != " ", strict=True))
     except csv.Error:
         return False
     return True
@@ -93,8 +95,8 @@ def _rejoined(lines: list[str], separator: str, width: int) -> list[str] | None:
     """The cells of a row that is too wide because it was typed by hand, with commas in its sentences."""
     hidden = lines[0].replace(f"{separator} ", _NONE)
     cells = [cell.replace(_NONE, f"{separator} ") for cell in next(csv.reader([hidden], delimiter=separator))]
-    if len(cells) == 1 and width == 2:
-        cells = cells[0].split(separator, 1)
+    if width == 2 and _NONE in hidden:
+        cells = [cells[0], separator.join(cells[1:])] if cells[1:] else cells[0].split(separator, 1)
     return cells if len(cells) == width and len(lines) == 1 else None
 
 

@@ -16,7 +16,7 @@ def read_webpage(text: str, file: ListFile) -> Grid:
     if text.lower().count("<table") > text.lower().count("</table"):
         raise file.refusal("is a web page that is cut off inside a table. Export it again.")
     page = etree.HTML(f"<div>{text}".encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    etree.strip_elements(page, "script", "style", with_tail=False)
+    etree.strip_elements(page, etree.Comment, "script", "style", with_tail=False)
     for block in page.iter("br", "p", "div", "li"):
         block.text = _BREAK + (block.text or "")
     found = []
@@ -38,6 +38,8 @@ def _rows(table: Any, file: ListFile) -> Iterator[Row]:
         cells = {column: text for column, (last, text) in merged.items() if last >= number}
         column = 0
         for cell in row.iter("td", "th"):
+            if cell.find(".//td") is not None:
+                raise file.refusal("is a web page whose cells are not closed. Save it as XLSX or CSV.")
             while column in cells:
                 column += 1
             lines = "".join(cell.itertext()).split(_BREAK)

@@ -88,8 +88,8 @@ def test_a_web_page_gives_its_table_of_companies(read):
     sheet = read(
         "<html><style>td {}</style><![odd]><table><tr><td>Menu<td><table>"
         "<tr><td colspan=3>Inbound<tr><th>Name<th>Pitch<th>Sector"
-        f"<tr><td><a href=x>Acme</a> &amp; Co<td>{A}<br>at\n  night<script>x()</script><td rowspan=2>Food"
-        f"<tr><td>Brume<td>{B}</table></table>",
+        f"<tr><td><a href=x>Acme</a> &amp; Co<td>{A}<br>at\n  night<script>x()</script>"
+        f"<!-- y --><td rowspan=2>Food<tr><td>Brume<td>{B}</table></table>",
         "report.xls",
     )
     assert pairs(sheet) == [("Acme & Co", f"{A}\nat night"), ("Brume", B)]
@@ -101,6 +101,7 @@ def test_a_web_page_gives_its_table_of_companies(read):
     [
         "<div><p>Your session has ended.</p></div>",
         f"<table><tr><th>Pitch<tr><td>{A}",
+        f"<table><tr><th>Pitch<th>Email<tr><td><div>{A}<td>a@example.com</table>",
         f"MIME-Version: 1.0\n\n<table><tr><td class=3Dx>{A}</td></tr></table>",
         '<?xml version="1.0"?><Workbook><Table><Row><Cell>Pitch</Cell></Row></Table></Workbook>',
     ],

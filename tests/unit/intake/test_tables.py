@@ -70,6 +70,12 @@ def test_a_note_names_the_code_page_that_was_guessed(tmp_path, read):
 
 def test_the_last_of_two_columns_may_hold_commas(read):
     assert pairs(read(f"Name, Pitch\nAcme, {A}, cheaply")) == [("Acme", f"{A}, cheaply")]
+    assert pairs(read(f"Name,Pitch\nAcme,{A}, at $1,200")) == [("Acme", f"{A}, at $1,200")]
+
+
+def test_empty_cells_past_the_last_column_do_not_count(read):
+    padding = "," * 2_000
+    assert pairs(read(f"Name,Pitch{padding}\nAcme,{A}{padding}\nBrume,{B}{padding}")) == BOTH
 
 
 def test_a_table_saved_as_text_is_still_a_table(read):
@@ -157,6 +163,7 @@ def test_quotes_that_break_the_rules_cost_no_text_and_are_pointed_out(read, writ
     ("written", "meant"),
     [
         ('"The ""best"" app, ever"', 'The "best" app, ever'),
+        ('"First line\nand second" ', "First line\nand second"),
         ('Fits 5" pipes', 'Fits 5" pipes'),
         ("Repairs ovens, mixers, and fridges", "Repairs ovens, mixers, and fridges"),
     ],
