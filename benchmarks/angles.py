@@ -10,8 +10,7 @@ from statistics import fmean
 from benchmarks.saved_replies import Asker, local_model
 from incubator.memory.covered import covered_ground
 from incubator.memory.embedding import Embedder, load_embedder
-from incubator.memory.ideas import IdeaMemory
-from incubator.memory.search import searchable
+from incubator.memory.search import IdeaMemory, searchable
 from incubator.prompts.loader import Mandate, angle, render
 from incubator.schemas.ideas import PastIdea, ideas_reply, new_idea_id, repeat_reply
 

@@ -21,8 +21,7 @@ import numpy as np
 
 from incubator.memory.covered import covered_ground
 from incubator.memory.embedding import Embedder, Matrix, load_embedder
-from incubator.memory.ideas import SHORTLIST_LENGTH, IdeaMemory
-from incubator.memory.search import searchable
+from incubator.memory.search import SHORTLIST_LENGTH, IdeaMemory, searchable
 from incubator.memory.vectors import VectorCache
 from incubator.schemas.ideas import PastIdea
 

@@ -50,7 +50,7 @@ def settle_close_calls(state: ScreenState) -> ScreenState:
 def do_diligence(state: ScreenState) -> ScreenState:
     """Advisors test each finalist's claims, against the web too if the run may search."""
     found = map_calls(screener.look_up(state, *search) for search in state.searches_to_make())
-    return _until_settled(state.knowing(found), state.funnel.diligence, "diligence")
+    return _until_settled(state.with_evidence(found), state.funnel.diligence, "diligence")
 
 
 @subflow("decisions")

@@ -127,8 +127,8 @@ class Lookup(Record):
     """Why there is no answer, which is not the same as an answer with no passages."""
 
 
-def last_words(lookups: Iterable[Lookup]) -> list[Lookup]:
-    """The latest on each search, in an order that does not depend on timing."""
+def latest_lookups(lookups: Iterable[Lookup]) -> list[Lookup]:
+    """The latest result of each search, in an order that does not depend on timing."""
     latest = {(one.subject_id, one.query.topic): one for one in lookups}
     return [latest[key] for key in sorted(latest)]
 

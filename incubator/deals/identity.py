@@ -40,7 +40,7 @@ def new_deal(
     )
 
 
-def told_apart(deals: Sequence[Deal]) -> list[Deal]:
+def with_unique_ids(deals: Sequence[Deal]) -> list[Deal]:
     """The same deals in the same order, no two with one id.
 
     One id under two names, or one name over two descriptions, is two companies. Anything else is one

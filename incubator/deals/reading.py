@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from incubator.deals.identity import material_of, new_deal, told_apart
+from incubator.deals.identity import material_of, new_deal, with_unique_ids
 from incubator.deals.planted import without_planted
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
@@ -65,7 +65,7 @@ def read_deals(
         raise ConfigError(
             f"There is no deal in {', '.join(map(str, paths))}. Name a list, or PDF, PPTX or DOCX decks."
         )
-    return DealFlow([without_planted(deal) for deal in told_apart(deals)], sheets, decks, notes)
+    return DealFlow([without_planted(deal) for deal in with_unique_ids(deals)], sheets, decks, notes)
 
 
 def _sort_out(paths: Sequence[Path]) -> tuple[list[Path], list[Path], list[str]]:

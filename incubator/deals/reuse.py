@@ -12,7 +12,7 @@ from incubator.schemas.evidence import Lookup, Search
 EVIDENCE_KEEPS = timedelta(days=30)
 
 
-def still_good(state: ScreenState, earlier: Sequence[Paid], today: date) -> list[Paid]:
+def reusable(state: ScreenState, earlier: Sequence[Paid], today: date) -> list[Paid]:
     """The earlier screens' answers that this one would buy again. `earlier` is oldest first."""
     readable, roles = set(state.funnel.readable), state.settings.roles
     newest = {paid.basis: paid for paid in earlier if paid.deal_id in readable}.values()
@@ -33,18 +33,18 @@ def still_good(state: ScreenState, earlier: Sequence[Paid], today: date) -> list
                 and state.basis(ask_of(paid)) == paid.basis
             ]
         good += valid
-        state = taking_up(state, valid)
+        state = with_paid_answers(state, valid)
     return good
 
 
-def taking_up(state: ScreenState, paid: Sequence[Paid]) -> ScreenState:
+def with_paid_answers(state: ScreenState, paid: Sequence[Paid]) -> ScreenState:
     """The state with these answers. Quotes and sums are worked out afresh, so new weights need no call."""
     searches = [
         Lookup(subject_id=one.deal_id, query=found.query, found=found)
         for one in paid
         if one.step == steps.SEARCH.name and (found := Search.model_validate(one.answer))
     ]
-    state = state.knowing(searches)
+    state = state.with_evidence(searches)
     for name in steps.SCREEN:
         answers = {ask_of(one): one.answer for one in paid if one.step == name}
         state = state.plus((), [state.question(ask).record(answer) for ask, answer in answers.items()])

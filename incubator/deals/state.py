@@ -18,7 +18,7 @@ from incubator.evidence import deal_queries
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas import steps
 from incubator.schemas.deals import Deal, DealDecision, Listing, assessment_reply, diligence_reply
-from incubator.schemas.evidence import Lookup, Query, last_words, passages_in
+from incubator.schemas.evidence import Lookup, Query, latest_lookups, passages_in
 from incubator.schemas.ideas import NearCompany, by_address
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.settings import Settings
@@ -73,8 +73,8 @@ class ScreenState:
     ) -> "ScreenState":
         return replace(self, answers=self.answers.plus(asked, answers, retired))
 
-    def knowing(self, lookups: Iterable[Lookup]) -> "ScreenState":
-        return replace(self, evidence=last_words([*self.evidence, *lookups]))
+    def with_evidence(self, lookups: Iterable[Lookup]) -> "ScreenState":
+        return replace(self, evidence=latest_lookups([*self.evidence, *lookups]))
 
     def question(self, ask: Ask, *, with_neighbours: bool = True) -> Question:
         criteria, deal_id, judge = self.funnel.criteria, ask.deal_id, ask.judge

@@ -10,7 +10,7 @@ from incubator.schemas.steps import Step
 from incubator.schemas.ventures import Team
 
 
-def deal_ventures(settings: Settings, own_ideas: int, founders: Sequence[str]) -> list[VentureSeat]:
+def assign_ventures(settings: Settings, own_ideas: int, founders: Sequence[str]) -> list[VentureSeat]:
     """One venture per founder, or the user's finalists dealt in turn to `founders`."""
     if not settings.ideas_file:
         return [VentureSeat(name=founder, founder=founder) for founder in settings.roles.founders]

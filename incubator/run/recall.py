@@ -14,9 +14,8 @@ from incubator.schemas.ideas import NearCompany, PastIdea
 from incubator.store.marks import read_marks
 
 if TYPE_CHECKING:
-    from incubator.memory.companies import CompanyIndex
     from incubator.memory.embedding import Embedder
-    from incubator.memory.ideas import IdeaMemory
+    from incubator.memory.search import CompanyIndex, IdeaMemory
 
 
 MARKS_HEARD = 30
@@ -101,13 +100,13 @@ class Recall:
             return None
 
     def _load_memory(self) -> "IdeaMemory | None":
-        from incubator.memory.ideas import IdeaMemory
+        from incubator.memory.search import IdeaMemory
 
         embedder = self._embedder.get()
         return IdeaMemory(embedder, self._cache, self._past.get()) if embedder else None
 
     def _load_companies(self) -> "CompanyIndex | None":
-        from incubator.memory.companies import CompanyIndex
+        from incubator.memory.search import CompanyIndex
 
         embedder = self._embedder.get()
         return CompanyIndex(embedder, self._cache, self._setup.companies.rows) if embedder else None

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from incubator.errors import ConfigError
 from incubator.schemas.base import Record
-from incubator.schemas.evidence import Lookup, last_words
+from incubator.schemas.evidence import Lookup, latest_lookups
 from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
 from incubator.schemas.pitches import Comparison, Decision, Pitch
 from incubator.schemas.plans import Deliberation, Plan, Review
@@ -89,7 +89,7 @@ def read_inputs(path: Path, kind: type[R]) -> list[R]:
 
 
 def read_evidence(folder: Path) -> list[Lookup]:
-    return last_words(read_lines(folder / layout.EVIDENCE, Lookup))
+    return latest_lookups(read_lines(folder / layout.EVIDENCE, Lookup))
 
 
 def read_run(folder: Path) -> RunRecord:

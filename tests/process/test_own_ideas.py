@@ -9,7 +9,7 @@ import pytest
 
 from incubator.config.options import Options
 from incubator.errors import ConfigError
-from incubator.judging.cast import deal_ventures
+from incubator.judging.cast import assign_ventures
 from incubator.run.opening import resolve
 from tests.support.exports import CONTACT_TRACES, messy_export
 from tests.support.loopback import NAMES
@@ -111,7 +111,7 @@ def test_venture_names_never_collide(studio, finalists, names):
     messy_export(studio.folder / "deals.csv", 5)
     studio.configure(["a", "a-2"])
     settings = resolve(Options(ideas="deals.csv", finalists=finalists)).settings
-    assert [seat.name for seat in deal_ventures(settings, 5, settings.roles.founders)] == names
+    assert [seat.name for seat in assign_ventures(settings, 5, settings.roles.founders)] == names
 
 
 def test_a_second_file_of_ideas_is_refused(studio):

@@ -1,19 +1,24 @@
 """Sets the judges' opinions beside the outcomes."""
 
 from collections.abc import Sequence
+from math import isqrt
+
+import numpy as np
 
 from incubator.deals.answers import Answers
-from incubator.deals.backtest.baselines import neighbours_outcomes, text_of
 from incubator.deals.backtest.statistics import LEVEL, auc, auc_interval, least_lead, recall
 from incubator.deals.funnel import Funnel
 from incubator.deals.outcomes import outcomes, rank_deals
 from incubator.deals.scorecard import is_excluded, rulings
 from incubator.memory.embedding import Matrix
 from incubator.schemas.backtest import Agreement, History, Judged
-from incubator.schemas.deals import Criteria
+from incubator.schemas.deals import Criteria, Deal
 
 CHANCE = "chance"
 BASELINES = ("length", "neighbours")
+"""Two orders that cost nothing. A panel is worth paying for only if it beats them."""
+MOST_NEIGHBOURS = 25
+_ROWS_AT_ONCE = 256
 PER_CENTS = (10, 20, 30, 40, 50)
 FEWEST_TO_TELL = 10
 """The fewest rows of each kind that can show that the panel beats chance."""
@@ -85,3 +90,21 @@ def _own_auc(judge: str, judged: Sequence[Judged], criteria: Criteria) -> float 
     read = [(one, row.case) for row in judged for one in row.assessments if one.reviewer_provider == judge]
     scores = [merit(one.score, is_excluded(rulings([one], criteria))) for one, _ in read]
     return auc(scores, [case.positive for _, case in read])
+
+
+def text_of(deal: Deal) -> str:
+    """All the text that judges read of a deal."""
+    return "\n".join(part.value for part in deal.material)
+
+
+def neighbours_outcomes(vectors: Matrix, positives: Sequence[bool]) -> list[float]:
+    """For each row, the share of positives among its nearest others. All that tie for nearest count."""
+    count = min(isqrt(len(vectors)), MOST_NEIGHBOURS)
+    is_positive = np.array(positives, bool)
+    shares: list[float] = []
+    for start in range(0, len(vectors), _ROWS_AT_ONCE):
+        nearness = (vectors[start : start + _ROWS_AT_ONCE] @ vectors.T).round(5)
+        np.fill_diagonal(nearness[:, start:], -np.inf)
+        near = nearness >= np.partition(nearness, -count)[:, [-count]]
+        shares += ((near & is_positive).sum(axis=1) / near.sum(axis=1)).tolist()
+    return shares

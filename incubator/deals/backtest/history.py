@@ -8,7 +8,7 @@ from pathlib import Path
 from incubator.config.options import BacktestOptions
 from incubator.deals.backtest.giveaways import gives_away
 from incubator.deals.backtest.masking import masked
-from incubator.deals.identity import deal_of_row, told_apart
+from incubator.deals.identity import deal_of_row, with_unique_ids
 from incubator.deals.planted import without_planted
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
@@ -35,7 +35,9 @@ def read_history(options: BacktestOptions) -> History:
     where = f"column {quoted(outcome_column)} of {path}"
     wanted = _positive_values(_texts(options.positive), known, where)
     entries = [entry for entry in known if not entry.skipped]
-    deals = told_apart([deal_of_row(entry.source, f"{path.name}, {sheet.counted_in}") for entry in entries])
+    deals = with_unique_ids(
+        [deal_of_row(entry.source, f"{path.name}, {sheet.counted_in}") for entry in entries]
+    )
     cases = [
         Case(deal=deal, outcome=entry.outcome or "", positive=_plain(entry.outcome or "") in wanted)
         for deal, entry in zip(deals, entries, strict=True)
@@ -80,7 +82,7 @@ def read_history(options: BacktestOptions) -> History:
     )
 
 
-def refuse_another(history: History, options: BacktestOptions) -> None:
+def check_resume_options(history: History, options: BacktestOptions) -> None:
     """A resume may repeat the first command, or leave any of it out."""
     changed = [name for name, values in _asked(options).items() if values != history.asked.get(name)]
     if options.file:

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from incubator.config.options import BacktestOptions
 from incubator.config.resolve import Setup
-from incubator.deals.backtest.agreement import agreement_of, judged_cases
-from incubator.deals.backtest.baselines import text_of
-from incubator.deals.backtest.history import read_history, refuse_another
+from incubator.deals.backtest.agreement import agreement_of, judged_cases, text_of
+from incubator.deals.backtest.history import check_resume_options, read_history
 from incubator.deals.backtest.panel import planned_looks, state_of
-from incubator.deals.reuse import taking_up
+from incubator.deals.reuse import with_paid_answers
 from incubator.deals.state import ScreenState
 from incubator.memory.embedding import EmbedderUnavailable, Matrix, load_embedder
 from incubator.memory.search import searchable
@@ -39,7 +38,7 @@ class BacktestJob(Job):
         if setup.resume_dir:
             self.history = read_inputs(setup.resume_dir / layout.HISTORY, History)[0]
             if isinstance(options, BacktestOptions):
-                refuse_another(self.history, options)
+                check_resume_options(self.history, options)
         else:
             assert isinstance(options, BacktestOptions)
             self.history = read_history(options)
@@ -75,7 +74,7 @@ class BacktestJob(Job):
 
     def _with_saved_work(self, folder: Path | None) -> ScreenState:
         bought = read_lines(folder / layout.BOUGHT, Paid) if folder else []
-        return taking_up(state_of(self.setup.settings, self.history), bought)
+        return with_paid_answers(state_of(self.setup.settings, self.history), bought)
 
     def _vectors(self, run: Run) -> Matrix | None:
         try:

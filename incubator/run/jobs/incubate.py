@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from incubator.errors import ConfigError
-from incubator.judging.cast import Cast, deal_ventures
+from incubator.judging.cast import Cast, assign_ventures
 from incubator.judging.forecast import venture_calls
 from incubator.money.estimate import Planned
 from incubator.report import portfolio
@@ -24,13 +24,13 @@ class IncubateJob(Job):
 
     def planned(self, *, high: bool) -> Iterable[Planned]:
         settings, ideas = self.setup.settings, self.setup.ideas
-        cast = Cast(settings, deal_ventures(settings, len(ideas), settings.roles.founders), len(ideas))
+        cast = Cast(settings, assign_ventures(settings, len(ideas), settings.roles.founders), len(ideas))
         return venture_calls(cast, ideas, high=high)
 
     def begin(self, run: Run) -> None:
         settings, ideas = run.settings, self.setup.ideas
         run.seat_ventures(
-            run.manifest.ventures or deal_ventures(settings, len(ideas), settings.roles.founders)
+            run.manifest.ventures or assign_ventures(settings, len(ideas), settings.roles.founders)
         )
         if settings.ideas_file and not self.setup.resume_dir:
             run.save(layout.SOURCE_ROWS, ideas)
@@ -38,7 +38,7 @@ class IncubateJob(Job):
     def after_preflight(self, run: Run) -> None:
         """The user's best ideas are not dealt to a founder that is known to be out."""
         able = [founder for founder in run.settings.roles.founders if not run.gate.retired(founder)]
-        run.seat_ventures(deal_ventures(run.settings, len(self.setup.ideas), able))
+        run.seat_ventures(assign_ventures(run.settings, len(self.setup.ideas), able))
 
     def rows(self, run: Run) -> list[str]:
         return [seat.name for seat in run.manifest.ventures]

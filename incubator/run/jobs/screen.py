@@ -11,7 +11,7 @@ from incubator.config.resolve import Setup
 from incubator.deals.answers import ask_of
 from incubator.deals.forecast import planned_calls
 from incubator.deals.outcomes import outcomes, rank_deals
-from incubator.deals.reuse import still_good, taking_up
+from incubator.deals.reuse import reusable, with_paid_answers
 from incubator.deals.state import ScreenState
 from incubator.errors import ConfigError, LedgerError
 from incubator.ledger import Ledger
@@ -67,7 +67,7 @@ class ScreenJob(Job):
         seen, earlier, notes = _remembered(setup, [deal.deal_id for deal in flow.deals], fresh=options.fresh)
         marks = read_marks(setup.out)
         listings = [_listing(deal, seen.get(deal.deal_id), marks.get(deal.deal_id)) for deal in flow.deals]
-        reused = still_good(ScreenState.of(setup.settings, listings), earlier, datetime.now(UTC).date())
+        reused = reusable(ScreenState.of(setup.settings, listings), earlier, datetime.now(UTC).date())
         changes = Counter(listing.change for listing in listings)
         notify(
             f"{changes['same']:,} unchanged, {changes['new']:,} new, {changes['changed']:,} changed."
@@ -133,9 +133,9 @@ class ScreenJob(Job):
     def _with_saved_work(self, folder: Path | None) -> ScreenState:
         state = ScreenState.of(self.setup.settings, self.inputs.listings)
         if folder is None:
-            return taking_up(state, self.inputs.reused)
+            return with_paid_answers(state, self.inputs.reused)
         bought = read_lines(folder / layout.BOUGHT, Paid)
-        return taking_up(state.knowing(read_evidence(folder)), [*self.inputs.reused, *bought])
+        return with_paid_answers(state.with_evidence(read_evidence(folder)), [*self.inputs.reused, *bought])
 
 
 def with_neighbours(run: Run, state: ScreenState, deal_ids: Sequence[str]) -> ScreenState:

@@ -1,6 +1,6 @@
 from random import Random
 
-from incubator.deals.identity import deal_of_row, new_deal, told_apart
+from incubator.deals.identity import deal_of_row, new_deal, with_unique_ids
 from incubator.schemas.ideas import SourceRow
 
 
@@ -9,7 +9,7 @@ def deals(*rows):
         SourceRow(row=n, source_id=id, name=name, description=text)
         for n, (id, name, text) in enumerate(rows, 2)
     ]
-    return told_apart([deal_of_row(row, "crm.csv, row") for row in made])
+    return with_unique_ids([deal_of_row(row, "crm.csv, row") for row in made])
 
 
 def test_a_deal_is_known_by_its_id_else_its_name_else_its_words():
@@ -43,5 +43,7 @@ def test_ids_are_unique_and_what_is_read_does_not_depend_on_the_order():
 
 
 def test_a_skipped_row_is_a_deal_too():
-    skipped = told_apart([new_deal(None, None, f"row {n}", [], unread="No description.") for n in (2, 3)])
+    skipped = with_unique_ids(
+        [new_deal(None, None, f"row {n}", [], unread="No description.") for n in (2, 3)]
+    )
     assert [(deal.name, deal.unread) for deal in skipped] == [(f"row {n}", "No description.") for n in (2, 3)]

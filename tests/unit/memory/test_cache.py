@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from incubator.memory import vectors
-from incubator.memory.companies import CompanyIndex
 from incubator.memory.embedding import WordEmbedder
+from incubator.memory.search import CompanyIndex
 from incubator.memory.vectors import VectorCache
 from incubator.schemas.ideas import SourceRow
 

@@ -10,10 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from incubator.memory import search
-from incubator.memory.companies import CompanyIndex
 from incubator.memory.covered import LINE_LENGTH, covered_ground
 from incubator.memory.embedding import WordEmbedder
-from incubator.memory.ideas import SHORTLIST_LENGTH, IdeaMemory
+from incubator.memory.search import SHORTLIST_LENGTH, CompanyIndex, IdeaMemory
 from incubator.schemas.ideas import PastIdea, SourceRow
 
 

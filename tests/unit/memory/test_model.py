@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from incubator.memory.companies import CompanyIndex
 from incubator.memory.embedding import (
     DEFAULT_MODEL,
     MODEL_VARIABLE,
@@ -16,7 +15,7 @@ from incubator.memory.embedding import (
     load_embedder,
     locate,
 )
-from incubator.memory.ideas import IdeaMemory
+from incubator.memory.search import CompanyIndex, IdeaMemory
 from incubator.schemas.ideas import PastIdea, SourceRow
 from tests.support.hub import downloads, serving_hub
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from incubator.judging.cast import Cast, deal_ventures
+from incubator.judging.cast import Cast, assign_ventures
 from incubator.judging.forecast import venture_calls
 from incubator.money.estimate import estimate
 from incubator.money.journal import Journal
@@ -46,7 +46,7 @@ def test_a_reply_is_counted_as_billed_and_never_reserved_at_a_discount(
 def test_the_estimate_follows_effort_and_flex():
     def forecast(high, **fields):
         settings, rates = seated(**fields)
-        calls = venture_calls(Cast(settings, deal_ventures(settings, 0, ["a", "b"]), 0), [], high=high)
+        calls = venture_calls(Cast(settings, assign_ventures(settings, 0, ["a", "b"]), 0), [], high=high)
         return estimate(settings, calls, rates, high=high)["a"]
 
     low, default, medium = (forecast(True, effort=effort).tokens.output for effort in ("low", None, "medium"))

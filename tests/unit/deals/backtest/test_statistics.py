@@ -7,7 +7,7 @@ from statistics import NormalDist, fmean, variance
 import numpy as np
 import pytest
 
-from incubator.deals.backtest.baselines import neighbours_outcomes
+from incubator.deals.backtest.agreement import neighbours_outcomes
 from incubator.deals.backtest.statistics import auc, auc_interval, least_lead, recall
 
 Z = 1.959963984540054
