@@ -39,7 +39,7 @@ def test_the_brief_and_the_marks_reach_founders_and_no_judge(studio):
     assert call.material("studio_verdicts") == [
         {"idea 1": "liked.", "idea 2": "turned down. Too much hardware."}
     ]
-    assert disliked["summary"][:40] in call.material("marked_ideas")[0]["idea 2"]
+    assert f"{disliked['title']}: {disliked['summary'][:40]}" in call.material("marked_ideas")[0]["idea 2"]
     assert {call.provider for call in studio.calls("ideas") if "Start from this" in call.user} == {
         "anthropic"
     }
