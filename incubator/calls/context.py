@@ -8,9 +8,8 @@ from contextvars import ContextVar
 from typing import Any
 
 from incubator.calls.events import Events
-from incubator.calls.gate import Gate
+from incubator.calls.gate import Gate, Outage
 from incubator.calls.open_files import fit_concurrency
-from incubator.calls.outage import Outage
 from incubator.calls.seats import Seats
 from incubator.errors import CallError
 from incubator.money.meter import Meter

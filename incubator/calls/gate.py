@@ -13,6 +13,9 @@ from incubator.money.journal import Charge
 from incubator.money.meter import Shortfall
 from incubator.schemas.run import StopCause
 
+CALLS_THAT_MAKE_AN_OUTAGE = 3
+
+
 OTHER_RUNS_POLL_SECONDS = 0.25
 
 # Told True when no more money will come back, so that a smaller request is the only way on.
@@ -197,3 +200,24 @@ class Gate:
 def _wake(waiter: _Waiter, verdict: Charge | CallError) -> None:
     waiter.verdict = verdict
     waiter.woken.set()
+
+
+class Outage:
+    """One provider's failures since its last reply, which tell an outage from an unlucky call."""
+
+    def __init__(self) -> None:
+        self._calls: set[str] = set()
+        self._since = 0.0
+        self._lock = threading.Lock()
+
+    def failed(self, call: str) -> float | None:
+        """How many seconds the outage has lasted. None while too few calls have failed to call it one."""
+        with self._lock:
+            now = time.monotonic()
+            self._since = self._since if self._calls else now
+            self._calls.add(call)
+            return now - self._since if len(self._calls) >= CALLS_THAT_MAKE_AN_OUTAGE else None
+
+    def end(self) -> None:
+        with self._lock:
+            self._calls.clear()

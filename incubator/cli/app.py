@@ -1,5 +1,6 @@
 """The commands, and how their errors reach the terminal. Each command imports what it needs when it runs."""
 
+import gc
 import io
 import sys
 from contextlib import nullcontext
@@ -16,12 +17,17 @@ from incubator.cli.leaderboard import leaderboard
 from incubator.cli.mark import mark
 from incubator.cli.run import command_for
 from incubator.cli.serve import init, serve
-from incubator.cli.tuning import tune_interpreter
 from incubator.config.options import BacktestOptions, DevelopOptions, Options, ScreenOptions
 from incubator.errors import EXIT_REFUSED, ConfigError, LedgerError
 from incubator.report.text import plain
 from incubator.run.signals import interrupt_on_signals
 from incubator.schemas.kinds import Kind
+
+# A thread whose reply has arrived holds a slot while it waits for its turn, which by default is 5 ms away.
+SWITCH_SECONDS = 0.001
+# Start-up makes half a million objects that all stay. By default the collector walks them again and again.
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+
 
 app = typer.Typer(
     add_completion=False,
@@ -78,3 +84,9 @@ def main() -> None:
     except (ConfigError, LedgerError) as error:
         print("Error:", "\n".join(map(plain, str(error).split("\n"))), file=sys.stderr)
         sys.exit(EXIT_REFUSED)
+
+
+def tune_interpreter() -> None:
+    """For a process that is ours alone. `run_pipeline` leaves its caller's settings as they are."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, 20, 20)
+    sys.setswitchinterval(SWITCH_SECONDS)

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from incubator.config.options import Option, PathLike, Paths, options_of
-from incubator.config.signatures import keyword, signed
+from incubator.config.options import Option, PathLike, Paths, keyword, options_of, signed
 from incubator.errors import ConfigError
 
 _ASSIGNMENT = re.compile(r"[^-=\s][^=\s]*=.*")

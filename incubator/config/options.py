@@ -3,8 +3,9 @@
 The flags, the Python functions' arguments and the deployments' forms are all made from these fields.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, cast
 
@@ -222,3 +223,17 @@ class CohortOptions(Options):
         PROCESS, "FILE", "One cohort works under each of these thesis files."
     )
     at_once: int = option(PROCESS, "N", "The most cohorts at work at one time.", default=4)
+
+
+def keyword(name: str, annotation: object, default: object) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def signed(function: Callable[..., Any], like: Callable[..., Any], parameters: Iterable[Parameter]) -> Any:
+    """`function` takes `**keywords`. It gets the name and the description of `like`."""
+    signature = Signature(list(parameters))
+    for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
+        setattr(function, attribute, getattr(like, attribute))
+    function.__annotations__ = {name: each.annotation for name, each in signature.parameters.items()}
+    vars(function)["__signature__"] = signature
+    return function

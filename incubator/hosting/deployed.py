@@ -9,8 +9,7 @@ from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Failed
 
-from incubator.config.options import PathLike, Paths, options_of
-from incubator.config.signatures import keyword, signed
+from incubator.config.options import PathLike, Paths, keyword, options_of, signed
 from incubator.errors import ConfigError
 from incubator.hosting.importing import enter_working_directory
 from incubator.hosting.nightly import is_superseded, scheduled_parameters
