@@ -136,7 +136,7 @@ class _Model:
         self.item_squares = np.bincount(self.size_of_item, weights=self.item_sums**2)
 
         # Judges are in one group if a chain of shared work links them. Each squaring doubles the chains.
-        together = self.overlaps.sum(axis=0) > 0
+        together: NDArray[np.bool_] = np.sum(self.overlaps, axis=0) > 0
         for _ in range(len(together).bit_length()):
             together = together @ together
         self.judge_groups = len(set(together.argmax(axis=1)))
