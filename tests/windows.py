@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 
 import httpx
 import pytest
@@ -77,12 +78,12 @@ def test_serve_runs_a_deployment_links_its_report_and_saves_the_calls_in_flight_
     studio.configure(CHAT_PAIR, **TINY, novelty=False)
     studio.server.latency = plans = Hold(lambda call: call.step == "plan")
     command = [sys.executable, "-c", WITH_CTRL_C, "serve", "--port", "0"]
+    said = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as serve:
         try:
-            said = ""
-            while "Serving at" not in said and (line := serve.stdout.readline()):
-                said += line
-            assert "Serving at" in said, said
+            threading.Thread(target=said.extend, args=(serve.stdout,), daemon=True).start()
+            wait_until(lambda: "Serving at" in "".join(said) or serve.poll() is not None)
+            assert serve.poll() is None, said
             api = Api(served_url())
             stopped = api.start("incubator/on-demand")
             plans.wait_for(2)
@@ -94,12 +95,13 @@ def test_serve_runs_a_deployment_links_its_report_and_saves_the_calls_in_flight_
             assert path in str(api.of_run("artifacts", whole))
             assert httpx.get(api.url.removesuffix("/api") + path).content == report.read_bytes()
             folder, family = folder_of_flow_run(studio.out, stopped), children(serve)
+            (studio.folder / "ctrl-c").touch()
+            eventually(lambda: manifest(folder)["stop_reason"])
         finally:
             (studio.folder / "ctrl-c").touch()
-        eventually(lambda: manifest(folder)["stop_reason"])
-        plans.let_go()
-        said += serve.stdout.read()
+            plans.let_go()
+            serve.wait()
 
-    assert (serve.returncode, "Traceback" in said) == (0, False), said
+    assert (serve.returncode, "Traceback" in "".join(said)) == (0, False), "".join(said)
     assert len(list(folder.glob("stage2_*_plan_v0.jsonl"))) == 2
     wait_until(lambda: all(map(is_gone, family)))

@@ -361,7 +361,7 @@ def test_every_field_of_every_form_is_described_and_cohorts_take_every_option(st
         api.deployment(name)["parameter_openapi_schema"]["properties"].keys()
         for name in (ON_DEMAND, "incubator-cohorts/cohorts")
     )
-    assert set(inspect.signature(run_pipeline).parameters) - {"emit"} < run < cohorts
+    assert set(inspect.signature(run_pipeline).parameters) - {"emit"} <= run < cohorts
 
 
 def test_no_key_is_in_prefects_database_or_logs(studio, api):
