@@ -1,6 +1,6 @@
 """The settings of a new run. Flags beat the file, and the file beats the defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from incubator.config.inputs import (
     read_scoring,
     read_thesis_text,
 )
-from incubator.config.options import Common, DevelopOptions, Judging, Rivals, flag_of
+from incubator.config.options import Common, DevelopOptions, Judging, Options, Rivals, flag_of
 from incubator.config.origin import developed, inherit_run_options, read_origin
 from incubator.config.problems import validated
 from incubator.config.roles import assign_roles, checked_advisor_roles, read_roles
@@ -24,6 +24,9 @@ from incubator.schemas.evidence import SearchConfig
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.kinds import WITH_FOUNDERS
 from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Settings
+from incubator.store.reading import read_manifest, run_folders
+
+RUNS_LOOKED_AT = 500
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,11 @@ def resolve_new(options: Common) -> Setup:
         earlier, origin = read_origin(options)
         setup = _from_scratch(inherit_run_options(options, earlier))
         return replace(setup, settings=developed(setup.settings, earlier, origin))
+    if isinstance(options, Options) and options.sectors and not options.sector_focus:
+        out = Path(options.out).expanduser()
+        options = replace(
+            options, sector_focus=_next_sector(options.sectors, out, simulated=options.use_mock)
+        )
     return _from_scratch(options)
 
 
@@ -115,6 +123,21 @@ def _from_scratch(options: Common) -> Setup:
     settings = validated(Settings, values, flag_name)
     out = Path(options.out).expanduser().absolute()
     return Setup(settings, out, options, ideas=ideas.rows, companies=companies, notices=notices)
+
+
+def _next_sector(sectors: Sequence[str], out: Path, *, simulated: bool) -> str | None:
+    """The one that has waited longest. By the date, a weekly run would always get the same of seven."""
+    waiting = list(dict.fromkeys(filter(None, map(str.strip, sectors))))
+    for folder in reversed(run_folders(out)[-RUNS_LOOKED_AT:]):
+        if len(waiting) <= 1:
+            break
+        try:
+            manifest = read_manifest(folder)
+        except ConfigError:
+            continue
+        if manifest.simulated == simulated and manifest.settings.kind == "run":
+            waiting = [sector for sector in waiting if sector != manifest.settings.pipeline.sector_focus]
+    return waiting[0] if waiting else None
 
 
 def flag_name(place: tuple[str | int, ...]) -> str:

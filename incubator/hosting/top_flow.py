@@ -21,7 +21,6 @@ from incubator.config.resolve import Setup
 from incubator.errors import ConfigError
 from incubator.hosting.artifacts import replace_cards, report_link
 from incubator.hosting.deployed import deployed, this_flow_run, with_form
-from incubator.hosting.nightly import with_next_sector
 from incubator.hosting.notify import is_cohort, notify
 from incubator.hosting.recovery import close_out, close_out_earlier_attempt
 from incubator.hosting.shared_limits import share_limits
@@ -108,7 +107,7 @@ def top_flow(name: str, *, form: type[Common]) -> Callable[[Process], Flow[..., 
 
 
 def _deployed_launch(options: Common, flow_run: FlowRun) -> Launch:
-    setup = resolve(with_next_sector(options), str(flow_run.id))
+    setup = resolve(options, str(flow_run.id))
     if (kind := setup.settings.kind) != options.kind:
         raise ConfigError(f"{setup.resume_dir} is a folder of `incubator {kind}`. Resume it with that.")
     return Launch(setup, Events())

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from incubator.memory.search import CompanyIndex, IdeaMemory
 
 
-MARKS_HEARD = 30
+MOST_MARKS_SHOWN = 30
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class Recall:
         """The studio's latest words on generated ideas."""
         marks = read_marks(self._setup.out).values()
         simulated = self._setup.settings.simulated
-        return [mark for mark in marks if mark.idea and mark.simulated == simulated][-MARKS_HEARD:]
+        return [mark for mark in marks if mark.idea and mark.simulated == simulated][-MOST_MARKS_SHOWN:]
 
     def is_confidential(self, past: PastIdea) -> bool:
         """True unless the ledger knows it as generated, since it may come from a user's own file."""
