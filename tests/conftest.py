@@ -10,6 +10,8 @@ from tests.support.studio import Studio
 
 # Tests run side by side, where numpy's own threads would only spin waiting for each other.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# The date is in every prompt, and the loopback server answers by the prompt.
+os.environ["TEST_DAY"] = "2027-01-04"
 _STARTUP = str(Path(__file__).parent / "support" / "startup")
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), _STARTUP)))
 runpy.run_path(f"{_STARTUP}/sitecustomize.py")
@@ -18,13 +20,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 LONGEST_FIRST = ["test_cohorts_cluster", "test_serve", "test_deployment", "test_local_run", "test_interrupts"]
+# Of the tests that start Prefect, these run with the quick ones.
+QUICK_WHOLE_RUNS = ["test_default", "test_screen", "test_stored_ledger", "test_stored_screens"]
+
+
+def pytest_configure(config):
+    if not (config.option.markexpr or config.option.keyword or config.option.file_or_dir):
+        config.option.markexpr = "not slow"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        # Every whole run has a Prefect server.
-        if item.path.parent.name in ("process", "hosting", "release"):
+        starts_prefect = item.path.parent.name in ("process", "hosting", "release")
+        if starts_prefect and item.path.stem not in QUICK_WHOLE_RUNS:
             item.add_marker(pytest.mark.slow)
     # A long test that is left to the end runs beside idle cores.
     places = {name: place for place, name in enumerate(LONGEST_FIRST)}
