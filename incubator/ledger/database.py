@@ -62,7 +62,13 @@ class Database:
         self.file = place if isinstance(place, Path) else None
         self._writer = threading.Lock()
         if isinstance(place, URL):
-            self._engine = create_engine(place, pool_pre_ping=True)
+            try:
+                self._engine = create_engine(place, pool_pre_ping=True)
+            except ImportError:
+                raise LedgerError(
+                    "A PostgreSQL ledger needs libpq, which psycopg cannot find on this machine. "
+                    f"Install PostgreSQL's client and put it on PATH, or unset {VARIABLE}."
+                ) from None
         else:
             # Each transaction opens the file anew, so a run in progress follows a rebuild.
             # The default journal stays: a write-ahead log does not work on a network drive.

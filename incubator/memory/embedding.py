@@ -7,6 +7,7 @@ import threading
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
@@ -52,6 +53,11 @@ class Embedder(Protocol):
 def load_embedder(*, simulated: bool) -> Embedder:
     if simulated:
         return WordEmbedder()
+    if find_spec("fastembed") is None:
+        raise EmbedderUnavailable(
+            "The embedding model needs the fastembed package, which is not installed: it cannot be on "
+            "Windows on ARM, or on the newest Pythons. Elsewhere, install incubator on Python 3.13."
+        )
     source = os.environ.get(MODEL_VARIABLE, "").strip() or DEFAULT_MODEL
     remedy = "Allow one download from huggingface.co"
     try:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from incubator.errors import ModelUnavailable, ProviderDown
@@ -44,6 +45,11 @@ class LocalModel:
 
 def prepare(model: str, notify: Notify) -> LocalModel:
     """Find, download or convert `model`. Only "auto" is ever swapped for another. Raises ProviderDown."""
+    if find_spec("xllamacpp") is None:
+        raise ProviderDown(
+            "A local model needs the xllamacpp package, which is not installed: it has no wheel for Windows "
+            "on ARM. Set a vendor's API key, or list a server such as Ollama under `providers`."
+        )
     model = model.strip()
     if model.lower() == AUTO:
         return _prepare_auto(notify)
