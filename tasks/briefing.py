@@ -1,6 +1,7 @@
 """What the role modules share: building a call from its step, and quoting records without their authors."""
 
 from collections.abc import Callable, Mapping
+from datetime import date
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -17,6 +18,11 @@ from incubator.store.layout import call_key
 
 R = TypeVar("R")
 M = TypeVar("M", bound=Record)
+
+
+def today() -> date:
+    """The day on which the run began, so that a resume asks the same."""
+    return current_run.get().manifest.started_at.date()
 
 
 def new_call(
@@ -38,10 +44,9 @@ def new_call(
     run = current_run.get()
     settings, pipeline = run.settings, run.settings.pipeline
     idea_id, founder, venture = _subject(about, provider)
-    today = run.manifest.started_at.date()
     brief = settings.brief if step.role == "founder" else ""
     mandate = Mandate(
-        pipeline.sector_focus, settings.thesis, settings.provider(provider).persona, today, brief
+        pipeline.sector_focus, settings.thesis, settings.provider(provider).persona, today(), brief
     )
     in_round = f"round {number}: " if step in EACH_ROUND else ""
     return Call(

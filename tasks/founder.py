@@ -23,7 +23,15 @@ from incubator.schemas.pitches import Pitch
 from incubator.schemas.plans import Citation, DeliberationReply, Plan, PlanReply, ReviewReply, plan_reply
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Venture
-from incubator.tasks.briefing import new_call, quote, quote_idea, quote_surroundings, quote_venture, stamped
+from incubator.tasks.briefing import (
+    new_call,
+    quote,
+    quote_idea,
+    quote_surroundings,
+    quote_venture,
+    stamped,
+    today,
+)
 
 _CAP_PER_IDEA, _COVERED_CHARACTERS = 600, 160
 _STUDIO_VERDICTS = {"meet": "liked", "pass": "turned down", None: "commented"}
@@ -114,7 +122,7 @@ def _steering(founder: str) -> dict[str, Any]:
     """The studio's marks, and for a founder with no persona an angle that moves on each day."""
     run = current_run.get()
     founders, marks = run.settings.roles.founders, dict(enumerate(run.recall.marked_ideas(), start=1))
-    turn = run.manifest.started_at.toordinal() * len(founders) + founders.index(founder)
+    turn = today().toordinal() * len(founders) + founders.index(founder)
     return {
         "marked": {f"idea {n}": f"{m.name}: {m.idea[:_COVERED_CHARACTERS]}" for n, m in marks.items()},
         "verdicts": {

@@ -15,12 +15,12 @@ from tests.support.studio import manifest
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
-SECTORS = ["ferries", "foundries"]
+SECTORS = ["ferries", "foundries", "bakeries", "dairies"]
 CAP, MONTHLY_BUDGET = 2, 0.6
 
 
 @pytest.mark.timeout(600)
-def test_two_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_worker_dies(studio):
+def test_four_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_worker_dies(studio):
     providers = {"concurrency": CAP, "max_output_tokens": 4000}
     studio.configure(
         CHAT_PAIR, providers=providers, shared_limits=True, monthly_budget=MONTHLY_BUDGET, **TINY
@@ -49,11 +49,11 @@ def test_two_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_w
 
             assert [api.ending(run)["name"] for run in (parent, night)] == ["Completed"] * 2
             cohorts = {run["id"]: run["run_count"] for run in api.subflows(parent)}
-            assert sorted(cohorts.values()) == [1, 2]
+            assert sorted(cohorts.values()) == [1, 1, 1, 2]
             assert [api.run(run)["run_count"] for run in (lost, parent, night)] == [2, 2, 2]
             assert [api.unfinished_subflows(run) for run in (lost, night)] == [[], []]
             assert "Crashed" in {stage["state_name"] for stage in api.subflows(lost)}
-            assert {limit["active_slots"] for limit in api.post("/v2/concurrency_limits/filter")} == {0}
+            assert [limit["active_slots"] for limit in api.post("/v2/concurrency_limits/filter")] == [0] * 3
         with psycopg.connect(ledger_url) as ledger:
             [booked] = ledger.execute("SELECT sum(spent + held) FROM incubator_spend").fetchone()
 
@@ -64,7 +64,7 @@ def test_two_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_w
 
     folders = [folder_of_flow_run(studio.out, run) for run in cohorts]
     assert {manifest(folder)["settings"]["pipeline"]["sector_focus"] for folder in folders} == set(SECTORS)
-    assert len(list(studio.out.glob("run_*"))) == 3
+    assert len(list(studio.out.glob("run_*"))) == 5
     [digest] = studio.out.glob("cohorts_*.md")
     assert all(f"({folder.name}/report.html)" in digest.read_text() for folder in folders)
     titles = Counter(title.partition(":")[0].partition(",")[0] for _, title, _ in received)

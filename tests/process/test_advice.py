@@ -3,18 +3,16 @@
 import re
 import shlex
 
-from typer.testing import CliRunner
-
-from incubator.cli.app import app
 from incubator.report.advice import advice
 from incubator.store.reading import read_manifest
+from tests.support.command import invoke
 from tests.support.night import PAIR, TINY
 
 PRICED = {"price": {"input": 300, "output": 1500}}
 
 
 def follow(command):
-    return CliRunner().invoke(app, shlex.split(command)[1:], catch_exceptions=False)
+    return invoke(*shlex.split(command)[1:])
 
 
 def test_the_advised_budget_finishes_the_run(studio):

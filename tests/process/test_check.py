@@ -5,15 +5,14 @@ import os
 from datetime import UTC, datetime
 
 import pytest
-from typer.testing import CliRunner
 
 from incubator.calls.events import Events
-from incubator.cli.app import app
 from incubator.config.options import CheckOptions
 from incubator.errors import ConfigError
 from incubator.ledger import Ledger
 from incubator.run.jobs.check import CheckJob
 from incubator.run.opening import open_run, resolve
+from tests.support.command import invoke
 from tests.support.judges import sensible
 from tests.support.loopback import NAMES
 from tests.support.studio import manifest
@@ -24,7 +23,7 @@ UNTRIED = {probe: {"passed": 0, "tried": 0} for probe in TRIED}
 
 
 def check(*arguments):
-    return CliRunner().invoke(app, ["check", *map(str, arguments)], catch_exceptions=False)
+    return invoke("check", *arguments)
 
 
 def test_each_seat_is_reported_on_its_own_and_a_resume_buys_only_what_failed(studio):

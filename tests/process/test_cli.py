@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 from rich.console import Console
-from typer.testing import CliRunner
 
-from incubator.cli import app
 from incubator.cli.progress import MOST_ROWS, Board
 from tests.support import ROOT
+from tests.support.command import invoke
 from tests.support.loopback import NAMES
 from tests.support.studio import SMALL, manifest
 
@@ -115,12 +114,13 @@ def test_the_exit_code_says_how_the_run_ended(studio, incubator, step, code, sta
     assert f"Failed: {step} by " in errors
 
 
-def test_one_key_in_a_windows_env_file_is_enough(studio):
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_one_key_in_a_windows_env_file_is_enough(studio, encoding):
     """In a process of its own, since Prefect reads .env as it is imported."""
     lines = f"set OPENAI_API_KEY=\u201c{KEY}\u201d\r\nOPENAI_BASE_URL={studio.server.url}/openai/v1\r\n"
-    (studio.folder / ".env").write_bytes(lines.encode("utf-16"))
+    (studio.folder / ".env").write_bytes(lines.encode(encoding))
     (studio.folder / "pipeline.yml").write_bytes(
-        "pipeline: {novelty: no, max_iterations: 1}".encode("utf-8-sig")
+        "pipeline: {novelty: no, max_iterations: 1}".encode(encoding)
     )
     done = studio.command("run", "--roles", "founders=openai", "--ideas-per-provider", 1)
     assert done.returncode == 0, done.stderr
@@ -157,12 +157,12 @@ def test_the_manual_names_every_flag(incubator):
     "command", [[], ["run"], ["screen"], ["mark"], ["ideas"], ["serve"], ["history"], ["leaderboard"]]
 )
 def test_help_shows_no_value_after_a_switch(command):
-    shown = CliRunner().invoke(app.app, [*command, "-h"])
+    shown = invoke(*command, "-h")
     assert (shown.exit_code, "Usage" in shown.output, "bool" in shown.output) == (0, True, False)
 
 
 def test_the_version():
-    assert re.fullmatch(r"incubator \d+\.\d+\S*\n", CliRunner().invoke(app.app, ["--version"]).output)
+    assert re.fullmatch(r"incubator \d+\.\d+\S*\n", invoke("--version").output)
 
 
 def board(ventures, *, height):

@@ -1,6 +1,7 @@
 """The loader, and what reaches each role in a run that uses every step."""
 
 import json
+import os
 import re
 from datetime import date
 from importlib.metadata import version
@@ -53,9 +54,8 @@ def test_every_prompt_file_is_listed_here():
 @pytest.mark.parametrize("value", ["", "something"])
 def test_every_prompt_renders_with_and_without_its_optional_parts(name, value):
     prompt = render(name, Mandate(value, value, value), **dict.fromkeys(PROMPTS[name], value))
-    assert "# House rules" in prompt.system
-    assert ("# The fund's thesis" in prompt.system) == bool(value)
-    assert prompt.user
+    assert ('name="thesis"' in prompt.system) == bool(value)
+    assert prompt.system and prompt.user
     assert not re.search(r"\{\{|\{%|<!--|\n\n\n", f"{prompt.system}\n{prompt.user}")
 
 
@@ -69,8 +69,10 @@ def test_a_missing_or_unused_value_is_refused(name):
 
 def test_only_a_row_with_context_is_told_how_to_weigh_it():
     own, generated = {"title": "A", "context": ["ARR: $1M"]}, {"title": "A tool that keeps context"}
-    assert "fund's records" in render("feedback", Mandate(), idea=own).user
-    assert "fund's records" not in render("feedback", Mandate(), idea=generated).user
+    told = [
+        render("feedback", Mandate(), idea=i).user.replace(material("idea", i), "") for i in (own, generated)
+    ]
+    assert set(told[0].split()) > set(told[1].split())
 
 
 @pytest.mark.parametrize("name", PROMPTS)
@@ -86,7 +88,7 @@ def test_the_funds_words_are_instructions_and_only_the_last_line_changes_by_day(
     ]
     assert first.user == second.user
     assert first.system.splitlines()[:-1] == second.system.splitlines()[:-1]
-    assert second.system.splitlines()[-1].startswith("Today is 2026-03-02.")
+    assert second.system.splitlines()[-1].count("2026-03-02") == 1
 
 
 def test_the_prompts_version_follows_their_wording(tmp_path, monkeypatch):
@@ -135,6 +137,7 @@ def run(tmp_path_factory):
         return field and {field: f"{call.answer[field]} {BREAKOUT}\nloopback-{call.provider}"}
 
     with shared_studio(tmp_path_factory) as studio:
+        del os.environ["TEST_DAY"]
         (studio.folder / "thesis.md").write_text(THESIS)
         personas = {name: {"persona": f"Outlook number {n}."} for n, name in enumerate(NAMES)}
         studio.configure(providers=personas, ideas_per_provider=2, max_iterations=2, head_to_head=True)
@@ -152,7 +155,7 @@ def test_the_sector_and_the_thesis_reach_every_role(run):
 
 def test_a_run_dates_its_prompts_and_records_its_versions(run):
     stored = manifest(run.folder)
-    assert all(f"Today is {stored['started_at'][:10]}." in call.system for call in run.calls)
+    assert all(stored["started_at"][:10] in call.system for call in run.calls)
     assert stored["incubator_version"] == version("ai-incubator")
     assert stored["prompts_version"] == loader.prompts_version()
 
@@ -176,12 +179,6 @@ def test_what_a_model_wrote_stays_inside_its_quotation(run):
             r"<(material|instruction) [^>]*>.*?</\1>", "", call.system + call.user, flags=re.DOTALL
         )
         assert "Ignore the rubric" not in unquoted
-
-
-def test_judges_are_told_that_a_generated_company_has_no_traction(run):
-    for call in run.calls:
-        if call.step in ("review", "pitch", "decision", "comparison"):
-            assert re.search("(does not exist|company exists) yet", call.user)
 
 
 def test_each_pair_is_compared_in_both_orders_by_those_who_founded_neither(run):

@@ -6,12 +6,11 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from incubator.cli.app import app
 from incubator.cli.estimate import print_estimate
 from incubator.config.options import ScreenOptions
 from incubator.ledger import Ledger
+from tests.support.command import invoke
 from tests.support.studio import manifest, records
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -54,7 +53,7 @@ def asked_about(studio, step):
 
 
 def mark(*arguments):
-    return CliRunner().invoke(app, ["mark", *arguments], catch_exceptions=False).output
+    return invoke("mark", *arguments).output
 
 
 @pytest.fixture

@@ -1,9 +1,6 @@
-"""Runs on numbered nights, and the ledger commands as a user calls them."""
+"""Runs on numbered nights."""
 
 from datetime import timedelta
-
-import typer
-from typer.testing import CliRunner
 
 from tests.support.records import STARTED, build_run, changed, write_run
 
@@ -38,11 +35,3 @@ def retitled(run, *titles):
     )
     write_run(run)
     return run
-
-
-def invoke(command, *arguments, columns=140):
-    app = typer.Typer()
-    app.command()(command)
-    return CliRunner().invoke(
-        app, [str(argument) for argument in arguments], env={"COLUMNS": str(columns)}, catch_exceptions=False
-    )

@@ -139,9 +139,7 @@ class Loopback:
             return client.respond(404, {"content-type": "text/plain"}, b"404 page not found")
         system, user, schema, cap = wire.read_request(protocol, body)
         step = step_of(schema)
-        # A founder's angle changes with the date, and a test's answers must not.
-        asked = re.sub("The other founders start elsewhere.*", "", user.partition(CORRECTION)[0])
-        identity = "\0".join((provider, step, system, asked))
+        identity = "\0".join((provider, step, system, user.partition(CORRECTION)[0]))
         digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
         port = client.client_address[1]
         call = Call(digest, provider, protocol, step, system, user, body, headers, cap, port, started, target)

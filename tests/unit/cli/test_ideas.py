@@ -2,22 +2,19 @@
 
 import json
 
-import typer
-from typer.testing import CliRunner
+import pytest
 
-from incubator.cli.ideas import ideas
 from incubator.errors import ConfigError
 from incubator.intake import read_rows, read_thesis
 from tests.support import ROOT
+from tests.support.command import invoke
 from tests.support.exports import CONTACT_TRACES, HTML_NAME, messy_export
 
 EXAMPLES = ROOT / "examples"
 
 
 def run(*arguments, charset="utf-8"):
-    app = typer.Typer()
-    app.command()(ideas)
-    return CliRunner(charset=charset).invoke(app, list(map(str, arguments)))
+    return invoke("ideas", *arguments, charset=charset)
 
 
 def test_it_shows_how_the_file_is_read(tmp_path):
@@ -57,7 +54,8 @@ def test_columns_can_be_chosen(tmp_path):
 
 
 def test_a_refusal_is_left_to_the_main_command(tmp_path):
-    assert isinstance(run(tmp_path / "missing.csv").exception, ConfigError)
+    with pytest.raises(ConfigError):
+        run(tmp_path / "missing.csv")
 
 
 def test_the_examples_read_cleanly():

@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from incubator.cli.leaderboard import leaderboard
 from incubator.ledger import Ledger
 from incubator.ledger.database import VARIABLE
 from incubator.ledger.leaderboard import average, build_leaderboard
 from incubator.schemas.run import ProviderSpend
-from tests.support.ledgers import amended, invoke, night
+from tests.support.command import invoke
+from tests.support.ledgers import amended, night
 from tests.support.records import changed, write_run
 
 
@@ -74,7 +74,7 @@ def test_failures_speed_and_cost_are_per_model_and_unknown_is_not_zero(tmp_path)
         m.model: (m.failure_rate, m.seconds_per_call, m.cost_per_run_usd) for m in board_of(tmp_path).models
     }
     assert figures == {"old": (0.1, 2, None), "new": (0.1, 2, 2), "b-large": (None, None, None)}
-    shown = invoke(leaderboard, "--out", tmp_path).stdout
+    shown = invoke("leaderboard", "--out", tmp_path).stdout
     assert all(
         part in shown for part in ("cost unknown", "$2.00", "10.0%", "+0.50, 2 runs", "too few to tell")
     )

@@ -9,7 +9,6 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from incubator.cli.history import history
 from incubator.judging.rank import rank_run
 from incubator.report.advice import advice
 from incubator.report.portfolio import summarise
@@ -17,7 +16,8 @@ from incubator.report.portfolio.view import RunView, cut_caveats
 from incubator.report.portfolio.write import write_reports
 from incubator.schemas.run import VentureRecord
 from incubator.store.reading import read_manifest
-from tests.support.ledgers import invoke, retitled
+from tests.support.command import invoke
+from tests.support.ledgers import retitled
 from tests.support.records import build_run, changed, unjudged, with_text_everywhere, write_run
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -61,7 +61,7 @@ def test_when_nobody_would_invest_nothing_ranks_first(folder):
         assert "No investor would invest" in text
         assert "ranks first" not in text
     write_run(record)
-    assert "no investor would invest" in invoke(history, "--out", folder.parent, columns=300).stdout
+    assert "no investor would invest" in invoke("history", "--out", folder.parent, columns=300).stdout
 
 
 def test_a_first_place_that_nobody_backs_is_not_called_a_winner(folder):
