@@ -90,7 +90,7 @@ def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
 
     from incubator.child import POLL_SECONDS, Child
     from incubator.hosting.start_server import deployed_runs, prefect_home
-    from incubator.run.signals import SAME_PRESS_SECONDS, handled_by
+    from incubator.run.signals import SAME_PRESS_SECONDS, handled_by, interrupt_on_signals
 
     first_at: float | None = None
 
@@ -104,7 +104,7 @@ def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
                 with suppress(psutil.Error):
                     process.kill()
 
-    with Child() as runner, handled_by(stop):
+    with interrupt_on_signals(), Child() as runner, handled_by(stop):
         # It works away from the user's `.env` and prefect.toml, which Prefect would read.
         options = {"cwd": prefect_home(), "stdout": None, "stderr": None}
         runner.start("incubator.hosting.runner", json.dumps(asked), env=environment, **options)

@@ -274,6 +274,7 @@ def test_ctrl_c_stops_runs_cleanly_a_restart_keeps_the_history_and_kill_9_leaves
     plans.let_go()
 
     assert served.serve.wait() == 0
+    assert "FailedRun" not in served.serve.log.read_text()
     assert all(map(is_gone, family))
     assert served_url() is None
     assert len(served.calls()) == before
@@ -288,3 +289,20 @@ def test_ctrl_c_stops_runs_cleanly_a_restart_keeps_the_history_and_kill_9_leaves
 
         eventually(lambda: all(map(is_gone, family)))
     assert served_url() is None
+
+
+def test_a_second_ctrl_c_gives_up_the_calls_in_flight(studio, monkeypatch):
+    monkeypatch.setenv("INCUBATOR_HOME", str(studio.folder / "home"))
+    studio.configure(CHAT_PAIR, **TINY)
+    studio.server.latency = plans = Hold(lambda call: call.step == "plan")
+    with serving(studio) as serve:
+        run = serve.api.start("incubator/on-demand")
+        plans.wait_for(2)
+        family = children(serve)
+
+        eventually(lambda: serve.send_signal(signal.SIGINT) or serve.poll() is not None)
+        plans.let_go()
+
+    assert serve.returncode == 0
+    assert all(map(is_gone, family))
+    assert list(folder_of_flow_run(studio.out, run).glob("stage2_*_plan_v0.jsonl")) == []
