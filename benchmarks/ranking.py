@@ -4,7 +4,6 @@ Run with `python -m benchmarks.ranking`. docs/ranking.md describes the worlds an
 """
 
 import argparse
-import resource
 import sys
 import time
 from collections import defaultdict
@@ -189,6 +188,8 @@ def report_speed() -> None:
         started = time.process_time()
         rank(ids, opinions, comparisons)
         seconds = time.process_time() - started
+        import resource  # Windows lacks it, and the tests import this module.
+
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         print(f"| {name} | {seconds:.1f} | {peak / 1e6:.0f} MB |", flush=True)
 

@@ -88,7 +88,7 @@ def test_serve_runs_a_deployment_links_its_report_and_saves_the_calls_in_flight_
             stopped = api.start("incubator/on-demand")
             plans.wait_for(2)
             studio.server.latency = 0
-            whole = api.start("incubator/on-demand", use_mock=True, **TINY)
+            whole = api.start("incubator/on-demand", sector_focus="roofers")
             assert api.ending(whole)["name"] == "Completed"
             report = folder_of_flow_run(studio.out, whole) / "report.html"
             path = f"/reports/{manifest(report.parent)['run_id']}/report.html"

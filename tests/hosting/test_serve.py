@@ -136,16 +136,15 @@ def test_a_plain_run_shows_in_the_ui_and_can_be_cancelled_there(served):
         run = manifest(folder)["flow_run_id"]
         [build] = [stage["id"] for stage in api.subflows(run) if stage["name"] == "gemini: build"]
         [plan] = eventually(lambda: api.of_run("task_runs", build))
-        assert (plan["state_name"], sorted(plan["tags"])) == (
-            "Running",
-            ["founder:gemini", "provider:gemini"],
-        )
+        assert plan["state_name"] == "Running"
         api.cancel(run)
         eventually(lambda: manifest(folder)["stop_reason"])
         plans.let_go()
         errors = process.communicate()[1]
 
     assert (process.returncode, api.run(run)["state_name"]) == (3, "Cancelled")
+    tags = eventually(lambda: api.get(f"/task_runs/{plan['id']}")["tags"])
+    assert sorted(tags) == ["founder:gemini", "provider:gemini"]
     assert f"{api.url.removesuffix('/api')}/v2/runs/flow-run/{run}" in errors
     assert f"incubator run --resume {folder}" in errors
     assert len(served.calls()) == before

@@ -1,7 +1,6 @@
 """`incubator run` as a command: flags, exit codes and what goes to each stream."""
 
 import io
-import os
 import re
 import subprocess
 import sys
@@ -45,8 +44,8 @@ def incubator(studio):
         (["--sector-focus", "--estimate-cost"], "--sector-focus needs a value, but --estimate-cost follows"),
         (["--out", "--budget=1"], "--out needs a value, but --budget follows"),
         (["--sector-focus", "a\0b"], "--sector-focus: holds bytes that are not text"),
-        (["--sector-focus", os.fsdecode(b"caf\xe9")], "--sector-focus: holds bytes that are not text"),
-        (["--out", os.fsdecode(b"caf\xe9")], "--out: the path holds bytes that are not text"),
+        (["--sector-focus", "caf\udce9"], "--sector-focus: holds bytes that are not text"),
+        (["--out", "caf\udce9"], "--out: the path holds bytes that are not text"),
         (["--thesis", "a\0b"], "--thesis"),
         (["--out", "pipeline.yaml"], "pipeline.yaml is not a folder"),
         (["--out", "pipeline.yaml/runs"], "pipeline.yaml is not a folder"),
