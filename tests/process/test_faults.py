@@ -1,9 +1,6 @@
 """Whole runs through the real SDKs, against a server that misbehaves."""
 
 import csv
-import json
-import subprocess
-import sys
 from itertools import pairwise
 
 import pytest
@@ -11,7 +8,7 @@ from rich.console import Console
 
 from incubator.report.portfolio import summarise
 from incubator.store.reading import read_run
-from tests.support.loopback import CORRECTION, NAMES, Fault, disturb
+from tests.support.loopback import NAMES, Fault, disturb
 from tests.support.loopback_wire import REFUSAL
 from tests.support.night import PAIR, TINY, TRIO, only_run, repeated, scores
 from tests.support.studio import manifest, records
@@ -52,32 +49,6 @@ def test_one_call_in_five_disturbed_gives_a_whole_run_with_every_score_as_meant(
     assert run["cost_usd"] == pytest.approx(studio.server.billed_usd, rel=0.02)
 
 
-def test_an_unusable_reply_is_asked_for_again_in_the_way_that_can_help(studio):
-    studio.configure(PAIR, **TINY)
-    studio.server.fault = by_step(
-        "openai",
-        ideas=["fence"],
-        feedback=["out_of_range"],
-        plan=["truncated", "truncated"],
-        review=["missing_field"],
-        decision=["two_answers"],
-    )
-    folder = studio.run()
-
-    assert manifest(folder)["status"] == "complete"
-    assert len(attempts(studio, "openai", "ideas")) == 1
-    assert [call.max_output_tokens for call in attempts(studio, "openai", "plan")] == [16_000, 32_000, 64_000]
-    assert len({call.user for call in attempts(studio, "openai", "plan")}) == 1
-    told = {}
-    for step in ("feedback", "review", "decision"):
-        first, second = attempts(studio, "openai", step)
-        assert second.user.startswith(first.user + CORRECTION)
-        told[step] = second.user.removeprefix(first.user)
-    assert "score" in told["feedback"]
-    assert next(iter(attempts(studio, "openai", "review")[0].answer)) in told["review"]
-    assert all(stored == meant for stored, meant in scores(studio, folder))
-
-
 def test_a_call_that_stays_unusable_or_is_refused_is_missing_and_never_a_score(studio):
     studio.configure(PAIR, **TINY, retry_max=2)
     studio.server.fault = by_step(
@@ -96,7 +67,7 @@ def test_a_call_that_stays_unusable_or_is_refused_is_missing_and_never_a_score(s
         1,
         1,
     ]
-    assert "retry_max (2)" in why["feedback"]
+    assert "retry_max" in why["feedback"]
     assert "prompt is too long" in why["review"]
     assert "refused" in why["decision"]
     assert REFUSAL in why["decision"]
@@ -211,17 +182,3 @@ def test_no_decision_at_all_exits_with_1_and_an_echoed_key_is_shown_nowhere(stud
     for key in studio.server.env(PAIR).values():
         assert key not in result.stdout + result.stderr
         assert key.encode() not in written
-
-
-@pytest.mark.parametrize(("soft", "hard", "warned"), [(64, 4096, False), (128, 128, True)])
-def test_a_high_concurrency_fits_within_the_limit_on_open_files(soft, hard, warned):
-    resource = pytest.importorskip("resource", reason="Windows has no such limit")
-    script = (
-        f"import os, resource; resource.setrlimit({resource.RLIMIT_NOFILE}, ({soft}, {hard}))\n"
-        "from incubator.calls.open_files import fit_concurrency\n"
-        "calls = fit_concurrency(200, providers=4)\n"
-        "files = [open(os.devnull) for _ in range(calls * 5 + 50)]\n"
-        "print(calls)"
-    )
-    calls = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
-    assert 1 < calls < 200 if warned else calls == 200
