@@ -1,12 +1,12 @@
 """The studio's loop: a brief, marks on ideas, and `develop`."""
 
-import re
 from pathlib import Path
 
 import pytest
 
 from incubator import develop
 from incubator.config.origin import points_in
+from incubator.prompts.loader import angle
 from tests.process.test_screen import SEATS, mark
 from tests.support.studio import SMALL, manifest, records
 
@@ -17,16 +17,20 @@ def heard_by(studio, words):
     return {call.step for call in studio.calls() if words in call.system + call.user}
 
 
+def angles(studio):
+    known = set(map(angle, range(100)))
+    return {call.provider: one for call in studio.calls("ideas") for one in known if one in call.user}
+
+
 def test_the_brief_and_the_marks_reach_founders_and_no_judge(studio):
     studio.configure(SEATS, brief="tonight.md", **SMALL)
     Path("tonight.md").write_text("Look at beekeeping.")
     first = studio.run()
     assert heard_by(studio, "beekeeping") == FOUNDERS_STEPS
-    angles = {re.search("Start from this.*", call.user)[0] for call in studio.calls("ideas")}
-    assert len(angles) == 2
+    assert angles(studio).keys() == set(SEATS) and len(set(angles(studio).values())) == 2
 
     liked, disliked = records(first, "stage1_ideas.jsonl")[:2]
-    assert "Later founders" in mark(liked["idea_id"], "--meet")
+    assert liked["title"] in mark(liked["idea_id"], "--meet")
     mark(disliked["title"].upper(), "--pass", "--note", "Too much hardware.")
     Path("tonight.md").write_text("Look at ferries.")
     studio.configure(SEATS, providers={"openai": {"persona": "A sailor."}}, brief="tonight.md", **SMALL)
@@ -40,9 +44,7 @@ def test_the_brief_and_the_marks_reach_founders_and_no_judge(studio):
         {"idea 1": "liked.", "idea 2": "turned down. Too much hardware."}
     ]
     assert f"{disliked['title']}: {disliked['summary'][:40]}" in call.material("marked_ideas")[0]["idea 2"]
-    assert {call.provider for call in studio.calls("ideas") if "Start from this" in call.user} == {
-        "anthropic"
-    }
+    assert angles(studio).keys() == {"anthropic"}
 
 
 def test_develop_goes_on_from_the_last_plan_and_answers_each_point(studio):
