@@ -53,7 +53,8 @@ def test_four_cohorts_and_a_night_finish_within_the_cap_and_the_budget_though_a_
             assert [api.run(run)["run_count"] for run in (lost, parent, night)] == [2, 2, 2]
             assert [api.unfinished_subflows(run) for run in (lost, night)] == [[], []]
             assert "Crashed" in {stage["state_name"] for stage in api.subflows(lost)}
-            assert [limit["active_slots"] for limit in api.post("/v2/concurrency_limits/filter")] == [0] * 3
+            # One for each provider, and one for each nightly deployment.
+            assert [limit["active_slots"] for limit in api.post("/v2/concurrency_limits/filter")] == [0] * 4
         with psycopg.connect(ledger_url) as ledger:
             [booked] = ledger.execute("SELECT sum(spent + held) FROM incubator_spend").fetchone()
 
