@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import httpx2
 
 from incubator.errors import CallError, ProviderDown, Rejected, Transient
-from incubator.evidence.passages import MAX_PAGE_CHARACTERS, MAX_PASSAGES, Result
+from incubator.evidence.passages import MAX_PASSAGES, Result
 from incubator.providers.failures import complaint_in
 from incubator.providers.payload import decode, dig, items_at, text_at
 from incubator.providers.transport import Transport
@@ -15,6 +15,7 @@ from incubator.schemas.evidence import SearchConfig
 # SearXNG rests an engine that blocked it for at least this long.
 _ENGINE_REST_SECONDS = 180
 MAX_REPLY_BYTES = 10_000_000
+_EXA_MOST_CHARACTERS = 10_000
 
 _NO_CREDIT = "Add credit or raise the account's limit"
 _FIXES = {402: _NO_CREDIT, 432: _NO_CREDIT, 433: _NO_CREDIT, 403: "Check that the key may search"}
@@ -110,7 +111,7 @@ def tavily(client: Client, query: str) -> Found:
 
 
 def exa(client: Client, query: str) -> Found:
-    contents = {"text": {"maxCharacters": MAX_PAGE_CHARACTERS}}
+    contents = {"text": {"maxCharacters": _EXA_MOST_CHARACTERS}}
     request = {"query": query, "type": "auto", "numResults": MAX_PASSAGES, "contents": contents}
     reply = client.ask("POST", json=request)
     results = _results(reply, "publishedDate", page="text")

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
-from incubator.providers.vendors import address_of
+from incubator.providers.vendors import address_of, is_this_machine
 from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Tokens
 from incubator.schemas.settings import Price, ProviderConfig, Settings
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 FLEX_SHARE = 0.5
 _MILLION = 1_000_000
 _CACHE_WRITE_MARKUP = 1.25
+# OpenAI's addresses that keep data in one region, such as eu.api.openai.com.
+_OPENAI_REGION, _REGIONAL_MARKUP = re.compile(r"(?<=^https://)[a-z]+\.(?=api\.openai\.com\b)", re.I), 1.1
 # Prices change by the date and by the half hour, and no call outlasts a day.
 _NEXT_DAY = [timedelta(minutes=30 * step) for step in range(49)]
 _SNAPSHOT = re.compile(
@@ -35,6 +39,7 @@ class Rates:
 
     model: ModelInfo | None
     """None for what costs nothing, so that a free run never loads genai-prices."""
+    markup: float = 1
 
     @property
     def free(self) -> bool:
@@ -46,7 +51,7 @@ class Rates:
 
     def cost(self, tokens: Tokens, at: datetime | None = None) -> float:
         """USD for one call. Tiers go by the length of a call, so do not pass the sum of several."""
-        return _usd(self.model.get_prices(_utc(at)), tokens) if self.model else 0
+        return self.markup * _usd(self.model.get_prices(_utc(at)), tokens) if self.model else 0
 
     def worst_case(self, input_tokens: int, output_tokens: int, at: datetime | None = None) -> float:
         """The most that `cost` can be for a call within these counts, at any hour of the next day."""
@@ -55,7 +60,7 @@ class Rates:
         now = _utc(at)
         coming = [self.model.get_prices(now + ahead) for ahead in _NEXT_DAY]
         distinct = {id(prices): prices for prices in coming}
-        return max(
+        return self.markup * max(
             _usd(prices, tokens)
             for prices in distinct.values()
             for tokens in _extremes(prices, input_tokens, output_tokens)
@@ -120,10 +125,17 @@ def is_own_server(config: ProviderConfig) -> bool:
     return bool(address := address_of(config).url) and _vendor_at(address) is None
 
 
+def is_on_this_machine(config: ProviderConfig) -> bool:
+    with suppress(ValueError):
+        return is_this_machine(urlsplit(address_of(config).url).hostname or "")
+    return False
+
+
 def _vendor_at(address: str) -> Provider | None:
     from genai_prices.data import providers
 
-    return next((vendor for vendor in providers if re.match(vendor.api_pattern, address.lower())), None)
+    address = _OPENAI_REGION.sub("", address).lower()
+    return next((vendor for vendor in providers if re.match(vendor.api_pattern, address)), None)
 
 
 def _configured(price: Price) -> Rates:
@@ -154,7 +166,8 @@ def _published(address: str, name: str) -> Rates | None:
     listed = [entry.prices for entry in model.prices] if isinstance(model.prices, list) else [model.prices]
     # The data has no token prices for free models, but none for routers and speech models either.
     priced = all(prices.input_mtok is not None and prices.output_mtok is not None for prices in listed)
-    return Rates(model) if priced or model.id.endswith(":free") else None
+    markup = _REGIONAL_MARKUP if _OPENAI_REGION.search(address) else 1
+    return Rates(model, markup) if priced or model.id.endswith(":free") else None
 
 
 def _find_model(address: str, name: str) -> ModelInfo | None:

@@ -7,7 +7,7 @@ import httpx2
 
 from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Form, Forms
-from incubator.providers.hosted import Body, HostedAdapter, prompts
+from incubator.providers.hosted import Body, HostedAdapter, cache_marked, prompts
 from incubator.providers.payload import count_at, items_at, joined, text_at, usage
 from incubator.providers.reply_schema import anthropic_schema
 from incubator.schemas.run import Tokens
@@ -27,14 +27,13 @@ class MessagesAdapter(HostedAdapter):
 
     def create(self, request: Request, form: Form) -> httpx2.Response:
         system, user = prompts(request, form, with_schema=form.format == "plain")
-        cached: Any = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
         output: Any = {"effort": form.effort} if form.effort else {}
         if request.reply_type and form.format == "json_schema":
             output["format"] = {"type": "json_schema", "schema": anthropic_schema(request.reply_type)}
         return self._messages.create(
             model=self.config.model,
             max_tokens=form.cap,
-            system=cached if len(system) >= CACHEABLE_CHARACTERS else system or anthropic.omit,
+            system=cache_marked(system) if len(system) >= CACHEABLE_CHARACTERS else system or anthropic.omit,
             messages=[{"role": "user", "content": user}],
             output_config=output or anthropic.omit,
             workspace_id=self.endpoint.workspace or anthropic.omit,

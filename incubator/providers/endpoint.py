@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 import httpx2
 
 from incubator.errors import ProviderDown
-from incubator.providers.vendors import VENDOR_OF_TYPE, address_of, read_key, read_variable
+from incubator.providers.vendors import FOUNDRY_HOSTS, VENDOR_OF_TYPE, address_of, read_key, read_variable
 from incubator.schemas.settings import ProviderConfig
 
 DUMMY_KEY = "no-key"
@@ -30,7 +30,7 @@ class Endpoint:
     """The account that the SDK's own variables, such as OPENAI_ORG_ID, are meant for."""
     workspace: str
     """Anthropic's id for the workspace that pays, or empty."""
-    authorization: str = field(repr=False)
+    key_headers: dict[str, str] = field(repr=False)
     query: str = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
 
@@ -44,7 +44,7 @@ class Endpoint:
         return httpx2.Request(
             request.method,
             request.url.copy_with(query=self.query.encode()) if self.query else request.url,
-            headers=headers | {"authorization": self.authorization},
+            headers=headers | self.key_headers,
             stream=request.stream,
         )
 
@@ -67,7 +67,10 @@ def resolve(config: ProviderConfig) -> Endpoint:
         )
     parts = _split(url, source)
     key = read_key(key_variable) if key_variable else DUMMY_KEY
-    authorization = f"Bearer {key}"
+    key_headers = {"authorization": f"Bearer {key}"}
+    # Foundry takes a bearer for an Entra token.
+    if config.type == "anthropic_messages" and (parts.hostname or "").endswith(FOUNDRY_HOSTS):
+        key_headers = {"x-api-key": key, "api-key": key}
     secrets = [key, *(value for _, value in parse_qsl(parts.query)), parts.query]
     if parts.username is not None:
         if key_variable:
@@ -77,7 +80,7 @@ def resolve(config: ProviderConfig) -> Endpoint:
             )
         user, password = unquote(parts.username), unquote(parts.password or "")
         login = base64.b64encode(f"{user}:{password}".encode(errors="replace")).decode()
-        authorization = f"Basic {login}"
+        key_headers = {"authorization": f"Basic {login}"}
         secrets += [login, password or user]
 
     call_path = _ANTHROPIC_CALL_PATH if config.type == "anthropic_messages" else _OPENAI_CALL_PATH
@@ -92,7 +95,7 @@ def resolve(config: ProviderConfig) -> Endpoint:
         key_variable=key_variable,
         is_vendor_account=is_vendor_account,
         workspace=read_variable("ANTHROPIC_WORKSPACE_ID") if is_vendor_account else "",
-        authorization=authorization,
+        key_headers=key_headers,
         query=parts.query,
         secrets=tuple(sorted(secrets, key=len, reverse=True)),
     )

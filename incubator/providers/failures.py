@@ -81,6 +81,11 @@ class Complaint:
         """Whether the model ran, and the server turned down what it wrote."""
         return self.status in (400, 422) and bool(_BAD_GENERATION.search(f"{self.message} {self.codes}"))
 
+    @property
+    def slow_grammar(self) -> bool:
+        """Anthropic gave up compiling the schema, which may be its load or the schema's size."""
+        return "grammar compilation timed out" in self.message.lower()
+
 
 def complaint_in(body: Any, status: int, headers: Mapping[str, str], raw: str = "") -> Complaint:
     error = dig(body, "error") or body

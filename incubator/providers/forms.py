@@ -21,9 +21,11 @@ _FORMAT = re.compile(
 # All that OpenRouter and Gemini say of any part of a request that they cannot serve.
 _VAGUE = re.compile(r"handle the requested parameters|request contains an invalid argument", re.IGNORECASE)
 _UNSUPPORTED = re.compile(
-    r"unsupported|not (supported|permitted|implemented)|unrecogni[sz]ed|unknown|unexpected|must alternate",
+    r"unsupported|not (supported|permitted|implemented)|unrecogni[sz]ed|unknown|unexpected|must alternate"
+    r"|type is unavailable",
     re.IGNORECASE,
 )
+_THIS_SCHEMA = re.compile(r"(?<!json.)(?<!response.)schema|grammar|invalid json.schema", re.IGNORECASE)
 _EFFORT = r"effort|reasoning|thinking"
 _EXTRAS: dict[str, str] = {
     "flex": r"service.?tier|\bflex\b",
@@ -67,8 +69,8 @@ class Forms:
     """The forms that one server may accept, shared by its provider's threads.
 
     A format or an option is `refused` when the server names it. It is `doubted` when it may be why a
-    request failed, and is then left out unless it has ever brought an answer. A step is taken from the
-    form that failed, so ten calls that fail at once take it once.
+    request failed, and is then left out unless it has ever brought an answer. A schema is refused for its
+    reply type alone. A step is taken from the form that failed, so ten calls that fail at once take it once.
     """
 
     def __init__(
@@ -84,6 +86,8 @@ class Forms:
         self._extras: tuple[Extra, ...] = (*extras, "system_role")
         self._caps = Caps()
         self._refused: set[str] = set()
+        self._refused_schemas: set[str] = set()
+        self._calls_with_slow_grammar: set[str] = set()
         self._doubted: set[str] = set()
         self._proven: set[str] = {"plain"}
         self._calls_without_flex: set[str] = set()
@@ -93,6 +97,7 @@ class Forms:
         """The form to try next. Preflight has too small a cap for effort, and too short a wait for flex."""
         with self._lock:
             out = self._refused | (self._doubted - self._proven)
+            out |= {"json_schema"} if _reply_name(request) in self._refused_schemas else set()
             formats = self._formats if request.reply_type else ()
             effort = self._config.effort_for(bulk=request.bulk) if request.reply_type else None
             while effort and effort in out:
@@ -124,6 +129,11 @@ class Forms:
             found.append(f"The server refused effort: {self._config.effort}, so calls use {used}.")
         if request.reply_type and self._config.flex and "flex" not in form.extras:
             found.append("Flex was not available for some calls, which were sent at the standard price.")
+        if form.format != "json_schema" and _reply_name(request) in self._refused_schemas:
+            found.append(
+                f"The server refused the schema of {request.step.replace('_', ' ')} replies, so it is given "
+                "in the prompt instead. Replies are checked as before, and more may have to be asked again."
+            )
         return found
 
     def step_down(self, request: Request, refused: Form, complaint: Complaint, *, unexplained: bool) -> bool:
@@ -135,6 +145,9 @@ class Forms:
         with self._lock:
             if self._caps.lower(request, refused.cap, said):
                 return True
+            if complaint.slow_grammar and request.key not in self._calls_with_slow_grammar:
+                self._calls_with_slow_grammar.add(request.key)
+                return True
             untried = [option for option in refused.options if option not in self._proven]
             named = [option for option in untried if re.search(_EXTRAS.get(option, _EFFORT), said, re.I)]
             if named:
@@ -142,7 +155,10 @@ class Forms:
             elif unsupported and refused.cap_field in said and refused.cap_field != self._cap_fields[-1]:
                 self._refused.add(refused.cap_field)
             elif refused.format != "plain" and (_FORMAT.search(said) or (vague and not untried)):
-                self._refused.add(refused.format)
+                if refused.format == "json_schema" and (_THIS_SCHEMA.search(said) or not unsupported):
+                    self._refused_schemas.add(_reply_name(request))
+                else:
+                    self._refused.add(refused.format)
                 self._acquit_options()
             elif untried and (vague or unexplained):
                 self._doubted.add(untried[0])
@@ -154,6 +170,11 @@ class Forms:
     def _acquit_options(self) -> None:
         """Leaving them out did not help."""
         self._doubted.intersection_update(self._formats)
+
+
+def _reply_name(request: Request) -> str:
+    """Reply types that differ only in the ids on offer share a name."""
+    return request.reply_type.__name__ if request.reply_type else ""
 
 
 class Caps:

@@ -159,7 +159,8 @@ class HostedAdapter(ABC):
         # Such trouble may name a grammar or a schema, and still be no fault of the form.
         passing = isinstance(error, Transient) and (error.rate_limited or complaint.status < 500)
         unexplained = isinstance(error, Unexplained) and not complaint.after_generation
-        if not passing and self._forms.step_down(request, form, complaint, unexplained=unexplained):
+        suspect = complaint.slow_grammar or not passing
+        if suspect and self._forms.step_down(request, form, complaint, unexplained=unexplained):
             return FormatRefused(f"HTTP {complaint.status}: {complaint.message}")
         return error
 
@@ -174,6 +175,11 @@ def prompts(request: Request, form: Form, *, with_schema: bool) -> tuple[str, st
     """The system text and the user's. A model with no system role gets both as the user's."""
     system = request.system + (format_note(request.reply_type) if request.reply_type and with_schema else "")
     return (system, request.user) if "system_role" in form.extras else ("", f"{system}\n\n{request.user}")
+
+
+def cache_marked(system: str) -> Any:
+    """The system text in the form that Claude caches."""
+    return [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
 
 
 def service_tier(form: Form) -> Literal["flex", "default"] | None:

@@ -10,7 +10,7 @@ from openai.types.chat.completion_create_params import ResponseFormat
 from incubator.providers import vendors
 from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Form, Format, Forms
-from incubator.providers.hosted import Body, HostedAdapter, prompts, service_tier
+from incubator.providers.hosted import Body, HostedAdapter, cache_marked, prompts, service_tier
 from incubator.providers.payload import amount_at, count_at, decode, dig, items_at, joined, text_at, usage
 from incubator.providers.reply_schema import anthropic_schema, strict_schema
 from incubator.schemas.run import Tokens
@@ -44,7 +44,9 @@ class ChatAdapter(HostedAdapter):
         host = self.endpoint.host
         shown = form.format == "json_schema" and host.endswith(_HOSTS_THAT_SHOW_THE_SCHEMA)
         system, user = prompts(request, form, with_schema=not shown)
-        opening: Any = [{"role": "system", "content": system}] if system else []
+        # Claude caches only what is marked, and OpenRouter passes the mark on.
+        brief = cache_marked(system) if host == OPENROUTER and "claude" in self.config.model else system
+        opening: Any = [{"role": "system", "content": brief}] if system else []
         extra: Body = {}
         if host == OPENROUTER:
             extra["provider"] = self._routes(form)

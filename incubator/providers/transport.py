@@ -1,6 +1,5 @@
 """HTTP for model calls and searches. Unlike a client's own, it limits a whole attempt's time and size."""
 
-import ipaddress
 import math
 import socket
 import threading
@@ -13,6 +12,7 @@ from typing import Any
 import httpx2
 
 from incubator.errors import ProviderDown, Transient
+from incubator.providers.vendors import is_this_machine
 
 _REPLY_HEADERS = ("retry-after", "retry-after-ms", "date", "x-gemini-service-tier")
 # Probes stop routers from forgetting a connection that is silent while a model thinks.
@@ -126,7 +126,7 @@ def _proxy_for(server: httpx2.URL) -> httpx2.Proxy | None:
     scheme = server.scheme
     proxies = urllib.request.getproxies()
     url = proxies.get(scheme) or proxies.get("all")
-    if not url or _is_this_machine(server.host) or urllib.request.proxy_bypass(server.netloc.decode()):
+    if not url or is_this_machine(server.host) or urllib.request.proxy_bypass(server.netloc.decode()):
         return None
     with suppress(ValueError, httpx2.InvalidURL):
         proxy = httpx2.Proxy(url if "://" in url else f"http://{url}")
@@ -136,12 +136,3 @@ def _proxy_for(server: httpx2.URL) -> httpx2.Proxy | None:
     raise ProviderDown(
         f"{variable} is not the address of an HTTP proxy. Correct it, or add {server.host} to NO_PROXY."
     )
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    # Servers often print 0.0.0.0 as their address.
-    return address.is_loopback or address.is_unspecified

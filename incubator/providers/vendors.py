@@ -1,5 +1,6 @@
 """The vendors' addresses, and which address and key variable a provider's settings choose."""
 
+import ipaddress
 import os
 import re
 from typing import NamedTuple
@@ -35,6 +36,7 @@ DEEPSEEK = Vendor("deepseek", "https://api.deepseek.com")
 GEMINI = Vendor("gemini", "https://generativelanguage.googleapis.com/v1beta/openai/")
 OPENROUTER = Vendor("openrouter", "https://openrouter.ai/api/v1")
 AZURE_HOSTS = ".openai.azure.com"
+FOUNDRY_HOSTS = ".services.ai.azure.com"
 VENDOR_OF_TYPE = {"openai_responses": OPENAI, "anthropic_messages": ANTHROPIC}
 
 
@@ -62,6 +64,15 @@ def address_of(config: ProviderConfig) -> Address:
         url = read_variable(vendor.url_variable) or vendor.url
         return Address(url, vendor.url_variable, vendor.key_variable)
     return Address(vendor.url, "base_url", config.api_key_env)
+
+
+def is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    # Servers often print 0.0.0.0 as their address.
+    return address.is_loopback or address.is_unspecified
 
 
 def read_variable(variable: str | None) -> str:

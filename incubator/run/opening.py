@@ -19,7 +19,7 @@ from incubator.errors import ConfigError, LedgerError, ProviderDown
 from incubator.money.estimate import COVERS, coverage, estimate, known_cost
 from incubator.money.journal import Journal
 from incubator.money.meter import dollars
-from incubator.money.prices import Rates, rates_of
+from incubator.money.prices import Rates, is_on_this_machine, rates_of
 from incubator.prompts.loader import load_all, prompts_version
 from incubator.run.closing import report_broken_off
 from incubator.run.jobs.base import Job
@@ -93,14 +93,18 @@ def open_run(
 
 
 def checked_rates(setup: Setup) -> dict[str, Rates | None]:
+    """Only a server on this machine may go without a price, and only under the default budget."""
     settings = setup.settings
-    rates = rates_of(settings)
-    unknown = [provider for provider in settings.providers if rates[provider.name] is None]
-    if unknown and (settings.budget_is_explicit or settings.pipeline.monthly_budget):
-        fix = "Give it `price: {input: ..., output: ...}` in USD per million tokens (0 if it is free)."
-        raise refusal(
-            [f"{p.name}: a budget needs a price, and {p.model} has no known one. {fix}" for p in unknown]
-        )
+    rates, stated = rates_of(settings), settings.budget_is_explicit or settings.pipeline.monthly_budget
+    problems = [
+        f"{seat.name}: a budget needs a price, and {seat.model} has no known one. Add this line to its entry "
+        f"in {settings.config_path or 'pipeline.yaml'}, with its own USD per million tokens "
+        "(0 if it is free): price: {input: 3, output: 15}"
+        for seat in settings.providers
+        if rates[seat.name] is None and (stated or not is_on_this_machine(seat))
+    ]
+    if problems and not _is_complete(setup.resume_dir):
+        raise refusal(problems)
     return rates
 
 
@@ -195,8 +199,8 @@ def _standing_warnings(run: Run, rates: Mapping[str, Rates | None]) -> Iterator[
         yield f"The limit on open files (ulimit -n) holds concurrency to {run.concurrency}."
     if unknown := [name for name, price in rates.items() if price is None]:
         yield (
-            f"Cost unknown for {', '.join(unknown)}: the budget does not cover those calls. "
-            "Set `price` in the config."
+            f"Cost unknown for {', '.join(unknown)}, on this machine. Set `price` in the config: "
+            "0 if it is free, or what it costs if it passes calls on to a vendor."
         )
     for file in filter(None, (run.settings.ideas_file, run.settings.companies_file)):
         yield from (f"{Path(file.path).name}: {note}" for note in file.notes)

@@ -115,7 +115,8 @@ class SearchService(ThreadingHTTPServer):
     def _exa(self, method, headers, sent):
         if headers.get("x-api-key") != KEY:
             return FAULTS["exa"]["bad key"]
-        if method != "POST" or "text" in sent:
+        most = sent.get("contents", {}).get("text", {}).get("maxCharacters", 0)
+        if method != "POST" or "text" in sent or most > 10_000:
             return FAULTS["exa"]["bad request"]
         results = [
             {"url": page["url"], "title": page["title"], "publishedDate": page.get("published")}

@@ -202,3 +202,13 @@ def test_a_seat_is_priced_where_its_calls_go(monkeypatch, kind, vendor, key):
 )
 def test_a_near_miss_is_unknown(model, address):
     assert rates(model, address) is None
+
+
+@pytest.mark.parametrize("region", ["eu", "us"])
+def test_openais_regional_addresses_cost_a_tenth_more(region):
+    address = f"https://{region}.api.openai.com/v1"
+    usual, regional = (rates("gpt-6.1-terra", url) for url in ("https://api.openai.com/v1", address))
+    used = Tokens(input=1000, output=500, cached=200)
+    assert regional.cost(used) == pytest.approx(1.1 * usual.cost(used))
+    assert regional.worst_case(1000, 500) == pytest.approx(1.1 * usual.worst_case(1000, 500))
+    assert not is_own_server(ProviderConfig(name="a", type="openai_responses", model="m", base_url=address))

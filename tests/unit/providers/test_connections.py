@@ -98,7 +98,7 @@ def test_a_bad_setting_is_named_but_not_shown(monkeypatch, fields, value, messag
 )
 def test_a_pasted_key_reads_like_a_clean_one(monkeypatch, pasted):
     monkeypatch.setenv("OPENAI_API_KEY", pasted)
-    assert resolve(config()).authorization == "Bearer sk-1"
+    assert resolve(config()).key_headers == {"authorization": "Bearer sk-1"}
 
 
 @pytest.mark.parametrize(

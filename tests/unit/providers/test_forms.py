@@ -6,8 +6,9 @@ import pytest
 from pydantic import ValidationError
 
 from incubator.errors import FormatRefused, Transient, Unexplained
-from incubator.providers import openai_chat
+from incubator.providers import endpoint, openai_chat
 from incubator.providers.hosted import PROMPT_CUT
+from incubator.schemas.pitches import ComparisonReply
 from incubator.schemas.settings import ProviderConfig
 from tests.support.loopback import Fault
 from tests.support.loopback_seats import (  # noqa: F401
@@ -20,6 +21,7 @@ from tests.support.loopback_seats import (  # noqa: F401
     send_until_accepted,
     server_fixture,
 )
+from tests.support.loopback_wire import native_schema
 
 every_protocol = pytest.mark.parametrize("name", PROTOCOLS)
 
@@ -225,3 +227,65 @@ def test_a_blank_reply_steps_down_only_a_mode_that_never_answered(server, seat, 
 def test_a_prompt_that_was_counted_short_is_taken_for_cut(server, seat, counted, cut):
     server.fault = raw(200, chat("a", {"prompt_tokens": counted}))
     assert seat("gemini").send(ask(user="abc " * 6000 + " " * 50_000)).warnings == (PROMPT_CUT,) * cut
+
+
+def format_of(call):
+    return "json_schema" if native_schema(call.protocol, call.body) else "prompt"
+
+
+@every_protocol
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Schemas contains too many parameters with union types (17 parameters with type arrays or anyOf).",
+        "The compiled grammar is too large.",
+        "output_config.format.schema: this keyword is not supported",
+    ],
+)
+def test_a_refused_schema_is_left_out_for_that_reply_type_alone_and_the_user_is_told(
+    server, seat, name, message
+):
+    refuse(server, message, lambda call: call.step == "feedback" and format_of(call) == "json_schema")
+    adapter = seat(name)
+    (warning,) = send_until_accepted(adapter, ask()).warnings
+    assert "feedback" in warning and "schema" in warning
+    assert adapter.send(ask(ComparisonReply)).warnings == ()
+    adapter.send(ask(key="next"))
+    assert list(map(format_of, server.calls)) == ["json_schema", "prompt", "json_schema", "prompt"]
+
+
+def test_a_server_that_takes_no_schema_at_all_is_asked_once(server, seat):
+    adapter = seat("deepseek")
+    assert send_until_accepted(adapter, ask()).warnings == adapter.send(ask(ComparisonReply)).warnings == ()
+    assert len(server.format_refusals) == 1
+
+
+@pytest.mark.parametrize(("timeouts", "then"), [(1, ["json_schema"]), (99, ["json_schema", "prompt"])])
+def test_a_grammar_that_times_out_is_tried_once_more_and_then_left_out(server, seat, timeouts, then):
+    def slow(call):
+        return call.step == "feedback" and format_of(call) == "json_schema" and len(server.calls) <= timeouts
+
+    refuse(server, "Grammar compilation timed out.", slow)
+    adapter = seat("anthropic")
+    assert len(send_until_accepted(adapter, ask(bulk=True)).warnings) == then.count("prompt")
+    assert effort(server.calls[-1]) == "low"
+    adapter.send(ask(ComparisonReply))
+    assert list(map(format_of, server.calls)) == ["json_schema", *then, "json_schema"]
+
+
+def test_claude_through_openrouter_is_told_what_to_cache(server, seat, monkeypatch):
+    monkeypatch.setattr(openai_chat, "OPENROUTER", "127.0.0.1")
+    for model in ("anthropic/claude-sonnet-5-5", "google/gemini-3.8-flash"):
+        seat("gemini", model=model).send(ask())
+    claude, other = (call.body["messages"][0]["content"] for call in server.calls)
+    assert claude[0]["cache_control"] == {"type": "ephemeral"} and isinstance(other, str)
+    assert server.calls[0].system == "You advise founders."
+
+
+def test_claude_on_foundry_gets_its_key_as_the_sdk_sends_it(server, seat, monkeypatch):
+    monkeypatch.setattr(endpoint, "FOUNDRY_HOSTS", "127.0.0.1")
+    for name in ("anthropic", "openai"):
+        seat(name).send(ask())
+    claude, gpt = (call.headers for call in server.calls)
+    assert claude["x-api-key"] == claude["api-key"] == "sk-loopback-anthropic-secret"
+    assert "authorization" not in claude and "x-api-key" not in gpt
