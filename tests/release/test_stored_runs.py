@@ -45,8 +45,9 @@ def results(folder):
     for ranking in found["ranking.json"].values():
         if isinstance(ranking, dict):
             ranking.pop("notes", None)
-    for reworded in ("finished_at", "warnings", "settings"):
-        del found["run.json"][reworded]
+    # A resume writes the manifest again, in today's format.
+    for rewritten in ("format_version", "finished_at", "warnings", "settings"):
+        del found["run.json"][rewritten]
     return found
 
 
