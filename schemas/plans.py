@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field, create_model
 
-from incubator.schemas.base import Record, Score, Text
+from incubator.schemas.base import NotBoolean, Record, Score, Text
+from incubator.schemas.numbers import Computed, Numbers
 
 
 class Market(Record):
@@ -45,6 +46,26 @@ class FundingAsk(Record):
     use_of_funds: Text
     target_metrics: Text = Field(description="What must be true before the next round.")
     proposed_valuation: Text
+
+
+class Experiment(Record):
+    assumption: Text = Field(description="What would end the venture if it were false.")
+    test: Text = Field(description="What to do, and with whom.")
+    pass_mark: Text = Field(description="The count or share that passes, set beforehand.")
+    cost: Text = Field(description="A sum of money, with its currency.")
+    days: Annotated[int, NotBoolean] = Field(ge=1, le=365)
+
+
+class Result(Record):
+    """What the studio reported of an earlier plan's experiment, set against its pass mark."""
+
+    experiment: Experiment
+    outcome: Literal["passed", "failed", "unclear"]
+    explanation: str
+    """The founder's words, as `outcome` is the founder's reading."""
+    quote: str
+    """The studio's own words, which code found at `source`."""
+    source: str
 
 
 class Change(Record):
@@ -97,6 +118,14 @@ class Citation(Record):
 
 
 class Plan(PlanReply):
+    numbers: Numbers | None = None
+    """A plan from an older run has none, and no `computed` or `experiments`."""
+    computed: Computed | None = None
+    fixed: list[str] = []
+    """The fields of `numbers` that the studio has set."""
+    experiments: list[Experiment] = []
+    results: list[Result] = []
+    """All that the venture has had, oldest first."""
     changelog: list[Change] = []
     citations: list[Citation] = []
     idea_id: str

@@ -1,0 +1,1 @@
+"""What code works out about a venture."""
