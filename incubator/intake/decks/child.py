@@ -3,11 +3,13 @@
 PDFium is not thread-safe, and a bad file can crash any of the libraries or keep it busy for ever.
 """
 
+import base64
 import json
 import sys
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 from incubator.child import end_with_parent
@@ -44,16 +46,32 @@ def read_pages(data: bytes, ocr: bool) -> Iterator[Page]:
     raise Unreadable(_OTHER_FORMAT)
 
 
-def main(deck: str, output: str, ocr: str) -> None:
+def _read(data: bytes, ocr: str) -> Iterator[dict[str, Any]]:
+    characters = 0
+    for page in read_pages(data, ocr == "True"):
+        characters += len(page.text) + len(page.hidden)
+        if characters > limits.MAX_CHARACTERS:
+            raise Unreadable(limits.TOO_MUCH_TEXT)
+        yield page.model_dump()
+
+
+def _draw(data: bytes, side: str, *numbers: str) -> Iterator[dict[str, Any]]:
+    from incubator.intake.decks.pdf import open_pdf
+
+    for number, page in enumerate(open_pdf(data), 1):
+        if str(number) in numbers or not numbers:
+            picture = page.render(scale=int(side) / max(page.get_size())).to_pil()
+            picture.convert("RGB").save(jpeg := BytesIO(), "JPEG", quality=80, optimize=True)
+            yield {"number": number, "jpeg": base64.b64encode(jpeg.getvalue()).decode()}
+        page.close()
+
+
+def main(deck: str, output: str, job: str, *options: str) -> None:
     end_with_parent()
     with Path(output).open("a", encoding="utf-8", buffering=1) as lines:
         try:
-            characters = 0
-            for page in read_pages(Path(deck).read_bytes(), ocr == "True"):
-                characters += len(page.text) + len(page.hidden)
-                if characters > limits.MAX_CHARACTERS:
-                    raise Unreadable(limits.TOO_MUCH_TEXT)
-                print(json.dumps(page.model_dump()), file=lines)
+            for page in (_draw if job == "draw" else _read)(Path(deck).read_bytes(), *options):
+                print(json.dumps(page), file=lines)
         except ImportError as error:
             reason = f"needs a library that does not load ({error}). Install the incubator again."
             print(json.dumps({"unreadable": reason}), file=lines)

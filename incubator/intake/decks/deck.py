@@ -1,8 +1,9 @@
 """Turns a file into one company's deck, with what the user should know of how it was read."""
 
+import base64
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.util import find_spec
 from itertools import groupby
@@ -15,13 +16,16 @@ from incubator.intake.decks import limits
 from incubator.intake.decks.joining import company_name
 from incubator.intake.decks.limits import MAX_CHARACTERS, Unreadable
 from incubator.intake.decks.page import Page, Remark, Span, page_from
-from incubator.intake.decks.watch import Progress, read_in_child
+from incubator.intake.decks.watch import in_child
 from incubator.intake.text import read_bytes, read_text
 from incubator.schemas.base import Record
 from incubator.schemas.decks import Deck
 from incubator.schemas.ideas import Detail
 from incubator.store.files import write_whole
 from incubator.store.home import home
+
+Progress = Callable[[int, int], None]
+"""Is told the pages read so far, and how many there are."""
 
 INSTALL_OCR = "To read pictures, run `pip install '.[ocr]'` in the incubator's folder."
 
@@ -75,6 +79,16 @@ def read_deck(
     )
 
 
+def slide_pictures(path: Path, numbers: Iterable[int] = (), *, side: int = 1280) -> dict[int, bytes]:
+    """A PDF's pages as JPEG, by number: those named, or else all. `side` is the longer one, in pixels."""
+    data = read_bytes(path, what="deck", max_bytes=limits.MAX_BYTES)
+    try:
+        drawn = in_child(data, "draw", side, *numbers)
+        return {page["number"]: base64.b64decode(page["jpeg"]) for page in drawn}
+    except Unreadable as error:
+        raise ConfigError(f"{path.name} {error}") from None
+
+
 def read_whole(path: Path, *, what: str) -> str:
     """A document of the user's own, as one text. `what` names it in errors."""
     deck = read_deck(path)
@@ -126,7 +140,10 @@ def _read_once(data: bytes, folder: Path, ocr: bool, progress: Progress) -> list
         lacks_ocr = any({"needs OCR", "OCR would add"} & {*page.remarks} for page in entry.pages)
         if entry.version == CACHE_VERSION and not (ocr and lacks_ocr):
             return entry.pages
-    pages = read_in_child(data, ocr, progress)
+    pages = []
+    for written in in_child(data, "read", ocr):
+        pages.append(page := Page.model_validate(written))
+        progress(page.number, page.of)
     # A full or read-only disk costs only a second reading.
     with suppress(OSError):
         write_whole(path, _Cached(version=CACHE_VERSION, pages=pages).model_dump_json())

@@ -32,13 +32,20 @@ class _Letter:
     inked: bool = False
 
 
-def read_pdf(data: bytes, ocr: bool) -> Iterator[Page]:
+def open_pdf(data: bytes) -> Any:
     try:
         document = pdfium.PdfDocument(data)
     except pdfium.PdfiumError as error:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise Unreadable(LOCKED if locked else DAMAGED) from None
     check_pages(len(document))
+    # Without this, a filled form is drawn empty.
+    document.init_forms()
+    return document
+
+
+def read_pdf(data: bytes, ocr: bool) -> Iterator[Page]:
+    document = open_pdf(data)
     width, height = document.get_page_size(0)
     unit: Unit = "slide" if width > height else "page"
     for number, page in enumerate(document, 1):

@@ -3,40 +3,34 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import psutil
 
 from incubator.child import Child
 from incubator.intake.decks import limits
 from incubator.intake.decks.limits import Unreadable
-from incubator.intake.decks.page import Page
-
-Progress = Callable[[int, int], None]
-"""Is told the pages read so far, and how many there are."""
 
 _FIX = "Export it again as PDF, or ask for a lighter copy."
 
 
-def read_in_child(data: bytes, ocr: bool, progress: Progress) -> list[Page]:
+def in_child(data: bytes, *job: object) -> Iterator[dict[str, Any]]:
+    """What the child writes of each page. `child.main` says what a job is."""
     with Child() as child:
         deck, output = child.folder / "deck", child.folder / "pages"
         deck.write_bytes(data)
         output.touch()
         env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        child.start("incubator.intake.decks.child", deck, output, ocr, env=env)
-        pages = []
+        child.start("incubator.intake.decks.child", deck, output, *job, env=env)
         with output.open("rb") as file:
             for line in _watch(child, file):
                 if "unreadable" in (written := json.loads(line)):
                     raise Unreadable(written["unreadable"])
-                pages.append(page := Page.model_validate(written))
-                progress(page.number, page.of)
+                yield written
         if child.process.returncode:
             raise Unreadable(f"{limits.DAMAGED} ({child.last_words()})")
-        return pages
 
 
 def _watch(child: Child, output: BinaryIO) -> Iterator[bytes]:

@@ -4,14 +4,16 @@ import json
 import os
 import subprocess
 import sys
+from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
+from PIL import Image
 
 from incubator.errors import ConfigError
 from incubator.intake import read_thesis
-from incubator.intake.decks import decks_in, files_in, limits, read_deck
+from incubator.intake.decks import decks_in, files_in, limits, read_deck, slide_pictures
 from incubator.intake.decks.child import read_pages
 from incubator.intake.decks.deck import CACHE_VERSION, INSTALL_OCR
 from incubator.intake.decks.limits import Unreadable
@@ -106,6 +108,19 @@ def test_the_same_bytes_are_read_once_in_each_version_of_the_cache(read, tmp_pat
 def test_a_file_that_cannot_be_read_says_why(data, reason):
     with pytest.raises(Unreadable, match=reason):
         list(read_pages(data, False))
+
+
+def test_slides_are_drawn_whole_or_by_number(tmp_path):
+    (path := tmp_path / "Hemlark.pdf").write_bytes(pdf(words(SEEN), "0 g 0 0 720 405 re f"))
+    drawn = {number: Image.open(BytesIO(jpeg)) for number, jpeg in slide_pictures(path).items()}
+    assert {n: (one.format, one.size, one.getpixel((5, 5))) for n, one in drawn.items()} == {
+        1: ("JPEG", (1280, 720), (255, 255, 255)),
+        2: ("JPEG", (1280, 720), (0, 0, 0)),
+    }
+    assert list(slide_pictures(path, [2, 9])) == [2]
+    path.write_bytes(b"Sign in")
+    with pytest.raises(ConfigError, match=r"Hemlark\.pdf is damaged"):
+        slide_pictures(path)
 
 
 def test_a_zip_bomb_is_not_unzipped(tmp_path, monkeypatch):
