@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from incubator.ledger import Ledger
 from incubator.ledger.database import VARIABLE
-from incubator.ledger.history import search_ideas
+from incubator.ledger.history import list_ventures, search_ideas
 from incubator.report.index import write_index
 from tests.support import postgres
 from tests.support.ledgers import MONTH, night
@@ -47,6 +47,7 @@ def measure(database: str, out: Path) -> None:
         show("past ideas", 5, lambda: ledger.past_ideas(simulated=False, excluding_run=""))
         show("sync with nothing new", 5, lambda: ledger.sync(out))
         show("search", 5, lambda: search_ideas(ledger, "spoilage", simulated=False, limit=20))
+        show("ventures", 5, lambda: list_ventures(ledger, simulated=False))
         show("index page", 3, lambda: write_index(out, ledger))
 
 

@@ -84,6 +84,8 @@ class Manifest(Record):
     stopped_by: StopCause | None = None
     """The kind of `stop_reason`, for code to act on."""
     missing: list[Gap] = []
+    answers: dict[StepName, int] = {}
+    """How many answers of a step an unfinished run does hold, where that is counted."""
     warnings: list[str] = []
     routine_notes: list[str] = []
     """Those of a screen's warnings that tell of nothing lost or guessed. Older runs mark none."""

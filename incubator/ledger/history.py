@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from datetime import datetime
-from heapq import nlargest
-from operator import attrgetter
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, and_, func, select, true
 
 from incubator.errors import ConfigError
 from incubator.ledger.ledger import Ledger
 from incubator.ledger.rows import folded
 from incubator.ledger.tables import deals, ideas, runs, spend, ventures
 from incubator.schemas.base import Record
+from incubator.schemas.deals import Mark
 from incubator.store.folder import was_killed
+from incubator.store.marks import read_marks
 
 MAX_QUERY_CHARACTERS = 500
-# A back-test and a check measure the judges. Only their spend is history.
+# A back-test and a check measure the judges. The index page lists them, and `history` does not.
 _LISTED = runs.c.kind.not_in(["backtest", "check"])
 
 
@@ -33,6 +33,22 @@ class VentureEntry(Record):
     too_close_to_next: bool
     investors_in: int
     investors_total: int
+
+
+class VentureInRun(VentureEntry):
+    folder: str
+    started_at: datetime
+    run_status: str
+
+
+class VentureHistory(Record):
+    """One venture, through every run that built or developed it."""
+
+    latest: VentureInRun
+    """In the last run that scored it, or its last run if none did."""
+    other_runs: list[VentureInRun]
+    """Newest first."""
+    mark: Mark | None
 
 
 class RunEntry(Record):
@@ -56,6 +72,7 @@ class RunEntry(Record):
     kind: str
     deals: int
     to_meet: int
+    to_ask: int
     winners: list[VentureEntry]
     """The ventures ranked first: several in a tie, none if nothing was decided."""
 
@@ -87,8 +104,10 @@ def count_runs(ledger: Ledger, *, simulated: bool) -> int:
         ).scalar_one()
 
 
-def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> list[RunEntry]:
-    """The runs and screens, newest first."""
+def list_runs(
+    ledger: Ledger, *, simulated: bool, limit: int | None = None, every_kind: bool = False
+) -> list[RunEntry]:
+    """The runs and screens, newest first. `every_kind` adds back-tests and checks."""
     its_ideas = select(func.count()).where(ideas.c.run_id == runs.c.run_id)
     its_deals = select(func.count()).where(deals.c.run_id == runs.c.run_id)
     its_spend = select(func.coalesce(func.sum(spend.c.spent), 0)).where(spend.c.run_id == runs.c.run_id)
@@ -99,9 +118,10 @@ def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> l
             its_ideas.where(ideas.c.set_aside).scalar_subquery().label("set_aside"),
             its_deals.scalar_subquery().label("deals"),
             its_deals.where(deals.c.verdict == "meet").scalar_subquery().label("to_meet"),
+            its_deals.where(deals.c.verdict == "ask").scalar_subquery().label("to_ask"),
             its_spend.scalar_subquery().label("counted_usd"),
         )
-        .where(runs.c.simulated == simulated, _LISTED)
+        .where(runs.c.simulated == simulated, true() if every_kind else _LISTED)
         .order_by(runs.c.started_at.desc(), runs.c.run_id.desc())
         .limit(limit)
     )
@@ -114,6 +134,12 @@ def list_runs(ledger: Ledger, *, simulated: bool, limit: int | None = None) -> l
         RunEntry(**{**row, "status": _status(ledger, row.folder, row.status)}, winners=winners[row.run_id])
         for row in found
     ]
+
+
+def has_killed_run(ledger: Ledger) -> bool:
+    with ledger.transaction() as connection:
+        folders = connection.scalars(select(runs.c.folder).where(runs.c.status == "running")).all()
+    return any(was_killed(ledger.out / folder) for folder in folders)
 
 
 def _status(ledger: Ledger, folder: str, stored: str) -> str:
@@ -156,25 +182,39 @@ def search_ideas(
     return [IdeaEntry(**{**row, "run_status": statuses[row.folder, row.run_status]}) for row in rows], total
 
 
-def best_ventures(ledger: Ledger, *, simulated: bool, limit: int) -> list[VentureEntry]:
-    """The highest scores. Each was given by its own run's panel, so this is not a ranking.
-
-    A user's own company that was screened more than once appears once, with its latest score.
-    """
+def list_ventures(ledger: Ledger, *, simulated: bool) -> list[VentureHistory]:
+    """Each venture once, the last worked on first. A user's own company is also known by its title."""
     query = (
-        select(ventures, runs.c.own_ideas)
+        select(ventures, runs.c.own_ideas, runs.c.folder, runs.c.started_at, runs.c.status)
         .join(runs, runs.c.run_id == ventures.c.run_id)
-        .where(runs.c.simulated == simulated, ventures.c.score.is_not(None))
-        .order_by(runs.c.started_at.desc(), ventures.c.run_id.desc(), ventures.c.name)
+        .where(runs.c.simulated == simulated)
+        .order_by(runs.c.started_at.desc(), ventures.c.run_id.desc(), ventures.c.rank.nulls_last())
     )
-    latest_run: dict[str, str] = {}
+    histories: list[list[VentureInRun]] = []
+    known: dict[tuple[bool, str], list[VentureInRun]] = {}
     with ledger.transaction() as connection:
-        current = [
-            row
-            for row in connection.execute(query)
-            if not row.own_ideas or latest_run.setdefault(row.title, row.run_id) == row.run_id
-        ]
-        return [VentureEntry(**row._asdict()) for row in nlargest(limit, current, key=attrgetter("score"))]
+        for row in connection.execute(query).mappings():
+            names = [(row.own_ideas, row.idea_id), *([(True, row.title)] if row.own_ideas else [])]
+            # Two ventures of one run are never the same one.
+            same = (known[name] for name in names if name in known and known[name][-1].run_id != row.run_id)
+            if not (history := next(same, [])):
+                histories.append(history)
+            history.append(VentureInRun(**row, run_status=_status(ledger, row.folder, row.status)))
+            known.update(dict.fromkeys(names, history))
+    marks = read_marks(ledger.out)
+    return [_history(history, marks.get(history[0].idea_id)) for history in histories]
+
+
+def _history(newest_first: list[VentureInRun], mark: Mark | None) -> VentureHistory:
+    latest = next((one for one in newest_first if one.score is not None), newest_first[0])
+    others = [one for one in newest_first if one is not latest]
+    return VentureHistory(latest=latest, other_runs=others, mark=mark)
+
+
+def best_ventures(ledger: Ledger, *, simulated: bool, limit: int) -> list[VentureHistory]:
+    """The highest latest scores. Each was given by its own run's panel, so this is not a ranking."""
+    scored = [one for one in list_ventures(ledger, simulated=simulated) if one.latest.score is not None]
+    return sorted(scored, key=lambda one: -(one.latest.score or 0))[:limit]
 
 
 def spend_by_month(ledger: Ledger, *, simulated: bool) -> dict[str, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from incubator.report.advice import advice
 from incubator.report.digest_delivery import deliver
-from incubator.report.notices import missing_by_cause, warnings_of
+from incubator.report.notices import warnings_of, what_is_missing
 from incubator.report.text import at_most, money, shorten
 from incubator.schemas.run import FolderRecord, Manifest
 from incubator.store import layout
@@ -84,7 +84,7 @@ def _title(manifest: Manifest) -> str:
 
 def _problems(manifest: Manifest) -> list[str]:
     problems = [f"Stopped early: {manifest.stop_reason}"] if manifest.stop_reason else []
-    problems += missing_by_cause(manifest.missing, {}, said=manifest.stop_reason)
+    problems += what_is_missing(manifest, {})
     problems += warnings_of(manifest)
     lines = [f"- {inert(problem, 250)}" for problem in at_most(problems, PROBLEMS_SHOWN, layout.MANIFEST)]
     heading = "Warnings:" if manifest.status == "complete" else "What went wrong:"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -9,17 +10,26 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
+from incubator.errors import ConfigError
 from incubator.ledger import Ledger
 from incubator.ledger.history import RunEntry, best_ventures, list_runs, spend_by_month
-from incubator.report.pages import render
+from incubator.report.notices import Notice
+from incubator.report.pages import render, render_result
+from incubator.schemas.run import FolderRecord
 from incubator.store import layout
 from incubator.store.files import write_whole
+from incubator.store.reading import read_manifest
 
 INDEX = "index.html"
 BEST_SHOWN = 10
 
 _OUR_TITLE = b"<title>Incubator: all runs</title>"
 MOST_BARS = 92
+_STOPPED = Notice(
+    "It ended before it could write its report.",
+    "Its terminal was closed, or its process or machine was stopped. Saved answers are not paid for again.",
+    level="severe",
+)
 
 
 def write_index(out: Path, ledger: Ledger) -> None:
@@ -43,9 +53,12 @@ def _refuse_to_replace_another_page(path: Path) -> None:
 
 def _part(out: Path, ledger: Ledger, simulated: bool) -> dict[str, object] | None:
     best = best_ventures(ledger, simulated=simulated, limit=BEST_SHOWN)
-    runs = {run.run_id: run for run in list_runs(ledger, simulated=simulated)}
+    runs = {run.run_id: run for run in list_runs(ledger, simulated=simulated, every_kind=True)}
     if not runs:
         return None
+    for run in runs.values():
+        if run.status == "killed":
+            _explain_the_stop(out / run.folder)
     return {
         "simulated": simulated,
         "runs": runs,
@@ -55,11 +68,19 @@ def _part(out: Path, ledger: Ledger, simulated: bool) -> dict[str, object] | Non
             for run in runs.values()
             if os.path.isfile(out / run.folder / layout.REPORT)  # noqa: PTH113 (Path.is_file can raise)
         },
-        "best": [venture for venture in best if venture.run_id in runs],
+        "best": [venture for venture in best if venture.latest.run_id in runs],
         "chart": spend_chart(list(runs.values())),
         "months": spend_by_month(ledger, simulated=simulated),
         "unpriced": sum(run.cost_usd is None for run in runs.values()),
     }
+
+
+def _explain_the_stop(folder: Path) -> None:
+    """Gives a killed run a page, which its report replaces once it is finished."""
+    with suppress(ConfigError, OSError):
+        if not (folder / layout.REPORT).exists():
+            record = FolderRecord(folder=folder, manifest=read_manifest(folder))
+            write_whole(folder / layout.REPORT, render_result("stopped.html", record, [_STOPPED]))
 
 
 @dataclass

@@ -60,7 +60,7 @@ def notices_of(manifest: Manifest, titles: Mapping[str, str], notes: list[str]) 
         title, text = _UNFINISHED[manifest.status]
         text = text.format(subject="venture" if manifest.settings.kind in WITH_FOUNDERS else "deal")
         reason = f"{sentence(shorten(manifest.stop_reason, 500))} " if manifest.stop_reason else ""
-        causes = missing_by_cause(manifest.missing, titles, said=manifest.stop_reason)
+        causes = what_is_missing(manifest, titles)
         found.append(Notice(title, reason + text, at_most(causes, MOST_LINES, layout.MANIFEST), "severe"))
     found += _about_the_judges(manifest)
     if warnings := warnings_of(manifest):
@@ -70,7 +70,23 @@ def notices_of(manifest: Manifest, titles: Mapping[str, str], notes: list[str]) 
     return found
 
 
-def missing_by_cause(gaps: Iterable[Gap], titles: Mapping[str, str], said: str | None = None) -> list[str]:
+def what_is_missing(manifest: Manifest, titles: Mapping[str, str]) -> list[str]:
+    # A long step that was given up has calls that nobody counted.
+    uncounted = {gap.step for gap in manifest.missing if not gap.calls}
+    totals = {
+        step: held + sum(gap.calls for gap in manifest.missing if gap.step == step)
+        for step, held in manifest.answers.items()
+        if step not in uncounted
+    }
+    return missing_by_cause(manifest.missing, titles, manifest.stop_reason, totals)
+
+
+def missing_by_cause(
+    gaps: Iterable[Gap],
+    titles: Mapping[str, str],
+    said: str | None = None,
+    totals: Mapping[str, int] | None = None,
+) -> list[str]:
     """A line for each cause, the commonest first. `said` is a cause that the reader has just been given."""
     by_cause: dict[str, list[Gap]] = defaultdict(list)
     for gap in gaps:
@@ -78,28 +94,37 @@ def missing_by_cause(gaps: Iterable[Gap], titles: Mapping[str, str], said: str |
     lines = []
     for group in sorted(by_cause.values(), key=lambda group: -sum(gap.calls or 1 for gap in group)):
         why = "" if group[0].why == said else sentence(shorten(group[0].why, 400))
-        calls = _missing_calls([gap for gap in group if gap.calls], titles)
+        calls = _missing_calls([gap for gap in group if gap.calls], titles, totals or {})
         others = "; ".join(at_most([shorten(gap.what, 120) for gap in group if not gap.calls], 3))
         rest = others and f"{'Also missing:' if calls else 'Missing:'} {sentence(others)}"
         lines.append(" ".join(filter(None, [why, calls, rest])))
     return lines
 
 
-def _missing_calls(gaps: list[Gap], titles: Mapping[str, str]) -> str:
-    """A count by step, such as "4 decisions are missing.", with any seat or subject that all share."""
+def _missing_calls(gaps: list[Gap], titles: Mapping[str, str], totals: Mapping[str, int]) -> str:
+    """A count by step, such as "4 of 12 decisions are missing.", with any seat or subject that all share."""
     counts: Counter[str] = Counter()
     for gap in gaps:
-        step = (gap.step or "call").removeprefix("deal_")
-        counts[_ANSWERS.get(step, step.replace("_", " "))] += gap.calls
+        counts[gap.step or "call"] += gap.calls
     if not counts:
         return ""
-    words = listed([counted(number, noun) for noun, number in sorted(counts.items(), key=lambda one: one[1])])
+    words = listed(
+        [_share(step, counts[step], totals.get(step)) for step in sorted(counts, key=counts.__getitem__)]
+    )
     seat, subject = gaps[0].provider, gaps[0].idea_id
     if seat and all(gap.provider == seat for gap in gaps):
         words += f" from {seat}"
     if subject and subject in titles and all(gap.idea_id == subject for gap in gaps):
         words += f" on “{shorten(titles[subject], 40)}”"
-    return f"{words} {'is' if counts.total() == 1 else 'are'} missing."
+    return f"{words[0].upper()}{words[1:]} {'is' if counts.total() == 1 else 'are'} missing."
+
+
+def _share(step: str, missing: int, total: int | None) -> str:
+    step = step.removeprefix("deal_")
+    whole = counted(total or missing, _ANSWERS.get(step, step.replace("_", " ")))
+    if not total or total == 1:
+        return whole
+    return f"all {whole}" if missing == total else f"{missing:,} of {whole}"
 
 
 def _about_the_judges(manifest: Manifest) -> list[Notice]:

@@ -1,12 +1,13 @@
 """The parts of a memo. They hold raw text, which the HTML and Markdown templates each escape."""
 
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Literal
 
-from incubator.report.text import shorten
+from incubator.report.text import plain, sentences, shorten
 
-LONGEST_TEXT = 280
-LONGEST_QUOTE = 200
+ROOM_FOR_A_POINT = 400
+LONGEST_QUOTE = 300
 
 Tone = Literal["", "good", "warn", "bad"]
 
@@ -91,31 +92,27 @@ def labelled(texts: dict[str, str]) -> list[Point]:
 
 
 def abridged(topic: Topic, most: int) -> Topic:
-    """A topic's first points, each cut to a few lines, and nothing that leads back to the run's folder."""
+    """A topic's first points, and nothing that leads back to the run's folder.
+
+    An answer is shown whole or not at all, since its caveat tends to come last. Long ones crowd others out.
+    """
+    used = accumulate(len(point.text) for point in topic.points[:most])
+    shown = max(sum(length <= most * ROOM_FOR_A_POINT for length in used), min(most, 1))
     points = [
-        replace(
-            point,
-            text=_few_lines(point.text),
-            quotes=list(map(short_quote, point.quotes)),
-            transcript="",
-            bullets=[],
-        )
-        for point in topic.points[:most]
+        replace(point, quotes=list(map(short_quote, point.quotes)), transcript="", bullets=[])
+        for point in topic.points[:shown]
     ]
-    if left_out := len(topic.points[most:]):
+    if left_out := len(topic.points[shown:]):
         points.append(Point("", by=f"And {left_out:,} more in the full report."))
     scores = [replace(line, quote=line.quote and short_quote(line.quote)) for line in topic.scores]
     return replace(topic, points=points, scores=scores, parts=[], transcript="")
 
 
-def _few_lines(text: str) -> str:
-    """Lines are cut apart, so that a long rationale does not push out the line that follows it."""
-    first, *others = [line for line in text.splitlines() if line.strip()] or [""]
-    if not others:
-        return shorten(first, LONGEST_TEXT)
-    return f"{shorten(first, LONGEST_TEXT)}\n{shorten(' · '.join(others), LONGEST_TEXT // 2)}"
-
-
 def short_quote(quote: Quote) -> Quote:
+    """A quote's first sentences. Only what runs on for longer than any sentence is cut within."""
+    words, *rest = sentences(plain(quote.words)) or [""]
+    while rest and len(words) + len(rest[0]) < LONGEST_QUOTE:
+        words += f" {rest.pop(0)}"
+    words = shorten(f"{words} …" if rest else words, 2 * LONGEST_QUOTE)
     # A form's column may be headed by a whole question.
-    return replace(quote, words=shorten(quote.words, LONGEST_QUOTE), source=shorten(quote.source, 50))
+    return replace(quote, words=words, source=shorten(quote.source, 50))

@@ -24,7 +24,7 @@ def render_result(template: str, record: FolderRecord, notices: list[Notice], **
     """A run's report or its top card, which say how the run went and how to finish it."""
     manifest, folder = record.manifest, record.folder
     about = {"advice": advice(manifest, folder), "report": str(folder.absolute() / layout.REPORT)}
-    return render(template, manifest=manifest, notices=notices, **about, **values)
+    return render(template, manifest=manifest, notices=notices, home="../index.html", **about, **values)
 
 
 @cache
@@ -46,7 +46,7 @@ def _environment() -> "Environment":
         auto_reload=False,
     )
     filters = [text.plain, text.markdown, text.money, text.shorten, text.counted, text.tenths]
-    environment.filters.update({function.__name__: function for function in filters})
+    environment.filters.update({function.__name__: function for function in [*filters, text.status_word]})
     environment.globals.update(disclaimer=DISCLAIMER, facts=run_facts)
     return environment
 

@@ -30,6 +30,8 @@ _INLINE_MARKUP = re.compile(r"[\\*_\[\]|~#{}]|\$(?!\d)")
 _BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=:]))")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"})
 
+_SENTENCE_END = re.compile(r"(?:(?<=[^\W\d]{5}\.)|(?<=[!?。]))\s+(?=[^a-z\d])")
+
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _FORMULA_AFTER_SEMICOLON = re.compile(r';(?=["=+\-@])')
 
@@ -121,6 +123,11 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "!", "?", "…")) else f"{text}."
 
 
+def sentences(line: str) -> list[str]:
+    """Parts that end where a sentence surely does. In doubt, as after "ca." or "3.", two stay together."""
+    return _SENTENCE_END.split(line) if line else []
+
+
 def day(when: date) -> str:
     return f"{when.day} {when:%B %Y}"
 
@@ -131,6 +138,10 @@ def tenths(value: float | None) -> str:
 
 def signed(points: float | None) -> str:
     return "" if points is None else f"{points:+z.1f}"
+
+
+def status_word(status: str) -> str:
+    return "stopped" if status == "killed" else status
 
 
 def file_name(path: str) -> str:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from datetime import UTC, datetime
 
 from incubator.run.run import Run
-from incubator.schemas.run import FolderRecord, Gap, Manifest, ProgressEvent, Status
+from incubator.schemas.run import FolderRecord, Gap, Manifest, ProgressEvent, RunRecord, Status
+from incubator.schemas.screen import ScreenRecord
 
 # More gaps of one kind than this are listed as one.
 MAX_ALIKE = 10
@@ -45,7 +46,26 @@ def _final(run: Run, record: FolderRecord, finished_at: datetime | None = None) 
         status = "partial" if record.has_results or stop_reason else "failed"
     finished_at = run.manifest.finished_at if run.was_complete else finished_at or datetime.now(UTC)
     stop = {"stop_reason": stop_reason, "stopped_by": stop_reason and run.gate.stopped_by}
-    return run.snapshot(status=status, missing=missing, finished_at=finished_at, **stop)
+    answers = _answers(record) if missing else {}
+    return run.snapshot(status=status, missing=missing, answers=answers, finished_at=finished_at, **stop)
+
+
+def _answers(record: FolderRecord) -> dict[str, int]:
+    if isinstance(record, RunRecord):
+        return {
+            "feedback": len(record.feedback),
+            "review": sum(len(held.reviews) for venture in record.ventures for held in venture.rounds),
+            "decision": sum(len(venture.decisions) for venture in record.ventures),
+            "comparison": len(record.comparisons),
+        }
+    if isinstance(record, ScreenRecord):
+        return {
+            "assessment": len(record.assessments),
+            "diligence": len(record.diligence),
+            "deal_decision": len(record.decisions),
+            "deal_comparison": len(record.comparisons),
+        }
+    return {}
 
 
 def _condensed(gaps: list[Gap]) -> list[Gap]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from incubator.report.notices import missing_by_cause
-from incubator.report.outline import LONGEST_TEXT, Figure, Memo, Point, Quote, Topic, abridged, labelled
+from incubator.report.outline import Figure, Memo, Point, Quote, Topic, abridged, labelled, short_quote
 from incubator.report.portfolio import verdicts, workings
 from incubator.report.portfolio.rounds import round_by_round, since_the_origin
 from incubator.report.portfolio.view import RunView, VentureView, origin_of
@@ -18,8 +18,8 @@ def build_memo(view: RunView, entrant: VentureView) -> Memo:
         since_the_origin(view, entrant),
         workings.supplied(entrant),
         workings.pitch(view, entrant),
-        verdicts.thesis_fit(entrant),
         verdicts.disagreement(view, entrant),
+        verdicts.thesis_fit(entrant),
         verdicts.change_of_mind(entrant),
         verdicts.terms(entrant),
         workings.risks(entrant),
@@ -96,7 +96,7 @@ def short_memo(view: RunView, entrant: VentureView, memo: Memo) -> Memo:
         abridged(Topic("The model's plan", points=labelled(gist)), 4),
         workings.sources(entrant, 4),
         abridged(workings.risks(entrant), 3),
-        replace(verdicts.disagreement(view, entrant), table=None),
+        abridged(replace(verdicts.disagreement(view, entrant), table=None), 2),
         abridged(verdicts.change_of_mind(entrant), 3),
         abridged(verdicts.terms(entrant), 3),
     ]
@@ -104,8 +104,8 @@ def short_memo(view: RunView, entrant: VentureView, memo: Memo) -> Memo:
         memo,
         byline=f"{entrant.place.among(len(view.ranked))} · {entrant.author}",
         # Under a real company's name stand its own words, and not a model's pitch.
-        summary="" if own else shorten(memo.summary, LONGEST_TEXT),
-        own_words=Quote(shorten(own.description, LONGEST_TEXT), "description") if own else None,
+        summary="" if own else memo.summary,
+        own_words=short_quote(Quote(own.description, "description")) if own else None,
         flags=_flags_for_outsiders(entrant),
         cases=[abridged(case, 2) for case in memo.cases],
         topics=list(filter(None, topics)),

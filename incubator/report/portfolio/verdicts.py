@@ -13,25 +13,21 @@ MOST_ADVISORS = 3
 
 
 def cases(view: RunView, entrant: VentureView) -> list[Topic]:
-    """The cases for and against: the investors, then the advisors' last word on the plan or the idea."""
+    """The cases for and against, from answers that take one side. An investor's rationale weighs both."""
     good: list[Point] = []
-    bad: list[Point] = []
-    for decision in entrant.decisions:
-        by = f"{decision.investor_provider}, investor, conviction {decision.conviction_score:g}"
-        link = view.transcript("decision", decision.idea_id, decision.investor_provider)
-        if decision.decision == "invest":
-            good.append(Point(decision.rationale, by=by, transcript=link))
-        else:
-            bad.insert(0, Point(decision.rationale, bullets=decision.pass_reasons, by=by, transcript=link))
-    no_backer = "No investor would invest." if bad and not good else ""
-    no_critic = "No investor passed." if good and not bad else ""
+    bad = [
+        Point("\n".join(one.pass_reasons) or one.rationale, by=_investor(one))
+        for one in reversed(entrant.decisions)
+        if one.decision == "pass"
+    ]
+    no_backer = "No investor would invest." if bad and not entrant.investors_in else ""
+    no_critic = "No investor passed." if entrant.investors_in and not bad else ""
 
     reviews = next((held.reviews for held in reversed(entrant.venture.rounds) if held.reviews), [])
     feedback = view.feedback[entrant.idea_id]
     if reviews:
-        # A side that no investor took is argued by more of the advisors.
         ordered = sorted(reviews, key=lambda review: review.readiness_score)
-        for review in ordered[::-1][: 1 if good else MOST_ADVISORS]:
+        for review in ordered[::-1][:MOST_ADVISORS]:
             good.append(Point(review.strength, by=f"{advisor(review)}, round {review.round}"))
         for review in ordered[: 1 if bad else MOST_ADVISORS]:
             bad.append(Point(review.issues[0], by=f"{advisor(review)}, round {review.round}"))
@@ -44,6 +40,10 @@ def cases(view: RunView, entrant: VentureView) -> list[Topic]:
         Topic("The case for", no_backer, points=good),
         Topic("The case against", no_critic, points=bad),
     ]
+
+
+def _investor(decision: Decision) -> str:
+    return f"{decision.investor_provider}, investor, conviction {decision.conviction_score:g}"
 
 
 def advisor(review: Review) -> str:
@@ -64,7 +64,17 @@ def disagreement(view: RunView, entrant: VentureView) -> Topic:
     for one in decisions:
         lenient = [signed(leniency.get(one.investor_provider))] if leniency else []
         table.rows.append([one.investor_provider, one.decision, f"{one.conviction_score:g}", *lenient])
-    return Topic("Where investors disagreed", _split(decisions), table)
+    # The keenest and the coolest come first, since a short memo has room for two.
+    reasons = [
+        Point(
+            one.rationale,
+            "Would invest" if one.decision == "invest" else "Passed",
+            by=_investor(one),
+            transcript=view.transcript("decision", one.idea_id, one.investor_provider),
+        )
+        for one in [decisions[0], *decisions[:0:-1]]
+    ]
+    return Topic("Where investors disagreed", _split(decisions), table, reasons)
 
 
 def _split(decisions: list[Decision]) -> str:

@@ -83,8 +83,10 @@ def test_a_run_is_killed_once_nothing_holds_its_folder(out):
     assert statuses() == ("running", "running")
     held.release()
     assert statuses() == ("killed", "killed")
-    assert "killed" in invoke("history", "--out", out, "--rebuild").stdout
-    assert ">killed<" in (out / "index.html").read_text()
+    assert "incubator run --resume" in invoke("history", "--out", out).stdout
+    assert ">stopped<" in (out / "index.html").read_text(encoding="utf-8")
+    page = (run.folder / "report.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("This run stopped", "incubator run --resume", '"../index.html"'))
 
     # As on another machine that shares the ledger, and cannot tell.
     shutil.move(run.folder, out / "elsewhere")

@@ -190,8 +190,8 @@ def test_a_memo_puts_each_opinion_where_it_belongs(folder):
         ("deepseek", 6),
     ]
     memo = sections(memo_markdown(record, venture))
-    assert "anthropic, investor" in memo["The case for"]
-    assert "openai, investor" not in memo["The case for"]
+    assert memo["The case for"].count("round 2") == 3
+    assert all(one.rationale in memo["Where investors disagreed"] for one in venture.decisions)
     assert "openai, investor" in memo["The case against"]
     assert "2 would invest and 1 passed. Conviction ran from 5 to 9." in memo["Where investors disagreed"]
     assert memo["Terms"].count("offers") == 2
@@ -201,6 +201,26 @@ def test_a_memo_puts_each_opinion_where_it_belongs(folder):
     assert "**Pushed back on:** Market" in memo["Round by round"]
     assert "**Pricing:** v0: 15% of sums recovered  \n  v1: $1,000 a month" in memo["Round by round"]
     assert "  - Price a pilot.\n" in memo["Round by round"]
+
+
+def test_the_short_memo_keeps_whole_answers_and_the_case_for_holds_no_risk(folder):
+    record = build_run(folder, ventures=2, seed=3)
+    long = "Shops lose days to this, e.g. in March, and would pay to be rid of it. " * 5
+    first, second = record.ventures
+    first = changed(
+        first,
+        pitch=changed(first.pitch, elevator_pitch=f"{long}No shop has been asked."),
+        plans=[changed(first.plans[-1], problem=f"{long}All of this is assumed.", solution=long * 4)],
+        decisions=[changed(d, rationale="Good margins. The main risk is churn.") for d in first.decisions],
+    )
+    record = changed(record, ventures=[first, second])
+    write_reports(record)
+    sheet = (folder / layout.sheet(first.name)).read_text(encoding="utf-8")
+    assert "…" not in sheet
+    for whole in (first.pitch.elevator_pitch, first.plans[-1].problem, "more in the full report"):
+        assert whole in sheet
+    assert any(one.decision == "invest" for one in first.decisions)
+    assert "main risk" not in sections(memo_markdown(record, first))["The case for"]
 
 
 def test_a_real_company_s_memo_keeps_its_facts_apart_from_the_model_s(folder):
@@ -315,12 +335,16 @@ def missing(step, why="No credit", calls=1, **fields):
 def test_missing_calls_are_counted_by_step(folder):
     gaps = [missing("decision", "Stopped.", provider=seat) for seat in "abcd"]
     gaps += [missing("comparison", "Stopped.", calls=12, provider=seat) for seat in "ab"]
-    record = build_run(folder, status="partial", stop_reason="Stopped.", missing=gaps)
+    held = {"decision": 8, "comparison": 0}
+    record = build_run(folder, status="partial", stop_reason="Stopped.", missing=gaps, answers=held)
     write_reports(record)
     page = (folder / layout.REPORT).read_text(encoding="utf-8")
     for text in (page, printed(record), summarise(record).digest().body):
-        assert "4 decisions and 24 comparisons are missing." in text
+        assert "4 of 12 decisions and all 24 comparisons are missing." in text
         assert text.count("Stopped.") == 1
+
+    uncounted = changed(record.manifest, missing=[*gaps, missing("comparison", "Stopped.", calls=0)])
+    assert "4 of 12 decisions and 24 comparisons are" in printed(changed(record, manifest=uncounted))
 
 
 def test_hundreds_of_gaps_are_grouped_by_cause(folder):

@@ -1,14 +1,18 @@
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from incubator.ledger import Ledger
+from incubator.ledger import Ledger, tables
 from incubator.ledger.database import VARIABLE
 from incubator.ledger.history import best_ventures, list_runs
 from incubator.report.index import spend_chart, write_index
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
-from tests.support.ledgers import night, retitled
+from tests.support.command import invoke
+from tests.support.ledgers import amended, night, retitled
+from tests.support.records import changed, write_run
+from tests.support.records.parts import build_ranking
 
 MARKUP = "<script>alert(1)</script><img src=x>" + "W" * 70
 
@@ -96,5 +100,35 @@ def test_a_company_that_was_screened_again_is_among_the_best_once(ledger, tmp_pa
     for number in (1, 2, 3):
         ledger.record(night(tmp_path / "out", number, own_ideas=number > 1))
     best = best_ventures(ledger, simulated=False, limit=20)
-    assert sorted(venture.run_id for venture in best) == ["001"] * 4 + ["003"] * 4
-    assert [venture.score for venture in best] == sorted((venture.score for venture in best), reverse=True)
+    assert sorted(one.latest.run_id for one in best) == ["001"] * 4 + ["003"] * 4
+    assert [one.latest.score for one in best] == sorted((one.latest.score for one in best), reverse=True)
+
+
+def test_a_developed_venture_is_shown_once_with_its_latest_score_and_its_mark(tmp_path):
+    def scored(number, score):
+        run = night(tmp_path, number, ventures=1, ideas=1)
+        ranking = build_ranking([("i0000", score)] if score else [], [], [])
+        write_run(changed(run, rankings=changed(run.rankings, portfolio=ranking)))
+
+    for number, score in enumerate([8.8, 4.4, None], 1):
+        scored(number, score)
+    invoke("mark", "i0000", "--meet", "--note", "Call the broker", "--out", tmp_path)
+    for words in ([], ["coldtrail"]):
+        shown = invoke("history", *words, "--out", tmp_path, "--rebuild", columns=400).stdout
+        [line] = [line for line in shown.splitlines() if "investors' score" in line]
+        assert re.search("run_002.*score of 4.4.*no score on.*8.8 on.*meet, Call the broker", line)
+    best = (tmp_path / "index.html").read_text().partition('class="stack best"')[2].partition("</table>")[0]
+    assert best.count("<strong>") == 1
+    assert re.search(r"(?s)mark: meet.*Call the broker.*\(8\.8\).*>4\.4<", best)
+
+
+def test_back_tests_and_their_spend_are_on_the_page(ledger, tmp_path):
+    run = night(tmp_path / "out", 1, cost_usd=7)
+    ledger.record(amended(run, settings=changed(run.manifest.settings, kind="backtest")))
+    ledger.record(night(tmp_path / "out", 2))
+    with ledger.transaction() as connection:
+        connection.execute(tables.ventures.delete())
+    write_index(tmp_path / "out", ledger)
+    page = (tmp_path / "out" / "index.html").read_text()
+    assert "A back-test" in page
+    assert "<dd>$12.00" in page
