@@ -206,12 +206,13 @@ def test_a_memo_puts_each_opinion_where_it_belongs(folder):
 def test_the_short_memo_keeps_whole_answers_and_the_case_for_holds_no_risk(folder):
     record = build_run(folder, ventures=2, seed=3)
     long = "Shops lose days to this, e.g. in March, and would pay to be rid of it. " * 5
+    weighed = "Good margins. The main risk is churn."
     first, second = record.ventures
     first = changed(
         first,
         pitch=changed(first.pitch, elevator_pitch=f"{long}No shop has been asked."),
         plans=[changed(first.plans[-1], problem=f"{long}All of this is assumed.", solution=long * 4)],
-        decisions=[changed(d, rationale="Good margins. The main risk is churn.") for d in first.decisions],
+        decisions=[changed(d, decision="invest", rationale=weighed) for d in first.decisions],
     )
     record = changed(record, ventures=[first, second])
     write_reports(record)
@@ -219,7 +220,7 @@ def test_the_short_memo_keeps_whole_answers_and_the_case_for_holds_no_risk(folde
     assert "…" not in sheet
     for whole in (first.pitch.elevator_pitch, first.plans[-1].problem, "more in the full report"):
         assert whole in sheet
-    assert any(one.decision == "invest" for one in first.decisions)
+    assert weighed in sheet
     assert "main risk" not in sections(memo_markdown(record, first))["The case for"]
 
 
