@@ -1,6 +1,7 @@
 """A screen of real companies: the deals, the fund's criteria, the judges' opinions and the outcomes."""
 
 import hashlib
+import re
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from incubator.schemas.ideas import Detail
 
 FUND_NOTE = "the fund's note"
 """The `source` of a quote from the note on a deal."""
+_IN_A_DECK = re.compile(r"\b(slide|page|section) \d")
 
 Holds = Literal["yes", "no", "unknown"]
 Change = Literal["new", "changed", "same"]
@@ -22,7 +24,7 @@ class Deal(Record):
     """One company. Each row or deck given makes one, read or not."""
 
     deal_id: str
-    """An id made from `source_id`, else from the name. It is the same in every run, and safe in a path."""
+    """The company keeps it in every screen of an output folder. It is safe in a path."""
     source_id: str | None = None
     """The user's own id."""
     name: str
@@ -55,24 +57,57 @@ class Deal(Record):
     @property
     def fingerprint(self) -> str:
         """A hash of the company's material."""
-        parts = [(part.label, part.value) for part in (*self.material, *self.planted)]
-        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+        return _hash([(part.label, part.value) for part in (*self.material, *self.planted)])
+
+    @property
+    def company(self) -> "Company":
+        deck = " ".join(part.value for part in self.material if _IN_A_DECK.search(part.label))
+        described = " ".join(part.value for part in self.material if part.label == "description")
+        return Company(
+            deal_id=self.deal_id,
+            source_id=self.source_id,
+            name=self.own_name,
+            description=described[:1500],
+            deck=deck[:1500],
+            columns=[part.label for part in self.material if not _IN_A_DECK.search(part.label)],
+            content=_hash(sorted((p.label.casefold(), p.value) for p in (*self.material, *self.planted))),
+        )
+
+
+def _hash(parts: list[tuple[str, str]]) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+class Company(Record):
+    """What a deal is recognised by in a later screen."""
+
+    deal_id: str
+    source_id: str | None = None
+    name: str
+    description: str = ""
+    deck: str = ""
+    """How its deck opens."""
+    columns: list[str] = []
+    content: str = ""
+    """A hash of its material, whatever the order and the case of the headings."""
 
 
 class Mark(Record):
     """A person's own word on a deal or a generated idea."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     subject_id: str
     """A deal_id or an idea_id."""
     name: str = ""
     idea: str = ""
     """The summary of a generated idea, which later founders are shown. Empty for a deal."""
     simulated: bool = False
-    """Whether its subject is from a simulated run. No real founder is shown such an idea."""
+    """Whether its subject is from a simulated run. It counts only in runs of that kind."""
     verdict: Literal["meet", "pass"] | None = None
     note: str = ""
     marked_at: datetime
+    company: Company | None = None
+    """The deal as it was when marked. None for an idea, and in version 1."""
 
 
 class Listing(Record):
@@ -81,13 +116,14 @@ class Listing(Record):
     deal: Deal
     change: Change = "new"
     previous_rank: int | None = None
+    previous_verdict: str | None = None
     mark: Mark | None = None
 
 
 class Paid(Record):
     """A judge's answer or a search's, as it came, for a later screen to reuse."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     basis: str
     """A hash of all that the answer rests on."""
     step: str
@@ -95,7 +131,15 @@ class Paid(Record):
     judge: str = ""
     rival: str = ""
     role: str = ""
-    answer: dict[str, Any]
+    answer: dict[str, Any] = {}
+    evidence: str | None = None
+    """A hash of the web's passages behind it. It gives way when a search finds others."""
+    at: datetime | None = None
+    fresh_from: datetime | None = None
+    """The start of the `--fresh` screen that bought it. No earlier answer on its deal is reused."""
+
+    def is_newer_than(self, moment: datetime | None) -> bool:
+        return moment is None or (self.at is not None and self.at >= moment)
 
 
 class Criterion(Record):
@@ -301,6 +345,9 @@ class DealOutcome(Record):
     opinions: int = 0
     change: Change = "new"
     previous_rank: int | None = None
+    previous_verdict: str | None = None
+    near_cut: bool = False
+    """True for a pass that is too close to call with a finalist."""
     rulings: list[Ruling] = []
     failed_rules: list[str] = []
     unknown_rules: list[str] = []

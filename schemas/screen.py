@@ -23,6 +23,8 @@ class ScreenRecord(FolderRecord):
     evidence: list[Lookup] = []
     previous_run_id: str | None = None
     """The last screen in this output folder, against which `change` and `previous_rank` are told."""
+    left: list[str] = []
+    """The last screen's best deals that are no longer listed, each with where it stood."""
     reused: int = 0
     """How many of the opinions were paid for by earlier screens."""
 

@@ -81,15 +81,14 @@ def call_model(attempts: Attempts[Any]) -> dict[str, Any]:
     """Makes one attempt. Prefect retries it, and keeps the answer in `calls/`, where a resume finds it."""
     try:
         with attempts.run.stopping_on_error():
-            answer = attempts.attempt()
+            once = attempts.call.once
+            answer = once(attempts.attempt) if once else attempts.attempt()
     except CallError as error:
         wait = attempts.wait_before_retry(error)
         why = str(error) if wait is not None else attempts.final_words(error)
         if not isinstance(error, RunStopped):
             attempts.emit("call_failed" if wait is None else "call_retried", why)
         raise AttemptFailed(why, wait) from None
-    if attempts.call.keep:
-        attempts.call.keep(answer)
     attempts.emit("call_finished")
     return answer
 

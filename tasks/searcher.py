@@ -1,6 +1,5 @@
 """Searches of the web."""
 
-from collections.abc import Callable
 from typing import Any
 
 from incubator.calls.call import Call
@@ -11,13 +10,7 @@ from incubator.schemas.steps import SEARCH, steps_after
 from incubator.store import layout
 
 
-def look_up(
-    subject_id: str,
-    query: Query,
-    *,
-    venture: str | None = None,
-    keep: Callable[[dict[str, Any]], None] | None = None,
-) -> Call[Lookup]:
+def look_up(subject_id: str, query: Query, *, venture: str | None = None) -> Call[Lookup]:
     """A search that fails still gives a record, which says so."""
     run = current_run.get()
 
@@ -44,6 +37,5 @@ def look_up(
         idea_id=subject_id,
         venture=venture,
         doing=SEARCH.doing,
-        keep=keep,
         failed=failed,
     )

@@ -33,7 +33,7 @@ class Call(Generic[R]):
     venture: str | None = None
     doing: str = ""
     """What the venture's progress shows meanwhile."""
-    keep: Callable[[dict[str, Any]], None] | None = None
-    """Gets the answer as soon as it is paid for."""
+    once: Callable[[Callable[[], dict[str, Any]]], dict[str, Any]] | None = None
+    """Wraps each attempt, and leaves it out if another run has paid for the answer."""
     failed: Callable[[str], R] | None = None
     """Makes a record of the reason for a failure, where the run is whole without the answer."""

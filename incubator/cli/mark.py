@@ -1,16 +1,13 @@
 """`incubator mark`."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from incubator.cli.history import Out
-from incubator.config.checks import check_text, checked_path
+from incubator.config.checks import checked_path
 from incubator.errors import ConfigError
-
-MAX_NOTE_CHARACTERS = 2_000
 
 
 def mark(
@@ -22,27 +19,17 @@ def mark(
     out: Out = Path("out"),
 ) -> None:
     """Store your own verdict or note on a deal or a generated idea, for the next run to go by."""
-    from incubator.ledger.subjects import find_subject
+    from incubator.deals.marks import record_mark
     from incubator.report.text import plain
-    from incubator.store.marks import add_mark, read_marks
 
     if meet + pass_ + clear > 1:
         raise ConfigError("Give only one of --meet, --pass and --clear.")
     if not (meet or pass_ or clear or note is not None):
         raise ConfigError("Say what to store: --meet, --pass, --note TEXT or --clear.")
-    check_text("The name", name_or_id)
-    check_text("--note", note or "")
-    if len(note or "") > MAX_NOTE_CHARACTERS:
-        raise ConfigError(f"--note goes into prompts, so keep it to {MAX_NOTE_CHARACTERS:,} characters.")
-    out = checked_path("--out", out)
-    subject = find_subject(out, name_or_id)
-    kept = (None if clear else read_marks(out).get(subject.subject_id)) or subject
-    verdict: Literal["meet", "pass"] | None = "meet" if meet else "pass" if pass_ else kept.verdict
-    words = kept.note if note is None else note.strip()
-    add_mark(
-        out, subject.model_copy(update={"verdict": verdict, "note": words, "marked_at": datetime.now(UTC)})
-    )
+    verdict: Literal["meet", "pass"] | None = "meet" if meet else "pass" if pass_ else None
+    subject = record_mark(checked_path("--out", out), name_or_id, verdict=verdict, note=note, clear=clear)
 
+    verdict, words = subject.verdict, subject.note
     stored = " with ".join(filter(None, [verdict and f"marked {verdict}", words and "a note"])) or "no mark"
     effect = (
         "Later founders will be shown it; judges will not." if subject.idea else "The next screen goes by it."

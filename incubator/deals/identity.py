@@ -1,4 +1,4 @@
-"""Makes deals of rows, and gives each the id that it keeps from run to run, in any order of rows."""
+"""Makes deals of rows, and recognises the companies that earlier screens saw."""
 
 import hashlib
 import re
@@ -6,10 +6,15 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from incubator.schemas.deals import Deal
+from incubator.intake import headings
+from incubator.intake.names import LEGAL_FORMS
+from incubator.schemas.deals import Company, Deal
 from incubator.schemas.ideas import Detail, SourceRow
 
 _LONGEST_MADE_NAME = 40
+_SHARED_WORDS = 0.6
+"""The share of the shorter text's words that two accounts of one company have in common, at the least."""
+UNRELATED, IN_DOUBT, PROBABLY = -1, 0, 1
 
 
 def deal_of_row(row: SourceRow, place: str) -> Deal:
@@ -63,6 +68,91 @@ def with_unique_ids(deals: Sequence[Deal]) -> list[Deal]:
                 own = {"deal_id": f"{apart[first].deal_id}-{number}", "unread": unread}
                 apart[at] = deals[at].model_copy(update=own)
     return apart
+
+
+def likeness(one: Company, other: Company) -> int:
+    """Above `IN_DOUBT` they are one company, and the higher the surer. Neither an id nor a name is enough."""
+    both_named, both_ids = bool(one.name and other.name), bool(one.source_id and other.source_id)
+    same_id = both_ids and one.source_id == other.source_id
+    same_name = both_named and _name(one) == _name(other)
+    same_deck = bool(one.deck) and one.deck == other.deck
+    same_words = same_deck or (bool(one.description) and _plain(one.description) == _plain(other.description))
+    if same_id and (same_name or same_words or (not both_named and _read_alike(one, other))):
+        return 4 + same_name + same_words
+    if same_deck or (same_words and (same_name or not both_named)):
+        return 3
+    if same_name and _read_alike(one, other):
+        return PROBABLY if both_ids else 2
+    return IN_DOUBT if same_id or same_name or same_words else UNRELATED
+
+
+def recognised(deals: Sequence[Deal], known: Sequence[Company]) -> list[Deal]:
+    """Each deal with its company's id, or with one that no other has had. `known` is newest first."""
+    index = defaultdict(list)
+    for age, company in enumerate(known):
+        for key in _keys(company):
+            index[key].append(age)
+    claims = defaultdict(list)
+    for at, deal in enumerate(deals):
+        company = deal.company
+        for age in {age for key in _keys(company) for age in index[key]}:
+            if (sure := likeness(company, known[age])) > IN_DOUBT:
+                claims[bool(deal.unread), -sure, deal.deal_id != known[age].deal_id, age].append(at)
+    ids: dict[int, str] = {}
+    free = {company.deal_id for company in known}
+    taken = set(free)
+    for (*_, age), places in sorted(claims.items()):
+        waiting = [at for at in places if at not in ids]
+        if waiting and known[age].deal_id in free:
+            free.remove(known[age].deal_id)
+            # Of two that fit it equally well, neither is taken for it.
+            ids |= dict.fromkeys(waiting if len(waiting) == 1 else [], known[age].deal_id)
+    for at, deal in enumerate(deals):
+        if at not in ids:
+            ids[at] = deal.deal_id
+            while ids[at] in taken:
+                ids[at] = _deal_id(ids[at], deal.fingerprint)
+            taken.add(ids[at])
+    return [deal.model_copy(update={"deal_id": ids[at]}) for at, deal in enumerate(deals)]
+
+
+def without_our_facts(deals: Sequence[Deal], known: Sequence[Company]) -> list[Deal]:
+    """Leaves out the facts of `deals.csv` where a CRM gives them back.
+
+    A fund's own "Stage" has the same heading. Ours is new to the list, and mostly quotes the other material.
+    """
+    columns = {company.deal_id: company.columns for company in known}
+    seen = [deal for deal in deals if columns.get(deal.deal_id)]
+    before = {label for deal in seen for label in columns[deal.deal_id]}
+    recased = {label.casefold() for label in before - {part.label for d in seen for part in d.material}}
+    quoting = defaultdict(list)
+    for deal in seen:
+        for part in deal.material:
+            is_new = part.label not in before and part.label.casefold() not in recased
+            if is_new and headings.as_ours(part.label) in headings.FACTS:
+                rest = " ".join(other.value for other in deal.material if other is not part)
+                quoting[part.label].append(_plain(part.value) in _plain(rest))
+    ours = {label for label, quotes in quoting.items() if 2 * sum(quotes) > len(quotes)}
+    return [d.model_copy(update={"material": [p for p in d.material if p.label not in ours]}) for d in deals]
+
+
+def _keys(company: Company) -> set[str]:
+    return {company.source_id or "", _name(company), _plain(company.description), company.deck} - {""}
+
+
+def _name(company: Company) -> str:
+    return _plain(re.sub(rf"(?i)[\s,]+{LEGAL_FORMS}\.?$", "", company.name))
+
+
+def _read_alike(one: Company, other: Company) -> bool:
+    """True too if one has no words to go by, as a mark of version 1 whose screen is gone."""
+    ours, theirs = ([_words(text, c.name) for text in (c.description, c.deck) if text] for c in (one, other))
+    shares = (len(a & b) / max(1, min(len(a), len(b))) for a in ours for b in theirs)
+    return max(shares, default=1) >= _SHARED_WORDS
+
+
+def _words(text: str, name: str) -> set[str]:
+    return set(re.findall(r"\w{4,}", text.casefold())) - set(name.casefold().split())
 
 
 def _fullness(deal: Deal) -> tuple[bool, int, list[str]]:

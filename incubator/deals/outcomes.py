@@ -29,7 +29,7 @@ def rank_deals(funnel: Funnel, answers: Answers) -> Ranking:
 
 
 def outcomes(funnel: Funnel, answers: Answers, ranking: Ranking) -> list[DealOutcome]:
-    """Each deal's outcome, best first. The caller fills in `change` and `previous_rank`."""
+    """Each deal's outcome, best first. The caller fills in what the last screen said."""
     found = {deal: rulings(own, funnel.criteria) for deal, own in answers.assessments.items()}
     standings = {standing.idea_id: standing for standing in ranking.standings}
     ranks = _ranks([one for one in ranking.standings if not is_excluded(found[one.idea_id])])
@@ -47,6 +47,7 @@ def outcomes(funnel: Funnel, answers: Answers, ranking: Ranking) -> list[DealOut
         results.append(
             _outcome(deal, standing, found[deal.deal_id], deal.deal_id in finalists, funnel, answers)
         )
+    results = _with_near_cut(results, funnel.places)
     order = {deal: place for place, deal in enumerate(standings)}
     return sorted(
         results,
@@ -56,6 +57,19 @@ def outcomes(funnel: Funnel, answers: Answers, ranking: Ranking) -> list[DealOut
             one.deal.deal_id,
         ),
     )
+
+
+def _with_near_cut(results: list[DealOutcome], places: int) -> list[DealOutcome]:
+    """Marks the passes whose interval reaches the score of the last deal that won a place."""
+    running = (one for one in results if one.rank and not (one.mark and one.mark.verdict == "pass"))
+    placed = sorted((one.score or 0 for one in running), reverse=True)[:places]
+    cut = min(placed, default=MEETS_FROM)
+    return [
+        one.model_copy(update={"near_cut": (one.score_high or 0) >= cut})
+        if one.verdict == "pass" and not one.finalist and not (one.mark and one.mark.verdict)
+        else one
+        for one in results
+    ]
 
 
 def _ranks(standings: Sequence[Standing]) -> dict[str, int]:
@@ -72,6 +86,7 @@ def _outcome(
     typical = min(counted, key=lambda one: abs((one.score or 0) - (standing.mean or 0)))
     mark = funnel.marks.get(deal.deal_id)
     marked = mark.verdict if mark else None
+    decisions = answers.decisions(deal.deal_id)
     if funnel.places:
         high_enough = standing.rank is not None and standing.rank <= funnel.places
     else:
@@ -82,8 +97,9 @@ def _outcome(
         verdict, reason = "excluded", " ".join(_failure(one) for one in found if one.status == "failed")
     elif marked == "pass":
         verdict, reason = "pass", "Marked as a pass."
-    elif finalist:
-        verdict, reason = _decided(answers.decisions(deal.deal_id))
+    elif finalist or (funnel.places and decisions and _decided(decisions)[0] == "meet"):
+        # Newer deals may take its place, but only the investors take back their word.
+        verdict, reason = _decided(decisions)
     elif standing.score is None:
         verdict, reason = "pass", "No judge found words in its material on any criterion."
     elif high_enough and not funnel.places:

@@ -4,13 +4,14 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from incubator.deals.answers import Answer, Answers, Ask
+from incubator.deals.answers import Answer, Answers, Ask, ask_of
 from incubator.deals.funnel import Funnel
 from incubator.deals.planted import without_pointed_out
 from incubator.deals.scorecard import checked_assessment, checked_diligence, rulings
@@ -24,6 +25,10 @@ from incubator.schemas.pitches import Comparison
 from incubator.schemas.settings import Settings
 
 DEFAULT_FINALISTS = 10
+EVIDENCE_KEEPS = timedelta(days=30)
+_AFTER_THE_SEARCH = list(steps.SCREEN)[list(steps.SCREEN).index(steps.DILIGENCE.name) :]
+# These drift from night to night with no change to the deal, as when a judge was down.
+_DRIFTING = ("companies", "open_rules", "diligence")
 _WEBSITE_HEADINGS = ("website", "url", "domain", "homepage")
 
 
@@ -43,6 +48,7 @@ class ScreenState:
     answers: Answers = field(default_factory=Answers)
     neighbours: Mapping[str, list[NearCompany]] = field(default_factory=dict)
     evidence: Sequence[Lookup] = ()
+    began: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @classmethod
     def of(cls, settings: Settings, listings: Sequence[Listing]) -> "ScreenState":
@@ -74,9 +80,26 @@ class ScreenState:
         return replace(self, answers=self.answers.plus(asked, answers, retired))
 
     def with_evidence(self, lookups: Iterable[Lookup]) -> "ScreenState":
-        return replace(self, evidence=latest_lookups([*self.evidence, *lookups]))
+        """What was said on other evidence is dropped. A search that fails leaves the old evidence."""
+        found_last = sorted([*self.evidence, *lookups], key=lambda one: one.found is not None)
+        state = replace(self, evidence=latest_lookups(found_last))
+        asks = {Ask(steps.DILIGENCE.name, one.subject_id, "") for one in state.evidence}
+        return state.before_the_search_on(
+            {ask.deal_id for ask in asks if self.evidence_for(ask) != state.evidence_for(ask)}
+        )
 
-    def question(self, ask: Ask, *, with_neighbours: bool = True) -> Question:
+    def before_the_search_on(self, deal_ids: set[str]) -> "ScreenState":
+        asked = ((ask_of(one), one) for one in self.answers.all)
+        kept = [one for ask, one in asked if ask.step not in _AFTER_THE_SEARCH or ask.deal_id not in deal_ids]
+        return replace(self, answers=replace(self.answers, all=kept))
+
+    def evidence_for(self, ask: Ask) -> str | None:
+        """A hash of the passages found on its deal, or None for a step that comes before the search."""
+        if ask.step not in _AFTER_THE_SEARCH:
+            return None
+        return _hash(by_address(passages_in(one for one in self.evidence if one.subject_id == ask.deal_id)))
+
+    def question(self, ask: Ask) -> Question:
         criteria, deal_id, judge = self.funnel.criteria, ask.deal_id, ask.judge
         if ask.step == steps.ASSESSMENT.name:
             whole = self.deals[deal_id]
@@ -95,7 +118,7 @@ class ScreenState:
                 steps.DEAL_COMPARISON.reply,
                 lambda reply: Comparison(idea_a=deal_id, idea_b=ask.rival, investor_provider=judge, **reply),
             )
-        near = [one.quoted() for one in self.neighbours.get(deal_id, []) if with_neighbours]
+        near = [one.quoted() for one in self.neighbours.get(deal_id, [])]
         material = scorecard | _shown(deal) | {"companies": near}
         if ask.step == steps.DILIGENCE.name:
             found = rulings(self.answers.assessments.get(deal_id, []), criteria)
@@ -122,27 +145,31 @@ class ScreenState:
         material = " ".join(part.value for part in deal.material)
         return deal_queries(deal.own_name, material, next(iter(sites), None))
 
-    def open_queries(self, deal_id: str) -> list[Query]:
-        if not self.settings.search:
-            return []
-        found = {one.query.topic for one in self.evidence if one.subject_id == deal_id and one.found}
-        return [query for query in self.queries(deal_id) if query.topic not in found]
-
     def searches_to_make(self) -> list[tuple[str, Query]]:
         """A search that failed is tried again on a resume, until advisors have been paid to do without it."""
-        waiting = [deal_id for deal_id in self.finalists if not self.answers.diligence(deal_id)]
-        return [(deal_id, query) for deal_id in waiting for query in self.open_queries(deal_id)]
+        if not self.settings.search:
+            return []
+        oldest = (self.began - EVIDENCE_KEEPS).date()
+        done = {
+            (one.subject_id, one.query.topic)
+            for one in self.evidence
+            if (one.found.fetched >= oldest if one.found else self.answers.diligence(one.subject_id))
+        }
+        wanted = ((deal_id, query) for deal_id in self.finalists for query in self.queries(deal_id))
+        return [(deal_id, query) for deal_id, query in wanted if (deal_id, query.topic) not in done]
 
     def basis(self, ask: Ask) -> str:
-        """A hash of the model and its prompt, without the date and the near companies, which drift."""
-        seat = self.settings.provider(ask.judge)
+        """A hash of the model and its prompt, without ids, the date, and the order and case of headings."""
+        seat, step = self.settings.provider(ask.judge), steps.SCREEN[ask.step]
+        material = {name: _steady(name, value) for name, value in self.question(ask).material.items()}
         mandate = Mandate(thesis=self.settings.thesis, persona=seat.persona)
-        prompt = render(ask.step, mandate, **self.question(ask, with_neighbours=False).material)
-        return _hash(ask, seat.type, seat.model, seat.effort, prompt.system, prompt.user)
+        prompt = render(step.prompt or step.name, mandate, **material)
+        asked = ask._replace(deal_id="", rival=""), self.evidence_for(ask)
+        return _hash(asked, seat.type, seat.model, seat.effort, prompt.system, prompt.user)
 
-    def search_basis(self, deal_id: str, query: Query) -> str:
+    def search_basis(self, query: Query) -> str:
         assert self.settings.search
-        return _hash(deal_id, self.settings.search.type, query.model_dump())
+        return _hash(self.settings.search.type, query.model_dump())
 
     def _without_planted(self, deal_id: str) -> Deal:
         return without_pointed_out(self.deals[deal_id], self.answers.assessments.get(deal_id, []))
@@ -150,6 +177,13 @@ class ScreenState:
 
 def _shown(deal: Deal, side: str = "") -> dict[str, object]:
     return {f"deal{side}": by_address(deal.material), f"fund_note{side}": deal.fund_note}
+
+
+def _steady(name: str, value: object) -> object:
+    if name.startswith("deal") and isinstance(value, dict):
+        parts = sorted((label.casefold(), text) for label, text in value.items())
+        return {f"{n} {label}": text for n, (label, text) in enumerate(parts)}
+    return type(value)() if name in _DRIFTING else value
 
 
 def _hash(*parts: object) -> str:

@@ -55,7 +55,7 @@ def merge_branches(header: list[str], rows: list[Row], hidden: set[int], file: L
     chosen = {file.description_column, file.name_column, file.id_column, file.outcome_column}
     questions, notes = defaultdict(list), []
     for index, heading in enumerate(header):
-        if heading and index + 1 not in hidden:
+        if heading and index + 1 not in hidden and heading not in headings.FACTS:
             # Exports tell repeated headings apart as "Pitch.1", "Pitch_2" or "Pitch (2)".
             stem = re.sub(r"[ ._]\(?\d\d?\)?$", "", heading)
             questions[headings.key(stem if stem in header else heading)].append(index)
@@ -80,6 +80,8 @@ def merge_branches(header: list[str], rows: list[Row], hidden: set[int], file: L
 def lay_out(header: list[str], rows: list[Row], hidden: set[int], file: ListFile) -> Layout:
     """The user's word comes first, then what must be withheld, and the rest is open to guessing."""
     layout = _as_asked(sample_columns(header, rows, hidden), file)
+    counters = (s for s in layout.free() if s not in layout.asked_for and privacy.counts_rows(s))
+    layout.withheld |= dict.fromkeys(counters, "key")
     layout.id = layout.id or _id([column for column in layout.free() if column not in layout.asked_for])
     for column in layout.free():
         if column not in layout.asked_for and (kind := privacy.withheld_as(column)):

@@ -109,6 +109,11 @@ _CONTEXT = _ranks(
     "competition,competitors,why now,risks"
 )
 
+FACTS = ("stage", "raising", "revenue", "growth", "location")
+"""The columns of `deals.csv` that quote the company."""
+_BESIDE_OURS = ("ai", "llm", "incubator", "screen", "screening", "our", "deal", "record", "parent", "entry")
+_COUNTERS = _ranks("#,no,nr,n,num,number,row,row id,row no,row number,index,s no,sr no,sl no,unnamed 0,")
+
 _CHANNEL = re.compile(
     r"\b(e ?mails?|mailto|(tele|cell|mobile)?phones?|telefo+n(e|o|nummer)?|tel|fax|whats ?app|linkedin|skype|"
     r"telegram|we ?chat|twitter|facebook|instagram|calendly|courriel|correo|address(es)?|adress?e?|"
@@ -166,6 +171,16 @@ def name_rank(heading: str) -> int | None:
 
 def id_rank(heading: str) -> int | None:
     return _rank(_IDS, heading)
+
+
+def is_counter(heading: str) -> bool:
+    return key(heading) in _COUNTERS
+
+
+def as_ours(heading: str) -> str:
+    """The heading as `deals.csv` would spell it: "AI Score (low)" may be a CRM's field for `score_low`."""
+    parts = words(re.sub(r"__c$|\(column \d+\)$", "", heading))
+    return "_".join(word for word in parts if word not in _BESIDE_OURS and not word.isdigit())
 
 
 def is_person(heading: str) -> bool:

@@ -49,6 +49,19 @@ _DECIDED = _any_of(
     "screen(ing|ed)|shortlist(ed)?|(dis)?qualified|contacted|(first|partner|intro) (call|meeting)|on hold|"
     "(in|under) review|watch ?list|not a fit|too early"
 )
+# What `deals.csv` says, under its headings or in its words.
+_OUR_HEADINGS = re.compile(
+    r"score(_.+)?|verdict|rank|opinions|reason|question|(failed|unknown)_rules|near_cut|"
+    "not_checked|previous_(rank|verdict)"
+)
+_OUR_VALUES = re.compile(r"meet|ask|pass|excluded|unread|memos/.+\.html")
+_OUR_REASONS = re.compile(r"\d of \d+ investors would meet|Fails the must-have|Falls under the exclusion")
+# A field's past, as in '"Stage" Previous Values', "Status history" or 'Date entered "Closed lost"'.
+_FIELD_HISTORY = _any_of(
+    r"(previous|prior|old|new|past|former) values?|changed (at|by|on|date)|(date|time) (entered|exited|in)|"
+    r"(previous|prior|old|past|former|last|furthest) (deal |lead )?(stage|status)\w*|"
+    "(stage|status|field) (history|changes?|log)|(connection|relationship) strength|strongest connection"
+)
 _FUNDING_STAGE = _any_of(
     "(pre.?)?(seed|revenue|launch|product)|series [a-h]|angel|bridge|growth|early|late|idea|prototype|mvp|"
     "beta|pilot|launched|live|bootstrapped"
@@ -78,6 +91,7 @@ _OWN_WORDS = {"progress", "update", "latest update", "activity", "activities", "
 _LAST_CONTACT = _any_of(
     "(last|first|next) (contact|e ?mail|call|event|seen)|time in (current )?stage|stage change"
 )
+_COUNT = re.compile(r"\d{1,4}(\.0?)?")
 _MOMENT = re.compile(r"\w{1,9}[-/. ]\w{1,9},?[-/. ]\d{1,4},?[ T](?!0?0:00)\d\d?:\d\d.{0,20}")
 _FILES = _any_of(
     "decks?|attachments?|files?|uploads?|documents?|slides|presentation|pitch|pitchdeck|one pager"
@@ -98,6 +112,8 @@ def withheld_as(column: Column) -> Withheld | None:
         return "hidden"
     if re.match(r"_\w+\.", column.heading):  # An API's own bookkeeping, such as "_links.self".
         return "key"
+    if _holds_our_results(column) or _FIELD_HISTORY.search(headings.phrase(column.heading)):
+        return "activity" if _holds_activity(column) else "verdict"
     if _holds_attachments(column):
         return "attachment"
     if headings.description_rank(column.heading) is not None or headings.asks_for_description(column.heading):
@@ -111,6 +127,11 @@ def withheld_as(column: Column) -> Withheld | None:
     if _holds_activity(column):
         return "activity"
     return "contact" if _holds_contacts(column) and not is_biography(column) else None
+
+
+def counts_rows(column: Column) -> bool:
+    """Such a number is another company's once the list is sorted, so it is no id."""
+    return headings.is_counter(column.heading) and column.is_unique and column.mostly(_COUNT.fullmatch)
 
 
 def holds_people(column: Column, *, beside_a_name: bool) -> bool:
@@ -161,6 +182,17 @@ def status_column(columns: list[Column]) -> Column | None:
     return next(iter(ranked), None)
 
 
+def _holds_our_results(column: Column) -> bool:
+    heading = headings.as_ours(column.heading)
+    if heading == "change" and column.mostly(lambda value: value.lower() in ("new", "changed", "same")):
+        return True
+    return bool(
+        _OUR_HEADINGS.fullmatch(heading)
+        or column.mostly(lambda value: _OUR_VALUES.fullmatch(value.lower()))
+        or any(map(_OUR_REASONS.search, column.values))
+    )
+
+
 def _holds_attachments(column: Column) -> bool:
     """A link counts under a deck's heading or to a host of files. A company's website does not."""
     if not column.mostly(attachments):
@@ -181,7 +213,7 @@ def _holds_traits(column: Column) -> bool:
 
 def _holds_verdicts(column: Column) -> bool:
     heading = headings.phrase(column.heading)
-    if column.mostly(_DECIDED.fullmatch):
+    if column.mostly(_is_decided):
         return True
     if heading in ("deal", "funded", "invest", "investment"):
         return all(re.fullmatch("[01yn]|yes|no|true|false", value, re.IGNORECASE) for value in column.values)
@@ -195,6 +227,12 @@ def _holds_verdicts(column: Column) -> bool:
     if _OF_THE_COMPANY.search(heading) or (heading in ("pipeline", "result") and column.is_prose):
         return False
     return headings.made_of(column.heading, _VERDICT, _BESIDE_A_VERDICT)
+
+
+def _is_decided(value: str) -> bool:
+    """One of the fund's stages, or a trail of them such as "New, Partner meeting"."""
+    trail = [stage.strip() for stage in re.split(r"[,;>|\u2192]|->", value)]
+    return 2 * sum(bool(_DECIDED.fullmatch(stage)) for stage in trail) > len(trail) - ("New" in trail)
 
 
 def _holds_activity(column: Column) -> bool:

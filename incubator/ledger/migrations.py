@@ -38,10 +38,14 @@ def _add_screens(op: "Operations") -> None:
 
 
 def _drop_unread_copies(op: "Operations") -> None:
-    """The run folders hold every judge's scores, and the reports read them there."""
+    """The run folders hold every judge's scores and answers, and they are read there."""
     op.drop_table("incubator_scores")
     with op.batch_alter_table("incubator_providers") as providers:
         providers.drop_column("opinions")
+    op.drop_table("incubator_answers")
+    with op.batch_alter_table("incubator_deals") as deals:
+        deals.drop_column("fresh")
+    op.add_column("incubator_deals", Column("company", Text))
 
 
 _MIGRATIONS = {"0002": _add_screens, "0003": _drop_unread_copies}

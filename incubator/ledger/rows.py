@@ -1,6 +1,5 @@
 """Turns a run into the ledger's rows."""
 
-import json
 import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -10,19 +9,18 @@ from statistics import fmean
 from sqlalchemy import Table
 
 from incubator.ledger import tables
-from incubator.schemas.deals import DealOutcome, Paid
+from incubator.schemas.deals import DealOutcome
 from incubator.schemas.ideas import USER
 from incubator.schemas.pitches import backers
 from incubator.schemas.ranking import Standing
 from incubator.schemas.run import FolderRecord, ProviderSpend, RunRecord
 from incubator.store import layout
-from incubator.store.folder import read_choices
 from incubator.store.lines import read_lines
 
 Row = dict[str, object]
 
 # Raise it when `rows_of` takes more from a folder, and every stored run is read again.
-_ROWS_VERSION = "2"
+_ROWS_VERSION = "3"
 _WATCHED = (
     layout.MANIFEST,
     layout.IDEAS,
@@ -31,7 +29,6 @@ _WATCHED = (
     layout.SELECTIONS,
     layout.DECISIONS,
     layout.RANKINGS,
-    layout.BOUGHT,
     layout.DEAL_OUTCOMES,
 )
 
@@ -69,7 +66,6 @@ def rows_of(record: FolderRecord, folder_fingerprint: str) -> dict[Table, list[R
         tables.ventures: list(_ventures(run)),
         tables.providers: list(_providers(run)),
         tables.deals: list(_deals(run.folder)) if is_screen else [],
-        tables.answers: _answers(run.folder) if is_screen else [],
     }
     return {
         table: [_storable_row(row | {"run_id": run.manifest.run_id}) for row in rows]
@@ -81,7 +77,7 @@ def _storable_row(row: Row) -> Row:
     return {name: storable(value) if isinstance(value, str) else value for name, value in row.items()}
 
 
-def _utc(moment: datetime) -> str:
+def in_utc(moment: datetime) -> str:
     return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="microseconds")
 
 
@@ -91,8 +87,8 @@ def _run(run: RunRecord) -> Row:
     return manifest.model_dump(include=copied) | {
         "kind": manifest.settings.kind,
         "folder": run.folder.absolute().name,
-        "started_at": _utc(manifest.started_at),
-        "finished_at": _utc(manifest.finished_at) if manifest.finished_at else None,
+        "started_at": in_utc(manifest.started_at),
+        "finished_at": in_utc(manifest.finished_at) if manifest.finished_at else None,
         "sector_focus": manifest.settings.pipeline.sector_focus,
         "own_ideas": manifest.settings.ideas_file is not None
         or any(idea.proposer_provider == USER for idea in run.ideas),
@@ -155,7 +151,6 @@ def _providers(run: RunRecord) -> Iterator[Row]:
 
 
 def _deals(folder: Path) -> Iterator[Row]:
-    fresh = bool(read_choices(folder).get("screen", {}).get("fresh"))
     for outcome in read_lines(folder / layout.DEAL_OUTCOMES, DealOutcome):
         deal = outcome.deal
         yield (
@@ -165,14 +160,6 @@ def _deals(folder: Path) -> Iterator[Row]:
                 "search_text": folded(f"{deal.name} {deal.source_id or ''}"),
                 "fingerprint": deal.fingerprint,
                 "is_settled": bool(outcome.opinions or deal.unread),
-                "fresh": fresh,
+                "company": deal.company.model_dump_json(),
             }
         )
-
-
-def _answers(folder: Path) -> list[Row]:
-    bought = {paid.basis: paid for paid in read_lines(folder / layout.BOUGHT, Paid)}
-    return [
-        {"basis": basis, "deal_id": paid.deal_id, "paid": json.dumps(paid.model_dump())}
-        for basis, paid in bought.items()
-    ]

@@ -1,17 +1,15 @@
-"""What earlier screens saw and paid for. Real screens and simulated ones know nothing of each other."""
+"""What earlier screens saw. Real screens and simulated ones know nothing of each other."""
 
-from collections.abc import Iterator, Sequence
+from typing import Any
 
+from pydantic import Field
 from sqlalchemy import ColumnElement, func, select
 
 from incubator.ledger.ledger import Ledger
-from incubator.ledger.rows import folded
-from incubator.ledger.tables import answers, deals, runs
+from incubator.ledger.rows import folded, in_utc
+from incubator.ledger.tables import deals, runs
 from incubator.schemas.base import Record
-from incubator.schemas.deals import Paid
-
-# A database takes only so many values in one query.
-_IDS_AT_ONCE = 5_000
+from incubator.schemas.deals import Company, Mark
 
 
 class SeenDeal(Record):
@@ -24,17 +22,22 @@ class SeenDeal(Record):
     verdict: str
     rank: int | None
     score: float | None
+    company: Company = Field(exclude=True)
 
 
-def last_seen(ledger: Ledger, deal_ids: Sequence[str], *, simulated: bool) -> dict[str, SeenDeal]:
-    """These deals by id, each as it stood in the latest screen that reached it."""
-    return {
-        deal.deal_id: deal
-        for some in _in_parts(deal_ids)
-        for deal in _latest(
-            ledger, deals.c.deal_id.in_(some), deals.c.is_settled, runs.c.simulated == simulated
-        )
-    }
+def last_seen(ledger: Ledger, *, simulated: bool, reached: bool = False) -> list[SeenDeal]:
+    """Every deal as it stood in the latest screen that listed it, or that `reached` it."""
+    return _latest(ledger, runs.c.simulated == simulated, *([deals.c.is_settled] if reached else []))
+
+
+def with_company(ledger: Ledger, mark: Mark) -> Mark:
+    """A mark of version 1 has only an id and a name. The screen before it tells which company was meant."""
+    if mark.company or mark.idea:
+        return mark
+    before = runs.c.started_at <= in_utc(mark.marked_at)
+    named = (deals.c.deal_id == mark.subject_id) & (deals.c.name == mark.name)
+    found = _latest(ledger, named, before, runs.c.simulated == mark.simulated)
+    return mark.model_copy(update={"company": found[0].company}) if found else mark
 
 
 def search_deals(ledger: Ledger, query: str, *, simulated: bool) -> list[SeenDeal]:
@@ -44,34 +47,6 @@ def search_deals(ledger: Ledger, query: str, *, simulated: bool) -> list[SeenDea
         for word in set(folded(query).split())
     ]
     return _latest(ledger, *words, runs.c.simulated == simulated)
-
-
-def paid_for(ledger: Ledger, deal_ids: Sequence[str], *, simulated: bool) -> list[Paid]:
-    """The answers that earlier screens bought about these deals, oldest first for each deal."""
-    paid: list[Paid] = []
-    with ledger.transaction() as connection:
-        for some in _in_parts(deal_ids):
-            fresh_starts = (
-                select(deals.c.deal_id, func.max(deals.c.run_id))
-                .join(runs, runs.c.run_id == deals.c.run_id)
-                .where(
-                    deals.c.deal_id.in_(some),
-                    deals.c.fresh,
-                    deals.c.is_settled,
-                    runs.c.simulated == simulated,
-                )
-                .group_by(deals.c.deal_id)
-            )
-            since = dict(connection.execute(fresh_starts).all())
-            query = (
-                select(answers)
-                .join(runs, runs.c.run_id == answers.c.run_id)
-                .where(answers.c.deal_id.in_(some), runs.c.simulated == simulated)
-                .order_by(answers.c.run_id, answers.c.basis)
-            )
-            rows = (row for row in connection.execute(query) if row.run_id >= since.get(row.deal_id, ""))
-            paid += [Paid.model_validate_json(row.paid) for row in rows]
-    return paid
 
 
 def _latest(ledger: Ledger, *wanted: ColumnElement[bool]) -> list[SeenDeal]:
@@ -89,8 +64,9 @@ def _latest(ledger: Ledger, *wanted: ColumnElement[bool]) -> list[SeenDeal]:
         .order_by(deals.c.name, deals.c.deal_id)
     )
     with ledger.transaction() as connection:
-        return [SeenDeal(**row._asdict()) for row in connection.execute(query)]
+        return [_seen(row._asdict()) for row in connection.execute(query)]
 
 
-def _in_parts(ids: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (ids[start : start + _IDS_AT_ONCE] for start in range(0, len(ids), _IDS_AT_ONCE))
+def _seen(row: dict[str, Any]) -> SeenDeal:
+    stored = row.pop("company")
+    return SeenDeal(**row, company=Company.model_validate_json(stored) if stored else Company(**row))

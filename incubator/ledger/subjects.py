@@ -38,7 +38,7 @@ def find_subject(out: Path, named: str) -> Mark:
     meant = [mark for mark in meant if not mark.simulated] or meant
     if len({mark.subject_id for mark in meant}) == 1:
         return meant[0]
-    options = {mark.subject_id: mark.name[:80] for mark in meant or [each.mark for each in found]}
+    options = {mark.subject_id: _described(mark) for mark in meant or [each.mark for each in found]}
     lines = [f"  {subject_id}: {name}" for subject_id, name in options.items()]
     problem = "Several go by that name" if meant else "Nothing has just that name"
     raise ConfigError("\n".join([f"{problem}. Give one of these ids:", *lines[:_SHOWN]]))
@@ -46,8 +46,10 @@ def find_subject(out: Path, named: str) -> Mark:
 
 def _candidates(ledger: Ledger, wanted: str, simulated: bool) -> Iterator[_Candidate]:
     blank = partial(Mark, simulated=simulated, marked_at=datetime.now(UTC))
-    for deal in search_deals(ledger, wanted, simulated=simulated):
-        mark = blank(subject_id=deal.deal_id, name=deal.name)
+    # Ids were once made from row counters, which gave one company several. Its latest is meant.
+    latest_last = sorted(search_deals(ledger, wanted, simulated=simulated), key=lambda deal: deal.run_id)
+    for deal in {(deal.name, deal.fingerprint): deal for deal in latest_last}.values():
+        mark = blank(subject_id=deal.deal_id, name=deal.name, company=deal.company)
         yield _Candidate(mark, [deal.deal_id, deal.source_id or ""], [deal.name])
     for idea in search_ideas(ledger, wanted, simulated=simulated)[0]:
         # A user's own row is confidential, and a mark on an idea goes to every founder.
@@ -56,6 +58,11 @@ def _candidates(ledger: Ledger, wanted: str, simulated: bool) -> Iterator[_Candi
             for title in filter(None, (idea.title, idea.venture_title)):
                 mark = blank(subject_id=idea.idea_id, name=title, idea=idea.summary)
                 yield _Candidate(mark, [idea.idea_id], [title, title.partition(":")[0]])
+
+
+def _described(mark: Mark) -> str:
+    words = (mark.company.description or mark.company.deck) if mark.company else ""
+    return " ".join(f"{mark.name[:80]}{words and '. '}{words[:80]}".split())
 
 
 def _plain(text: str) -> str:

@@ -91,20 +91,9 @@ deals = Table(
     Column("score", Double),
     # False for a deal that the screen did not reach, which is still new the next time.
     Column("is_settled", Boolean, nullable=False),
-    # What was paid for before a `--fresh` screen is not reused after it.
-    Column("fresh", Boolean, nullable=False),
+    # A `Company`, as JSON. Null in a row of revision 0002 whose folder is gone.
+    Column("company", Text),
     Index("incubator_deals_by_deal", "deal_id", "run_id"),
-)
-
-answers = Table(
-    "incubator_answers",
-    metadata,
-    Column("run_id", Text, primary_key=True),
-    Column("basis", Text, primary_key=True),
-    Column("deal_id", Text, nullable=False),
-    # A `Paid`, as JSON.
-    Column("paid", Text, nullable=False),
-    Index("incubator_answers_by_deal", "deal_id"),
 )
 
 # Not tied to `runs`: money stays spent when its run is forgotten.
@@ -120,4 +109,4 @@ spend = Table(
     Column("claimed_at", Double, nullable=False),
 )
 
-RUN_TABLES = (runs, ideas, ventures, providers, deals, answers)
+RUN_TABLES = (runs, ideas, ventures, providers, deals)

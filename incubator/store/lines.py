@@ -2,7 +2,7 @@
 
 import os
 import threading
-from contextlib import suppress
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,14 +29,20 @@ def append_line(path: Path, record: Record, *, durably: bool = False) -> None:
             os.fsync(file.fileno())
 
 
-def read_lines(path: Path, kind: type[R], consequence: str = "Put that right.") -> list[R]:
-    """A torn line was never acted on, so it is passed over."""
+def read_lines(
+    path: Path, kind: type[R], consequence: str = "Put that right.", *, hand_edited: bool = False
+) -> list[R]:
+    """A torn line was never acted on, so it is passed over. One that a person has broken is refused."""
     try:
-        lines = path.read_bytes().splitlines() if path.exists() else []
+        lines = path.read_bytes().removeprefix(BOM_UTF8).splitlines() if path.exists() else []
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. {consequence}") from None
     records = []
-    for line in lines:
-        with suppress(ValidationError):
+    for number, line in enumerate(lines, start=1):
+        try:
             records.append(kind.model_validate_json(line))
+        except ValidationError:
+            if hand_edited and b"}" in line:
+                fix = "Mend or delete it, and save the file as UTF-8. A newer incubator may have written it."
+                raise ConfigError(f"Cannot read line {number} of {path}. {fix}") from None
     return records

@@ -9,11 +9,12 @@ from incubator.store.lines import append_line, read_lines
 MARKS = "marks.jsonl"
 
 
-def read_marks(out: Path) -> dict[str, Mark]:
-    """By subject_id, oldest first. The last line on a subject stands."""
-    latest = {mark.subject_id: mark for mark in read_lines(out / MARKS, Mark)}
-    standing = sorted((m for m in latest.values() if m.verdict or m.note), key=lambda m: m.marked_at)
-    return {mark.subject_id: mark for mark in standing}
+def read_marks(out: Path, *, simulated: bool) -> list[Mark]:
+    """The last word on each subject, oldest first. One that was cleared has no verdict and no note."""
+    lines = [one for one in read_lines(out / MARKS, Mark, hand_edited=True) if one.simulated == simulated]
+    # In version 1, two companies could have one id.
+    latest = {(one.subject_id, "" if one.idea else one.name): one for one in lines}
+    return sorted(latest.values(), key=lambda one: one.marked_at)
 
 
 def add_mark(out: Path, mark: Mark) -> None:

@@ -158,8 +158,8 @@ def test_what_a_killed_screen_paid_for_is_reused_by_the_next(fund):
     killed = fund.screen(export(3), finalists=0)
     for name in ("outcomes.jsonl", "assessments.jsonl", "report.html"):
         (killed / name).unlink()
-    with (killed / "opinions_bought.jsonl").open("a") as file:
-        file.write('{"version": 1, "ba')
+    with next(fund.out.glob("answers/*.jsonl")).open("a") as file:
+        file.write('{"version": 2, "ba')
     assert len(deals(fund.screen("crm.csv", finalists=0))) == 3
     assert not fund.calls()
 

@@ -33,6 +33,10 @@ def rows():
     found.pop("incubator_scores", None)
     for provider in found["incubator_providers"]:
         provider.pop("opinions", None)
+    # Answers to the release's prompts, which no later screen asks. The run folders hold them.
+    found.pop("incubator_answers", None)
+    for deal in found.get("incubator_deals", []):
+        deal.pop("fresh", None)
     return found
 
 

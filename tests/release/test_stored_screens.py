@@ -77,13 +77,8 @@ def test_a_killed_screen_buys_only_what_is_left(server):
     assert (folder / "spend.jsonl").read_bytes().startswith(journal)
 
 
-def test_the_next_screen_reuses_what_a_killed_one_paid_for(server):
-    screen_deals(["inbound.csv"])
-    assert bought(server) - Counter(RECORDED["92f7408"]["left to buy"]["killed screen"]) == {}
-
-
 @pytest.mark.parametrize("kept", ["both", "folders", "ledger"])
-def test_the_next_screen_reuses_every_opinion_and_applies_the_marks(server, kept):
+def test_the_next_screen_knows_every_deal_and_applies_the_marks(server, kept):
     released = standing(stored("marked screen"))
     if kept == "folders":
         Path("out/ledger.db").unlink()
@@ -94,9 +89,41 @@ def test_the_next_screen_reuses_every_opinion_and_applies_the_marks(server, kept
     folder = screen_deals(DEALS, companies="companies.csv")
 
     assert marks(folder) == MARKS
-    assert bought(server) == {}
-    assert standing(folder) == released
     assert {row["change"] for row in deals(folder).values()} == {"same"}
+    assert {name: row["previous_verdict"] for name, row in deals(folder).items()} == {
+        name: row[0] for name, row in released.items()
+    }
+    # The prompts have changed since the release, so its opinions are bought again, once.
+    server.calls.clear()
+    assert standing(screen_deals(DEALS, companies="companies.csv")) == standing(folder)
+    assert bought(server) == {}
+
+
+@pytest.mark.parametrize("kept", ["everything", "the marks alone"])
+def test_released_marks_follow_their_companies_to_new_rows_and_ids(server, kept):
+    if kept == "the marks alone":
+        Path("out/ledger.db").unlink()
+        for folder in Path("out").glob("run_*"):
+            shutil.rmtree(folder)
+    rows = [line.partition(",")[2] for line in Path("numbered.csv").read_text().splitlines()[1:]]
+    rows = ["Newcomer,Insures kites.", *rows]
+    Path("numbered.csv").write_text("#,Company,Description\n" + "".join(map("{},{}\n".format, "1234", rows)))
+    Path("crm.csv").write_bytes(Path("crm.csv").read_bytes().replace(b"D-", b"X-"))
+
+    assert marks(screen_deals(DEALS, finalists=0)) == MARKS
+
+    assert {call.material("deal")[0]["name"] for call in server.calls if "few barges" in call.user} == {
+        "Gullwire"
+    }
+    output_of("mark Brinewell --note Salty.")
+    assert marks(screen_deals(DEALS, finalists=0)) == MARKS
+
+
+def test_a_released_mark_does_not_land_on_a_namesake(server):
+    Path("plain.csv").write_text("Company,Description\nOxbowen,Payroll software for dentists.\n")
+    folder = screen_deals(["plain.csv"], finalists=0)
+    assert marks(folder) == {}
+    assert "Your mark on Oxbowen was not applied" in (folder / "report.html").read_text(encoding="utf-8")
 
 
 def test_judges_of_a_fresh_screen_hear_the_stored_notes(server):

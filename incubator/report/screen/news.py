@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from incubator.report.screen.view import TOP, DealView, ScreenView
-from incubator.report.text import counted, shorten
+from incubator.report.text import at_most, counted, shorten
 
 
 class DealGroup(NamedTuple):
@@ -22,7 +22,8 @@ def changes(view: ScreenView) -> str:
         return ""
     count = Counter(outcome.change for outcome in record.outcomes)
     reused = f" {counted(record.reused, 'opinion')} reused at no cost." if record.reused else ""
-    return f"{count['same']:,} unchanged, {count['new']:,} new, {count['changed']:,} changed.{reused}"
+    left = f" No longer listed: {'; '.join(at_most(record.left, 5))}." if record.left else ""
+    return f"{count['same']:,} unchanged, {count['new']:,} new, {count['changed']:,} changed.{reused}{left}"
 
 
 def fresh(view: ScreenView) -> DealGroup:
@@ -35,13 +36,18 @@ def fresh(view: ScreenView) -> DealGroup:
 
 
 def moved(view: ScreenView) -> DealGroup:
-    """Deals that moved into, out of or within the top. Below it, each new deal shifts every rank."""
+    """Deals that won or lost a meeting, or moved at the top. Below it, each new deal shifts every rank."""
     top = max(TOP, len(view.finalists))
     dropped, shifted = [], []
     for entry in view.entries:
         now, before = entry.outcome.rank, entry.outcome.previous_rank
+        verdict, was = entry.outcome.verdict, entry.outcome.previous_verdict
         if before and not now and before <= top:
-            dropped.append((entry, f"was rank {before:,}, now {entry.outcome.verdict}"))
+            dropped.append((entry, f"was rank {before:,}, now {verdict}"))
+        elif was and (
+            (was != verdict and {was, verdict} & {"meet", "ask"}) or (not before and now and now <= top)
+        ):
+            dropped.append((entry, f"was {was}, now {verdict}" + (f" at rank {now:,}" if now else "")))
         elif before and now and now != before and min(now, before) <= top:
             shifted.append((entry, f"{'up' if now < before else 'down'} from {before:,} to {now:,}"))
     shifted.sort(key=lambda item: -abs(item[0].climb))

@@ -104,6 +104,7 @@ def _words(entry: DealView) -> str:
 def _deals_csv(view: ScreenView) -> str:
     """`deals.csv`, which goes back into a CRM by the user's own id."""
     columns = COLUMNS + [f"score_{name}" for name in view.record.criteria.scorecard]
+    columns += ["previous_verdict", "near_cut"]
     # The columns are fixed, so a trial's rows carry their label where a person will read it.
     label = "[Simulated] " if view.manifest.simulated else ""
     return csv_of(columns, (_row(entry, label) for entry in view.entries))
@@ -123,6 +124,8 @@ def _row(entry: DealView, label: str) -> CsvRow:
         "opinions": outcome.opinions,
         "change": outcome.change,
         "previous_rank": outcome.previous_rank,
+        "previous_verdict": outcome.previous_verdict,
+        "near_cut": "yes" if outcome.near_cut else None,
         "failed_rules": "; ".join(outcome.failed_rules),
         "unknown_rules": "; ".join(outcome.unknown_rules),
         "reason": label + outcome.reason,

@@ -19,9 +19,8 @@ from incubator.run.jobs.base import Job
 from incubator.run.jobs.screen import ROWS
 from incubator.run.run import Run
 from incubator.schemas.backtest import BacktestRecord, History
-from incubator.schemas.deals import Paid
 from incubator.store import layout
-from incubator.store.lines import read_lines
+from incubator.store.answers import answers_in
 from incubator.store.reading import read_inputs
 
 
@@ -73,7 +72,7 @@ class BacktestJob(Job):
         )
 
     def _with_saved_work(self, folder: Path | None) -> ScreenState:
-        bought = read_lines(folder / layout.BOUGHT, Paid) if folder else []
+        bought = answers_in(folder) if folder else []
         return with_paid_answers(state_of(self.setup.settings, self.history), bought)
 
     def _vectors(self, run: Run) -> Matrix | None:

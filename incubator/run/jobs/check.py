@@ -10,6 +10,7 @@ from incubator.deals.answers import ask_of
 from incubator.deals.check import venture
 from incubator.deals.check.deals import asks_of, state_for
 from incubator.deals.check.probes import tallies
+from incubator.deals.reuse import with_paid_answers
 from incubator.errors import ConfigError
 from incubator.money.estimate import Planned
 from incubator.report import check
@@ -17,11 +18,10 @@ from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas import steps
 from incubator.schemas.check import CheckRecord, Findings, SeatCheck
-from incubator.schemas.deals import Paid
 from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles, Settings
 from incubator.store import layout
-from incubator.store.lines import read_lines
+from incubator.store.answers import answers_in
 
 INCUBATING = "a venture"
 BUDGET_PER_SEAT, PATIENCE = 0.5, 60
@@ -40,7 +40,8 @@ class CheckJob(Job):
         super().__init__(
             setup if setup.resume_dir else replace(setup, settings=_small(setup.settings)), notify
         )
-        self.state = state_for(self.setup.settings)
+        saved = answers_in(setup.resume_dir) if setup.resume_dir else []
+        self.state = with_paid_answers(state_for(self.setup.settings), saved)
 
     def planned(self, *, high: bool) -> Iterator[Planned]:
         for seat in self.setup.settings.providers:
@@ -56,7 +57,7 @@ class CheckJob(Job):
 
     def rank(self, run: Run) -> CheckRecord:
         folder = run.folder
-        bought = {ask_of(paid): paid.answer for paid in read_lines(folder.path / layout.BOUGHT, Paid)}
+        bought = {ask_of(paid): paid.answer for paid in answers_in(folder.path)}
         answers = [self.state.question(ask).record(answer) for ask, answer in bought.items()]
         calls = [folder.read_transcript(path.stem) for path in folder.path.glob(layout.transcript("*"))]
         asked = [provider for provider, _, _ in self.planned(high=False)]

@@ -10,23 +10,28 @@ from incubator.config.options import ScreenOptions, each_path
 from incubator.config.resolve import Setup
 from incubator.deals.answers import ask_of
 from incubator.deals.forecast import planned_calls
+from incubator.deals.identity import recognised, without_our_facts
+from incubator.deals.marks import marks_on
 from incubator.deals.outcomes import outcomes, rank_deals
 from incubator.deals.reuse import reusable, with_paid_answers
 from incubator.deals.state import ScreenState
 from incubator.errors import ConfigError, LedgerError
 from incubator.ledger import Ledger
-from incubator.ledger.screens import SeenDeal, last_seen, paid_for
+from incubator.ledger.screens import SeenDeal, last_seen, with_company
 from incubator.money.estimate import Planned
 from incubator.report import screen
+from incubator.report.screen.view import TOP
+from incubator.report.text import shorten
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
-from incubator.schemas.deals import Assessment, Deal, DealDecision, Diligence, Listing, Mark, Paid
+from incubator.schemas.deals import Assessment, Change, Deal, DealDecision, Diligence, Listing, Mark, Paid
 from incubator.schemas.screen import ScreenRecord
 from incubator.store import layout
+from incubator.store.answers import SharedAnswers, answers_in
 from incubator.store.folder import read_choices
 from incubator.store.lines import read_lines
 from incubator.store.marks import read_marks
-from incubator.store.reading import read_evidence, read_inputs, read_records
+from incubator.store.reading import read_evidence, read_inputs, read_manifest, read_records
 
 ROWS = ["first looks", "more looks", "pairs", "diligence", "decisions"]
 
@@ -34,8 +39,9 @@ ROWS = ["first looks", "more looks", "pairs", "diligence", "decisions"]
 @dataclass(frozen=True)
 class Inputs:
     listings: list[Listing]
-    reused: list[Paid] = field(default_factory=list)
+    fresh: bool = False
     previous_run_id: str | None = None
+    left: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     routine_notes: list[str] = field(default_factory=list)
 
@@ -50,7 +56,16 @@ class ScreenJob(Job):
     def __init__(self, setup: Setup, notify: Callable[[str], None]) -> None:
         super().__init__(setup, notify)
         self.inputs = _stored(setup.resume_dir) if setup.resume_dir else self.read(notify)
-        self.state = self._with_saved_work(setup.resume_dir)
+        stored = read_manifest(setup.resume_dir) if setup.resume_dir else None
+        self.began = stored.started_at if stored else datetime.now(UTC)
+        state = self._with_saved_work(setup.resume_dir)
+        shared = SharedAnswers(setup.out, simulated=setup.settings.simulated)
+        earlier = [] if stored and stored.status == "complete" else shared.about(state.funnel.readable)
+        since = self.began if self.inputs.fresh else None
+        self.reused = reusable(state, [paid for paid in earlier if paid.is_newer_than(since)])
+        self.state = with_paid_answers(state, self.reused)
+        if self.reused:
+            notify(f"{len(self.reused):,} earlier answers are reused.")
 
     def read(self, notify: Callable[[str], None]) -> Inputs:
         from incubator.deals.reading import read_deals
@@ -64,26 +79,31 @@ class ScreenJob(Job):
         flow = read_deals([Path(path) for path in each_path(options.paths)], options.columns(), notify)
         if all(deal.unread for deal in flow.deals):
             raise ConfigError("\n".join(["No deal can be read.", *(d.unread or "" for d in flow.deals[:10])]))
-        seen, earlier, notes = _remembered(setup, [deal.deal_id for deal in flow.deals], fresh=options.fresh)
-        marks = read_marks(setup.out)
-        listings = [_listing(deal, seen.get(deal.deal_id), marks.get(deal.deal_id)) for deal in flow.deals]
-        reused = reusable(ScreenState.of(setup.settings, listings), earlier, datetime.now(UTC).date())
+        known, reached, marks, notes = _remembered(setup, fresh=options.fresh)
+        companies = [seen.company for seen in sorted(known, key=lambda seen: seen.run_id, reverse=True)]
+        deals = recognised(flow.deals, companies + [m.company for m in marks if m.company and m.version > 1])
+        deals = without_our_facts(deals, companies)
+        marked, doubts = marks_on([deal.company for deal in deals], marks)
+        listings = [_listing(deal, reached.get(deal.deal_id), marked.get(deal.deal_id)) for deal in deals]
         changes = Counter(listing.change for listing in listings)
-        notify(
-            f"{changes['same']:,} unchanged, {changes['new']:,} new, {changes['changed']:,} changed."
-            + (f" {len(reused):,} earlier answers are reused." if reused else "")
+        notify(f"{changes['same']:,} unchanged, {changes['new']:,} new, {changes['changed']:,} changed.")
+        previous, left = _last_screen(reached, {deal.deal_id for deal in deals})
+        return Inputs(
+            listings, options.fresh, previous, left, flow.notes + notes + doubts, flow.routine_notes
         )
-        previous = max((deal.run_id for deal in seen.values()), default=None)
-        return Inputs(listings, reused, previous, [*flow.notes, *notes], flow.routine_notes)
 
     def planned(self, *, high: bool) -> Iterable[Planned]:
-        return planned_calls(self.state, high=high)
+        # A search that finds something has its finalist read again.
+        searched = {deal_id for deal_id, _ in self.state.searches_to_make()}
+        return planned_calls(self.state.before_the_search_on(searched), high=high)
 
     def begin(self, run: Run) -> None:
+        # Its own copy keeps the folder whole, wherever it is moved.
+        run.save(layout.REUSED, [*read_records(run.folder.path / layout.REUSED, Paid), *self.reused])
         if not self.setup.resume_dir:
             run.save(layout.LISTINGS, self.inputs.listings)
-            run.save(layout.REUSED, self.inputs.reused)
-            run.choose("screen", {"previous_run_id": self.inputs.previous_run_id, "fresh": self._is_fresh})
+            kept = ("fresh", "previous_run_id", "left")
+            run.choose("screen", {name: getattr(self.inputs, name) for name in kept})
             for note in self.inputs.notes:
                 run.caveat(note)
             run.manifest = run.manifest.model_copy(update={"routine_notes": self.inputs.routine_notes})
@@ -96,8 +116,9 @@ class ScreenJob(Job):
         funnel, answers = state.funnel, state.answers
         ranking = rank_deals(funnel, answers)
         listings = {listing.deal.deal_id: listing for listing in self.inputs.listings}
+        since = {"change", "previous_rank", "previous_verdict"}
         results = [
-            one.model_copy(update=listings[one.deal.deal_id].model_dump(include={"change", "previous_rank"}))
+            one.model_copy(update=listings[one.deal.deal_id].model_dump(include=since))
             for one in outcomes(funnel, answers, ranking)
         ]
         wanted = [one.deal.deal_id for one in results if one.finalist or one.verdict in ("meet", "ask")]
@@ -115,7 +136,8 @@ class ScreenJob(Job):
             neighbours=dict(with_neighbours(run, state, wanted).neighbours),
             evidence=list(state.evidence),
             previous_run_id=self.inputs.previous_run_id,
-            reused=sum(bool(paid.judge) for paid in self.inputs.reused),
+            left=self.inputs.left,
+            reused=sum(bool(paid.judge) for paid in read_lines(run.folder.path / layout.REUSED, Paid)),
         )
         run.save(layout.ASSESSMENTS, record.assessments)
         run.save(layout.DEAL_COMPARISONS, record.comparisons)
@@ -126,16 +148,11 @@ class ScreenJob(Job):
             run.save(layout.EVIDENCE, record.evidence)
         return record
 
-    @property
-    def _is_fresh(self) -> bool:
-        return isinstance(self.setup.options, ScreenOptions) and self.setup.options.fresh
-
     def _with_saved_work(self, folder: Path | None) -> ScreenState:
-        state = ScreenState.of(self.setup.settings, self.inputs.listings)
+        state = replace(ScreenState.of(self.setup.settings, self.inputs.listings), began=self.began)
         if folder is None:
-            return with_paid_answers(state, self.inputs.reused)
-        bought = read_lines(folder / layout.BOUGHT, Paid)
-        return with_paid_answers(state.with_evidence(read_evidence(folder)), [*self.inputs.reused, *bought])
+            return state
+        return with_paid_answers(state.with_evidence(read_evidence(folder)), answers_in(folder))
 
 
 def with_neighbours(run: Run, state: ScreenState, deal_ids: Sequence[str]) -> ScreenState:
@@ -148,32 +165,48 @@ def with_neighbours(run: Run, state: ScreenState, deal_ids: Sequence[str]) -> Sc
 
 
 def _stored(folder: Path) -> Inputs:
-    listings = read_inputs(folder / layout.LISTINGS, Listing)
-    previous = read_choices(folder).get("screen", {}).get("previous_run_id")
-    return Inputs(listings, read_records(folder / layout.REUSED, Paid), previous)
+    chosen = read_choices(folder).get("screen", {})
+    return Inputs(read_inputs(folder / layout.LISTINGS, Listing), **chosen)
 
 
 def _remembered(
-    setup: Setup, deal_ids: Sequence[str], *, fresh: bool
-) -> tuple[dict[str, SeenDeal], list[Paid], list[str]]:
-    """Without the ledger everything would be bought again, so the screen is refused unless that is asked."""
-    if not Ledger.exists(setup.out):
-        return {}, [], []
+    setup: Setup, *, fresh: bool
+) -> tuple[list[SeenDeal], dict[str, SeenDeal], list[Mark], list[str]]:
+    """Every deal of earlier screens, those that were reached, the marks, and notes for the user."""
     simulated = setup.settings.simulated
+    marks = [mark for mark in read_marks(setup.out, simulated=simulated) if not mark.idea]
+    if not Ledger.exists(setup.out):
+        return [], {}, marks, []
     try:
         with Ledger.open(setup.out) as ledger:
             notes = ledger.sync(setup.out)
-            earlier = [] if fresh else paid_for(ledger, deal_ids, simulated=simulated)
-            return last_seen(ledger, deal_ids, simulated=simulated), earlier, notes
+            reached = {seen.deal_id: seen for seen in last_seen(ledger, simulated=simulated, reached=True)}
+            marks = [with_company(ledger, mark) for mark in marks]
+            return last_seen(ledger, simulated=simulated), reached, marks, notes
     except LedgerError as error:
         if fresh:
-            return {}, [], [f"Every deal counts as new. {error}"]
+            return [], {}, marks, [f"Every deal counts as new. {error}"]
         raise ConfigError(f"Earlier screens cannot be reused. {error} Or pay again, with --fresh.") from None
+
+
+def _last_screen(reached: dict[str, SeenDeal], listed: set[str]) -> tuple[str | None, list[str]]:
+    """The last screen of any of these deals, and its best deals that are gone. Else the last screen."""
+    shared = max((seen.run_id for seen in reached.values() if seen.deal_id in listed), default=None)
+    gone = [seen for seen in reached.values() if seen.run_id == shared and seen.deal_id not in listed]
+    left = [
+        f"{shorten(seen.name, 60)} (was {seen.verdict}, rank {seen.rank:,})"
+        for seen in sorted(gone, key=lambda seen: seen.rank or 0)
+        if seen.rank and (seen.rank <= TOP or seen.verdict in ("meet", "ask"))
+    ]
+    return shared or max((seen.run_id for seen in reached.values()), default=None), left
 
 
 def _listing(deal: Deal, seen: SeenDeal | None, mark: Mark | None) -> Listing:
     noted = deal.model_copy(update={"fund_note": mark.note}) if mark else deal
     if seen is None:
         return Listing(deal=noted, mark=mark)
-    is_same = seen.fingerprint == deal.fingerprint
-    return Listing(deal=noted, mark=mark, change="same" if is_same else "changed", previous_rank=seen.rank)
+    is_same = seen.fingerprint == deal.fingerprint or seen.company.content == deal.company.content
+    change: Change = "same" if is_same else "changed"
+    return Listing(
+        deal=noted, mark=mark, change=change, previous_rank=seen.rank, previous_verdict=seen.verdict
+    )

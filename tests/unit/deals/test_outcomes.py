@@ -49,13 +49,13 @@ HEARD = Answers(
         for judge in "ab"
     ]
     + [decision("met", "a", "meet"), decision("met", "b", "pass"), decision("vague", "a", "meet")]
-    + [decision("refused", "a", "pass"), decision("weak", "a", "meet")]
+    + [decision("refused", "a", "pass"), decision("weak", "a", "pass")]
 )
 
 
-def results(**changes):
-    funnel = replace(FUNNEL, **changes)
-    return {one.deal.name: one for one in outcomes(funnel, HEARD, rank_deals(funnel, HEARD))}
+def results(heard=(), **changes):
+    funnel, answers = replace(FUNNEL, **changes), HEARD.plus((), heard)
+    return {one.deal.name: one for one in outcomes(funnel, answers, rank_deals(funnel, answers))}
 
 
 def test_the_verdict_table():
@@ -89,10 +89,23 @@ def test_without_places_seven_is_the_bar():
 
 
 def test_marks_stand_beside_the_models_verdicts():
-    found = results(places=3, marks=marks(met="pass", weak="meet", armed="meet", silent="pass"))
+    marked = marks(met="pass", weak="meet", armed="meet", silent="pass")
+    found = results([decision("weak", "b", "meet")], places=3, marks=marked)
     assert {name for name, one in found.items() if one.finalist} == {"vague", "refused", "undecided", "weak"}
     assert [found[name].verdict for name in ("met", "weak", "armed")] == ["pass", "meet", "excluded"]
     assert {name for name, one in found.items() if one.differs_from_mark} == {"met", "armed"}
+
+
+def test_a_deal_that_investors_would_meet_keeps_its_verdict_when_it_loses_its_place():
+    found = results(places=1, heard=[decision("weak", "b", "meet")])
+    assert [found[name].verdict for name in ("vague", "refused", "weak")] == ["ask", "pass", "meet"]
+    assert [name for name, one in found.items() if one.finalist] == ["met"]
+
+
+def test_a_pass_is_near_the_cut_if_it_could_score_as_high_as_a_finalist():
+    near = {n: {name for name, one in results(places=n).items() if one.near_cut} for n in (2, 3)}
+    # "refused" and "undecided" tie for the third place, and only the one without it is a near miss.
+    assert near[2] == set() and len(near[3]) == 1 and near[3] < {"refused", "undecided"}
 
 
 def test_a_judge_is_shown_no_weights_at_first_and_later_no_other_judges_name():

@@ -1,6 +1,7 @@
 """Which columns judges are shown."""
 
 import csv
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +35,18 @@ def read(tmp_path):
             ["4", "9"],
         ),
         (None, "Patent status;Product status;Sales pipeline;Progress", ["Filed in May", "None yet"]),
+        ("verdict", '"Stage" Previous Values;Stage history;Previous status;Old Value', ["New,Hot", "Cold"]),
+        ("verdict", 'Date entered "Closed lost";Furthest deal stage;Connection strength', ["2026-03-01"]),
+        ("verdict", "Trail", ["New, Partner meeting", "Screening > Due diligence > Passed"]),
+        (None, "Sectors", ["Screening, Diagnostics", "Portfolio, Wealth"]),
+        ("verdict", "reason;question;AI Reason;Incubator: question;reason__c;failed_rules", ["Thin team."]),
+        ("verdict", "score_team;score_unit_economics;Score (low);opinions;previous_rank;near_cut", ["4"]),
+        ("verdict", "change", ["new", "same"]),
+        ("verdict", "mark;previous_verdict;Robot says", ["meet", "ask"]),
+        ("verdict", "memo", ["memos/Acme.html"]),
+        ("verdict", "Why", ["2 of 2 investors would meet. Strong.", "Thin team.", "No market."]),
+        (None, "Reason for raising;Memo;Change", ["To hire two engineers"]),
+        ("key", "#;No.;Row;S.No;Unnamed: 0", ["1", "2", "3"]),
         ("trait", "Founder Gender;Ethnicity;Female founder?;CEO age;Date of birth", ["x", "y"]),
         ("trait", "Makeup", ["Female", "Mixed Team"]),
         ("activity", "Last Modified;createdAt;Last contacted;Date added;Last Activity Date", ["2026-03-01"]),
@@ -53,6 +66,14 @@ def test_kinds_of_column(read, kind, headings, values):
     found = {heading: read({heading: values}).columns[-1] for heading in headings.split(";")}
     expected = ("withheld" if kind else "context", kind)
     assert {h: (c.use, c.withheld_as) for h, c in found.items() if (c.use, c.withheld_as) != expected} == {}
+
+
+def test_attios_export_shows_no_trace_of_the_funds_verdicts():
+    sheet = read_rows(Path(__file__).parent / "samples" / "attio.csv")
+    assert [[part.value for part in row.context] for row in sheet.rows] == [
+        ["gullmere.example", "United Kingdom"],
+        ["kilnwick.example", "Canada"],
+    ]
 
 
 def test_terms_that_only_the_chosen_have_give_the_verdict_away(read):

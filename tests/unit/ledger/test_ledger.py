@@ -79,7 +79,6 @@ def test_a_run_is_stored_whole_and_only_once(ledger, out):
         "providers": 4,
         "spend": 1,
         "deals": 0,
-        "answers": 0,
     }
     ranks = {standing.idea_id: standing.rank for standing in run.rankings.portfolio.standings}
     assert {row.idea_id: row.rank for row in stored["ventures"]} == ranks
@@ -253,6 +252,9 @@ UNDO = {
         "CREATE TABLE incubator_scores (run_id TEXT PRIMARY KEY, score FLOAT NOT NULL)",
         "INSERT INTO incubator_scores VALUES ('001', 7)",
         "ALTER TABLE incubator_providers ADD COLUMN opinions INTEGER NOT NULL DEFAULT 3",
+        "CREATE TABLE incubator_answers (run_id TEXT, basis TEXT)",
+        "ALTER TABLE incubator_deals DROP COLUMN company",
+        "ALTER TABLE incubator_deals ADD COLUMN fresh BOOLEAN NOT NULL DEFAULT false",
     ],
     "0002": [
         "DROP TABLE incubator_deals",

@@ -63,7 +63,8 @@ def test_the_csv_keeps_the_contract(record):
 
     assert ",".join(rows[0]) == (
         "id,name,verdict,rank,score,score_low,score_high,opinions,change,previous_rank,failed_rules,"
-        "unknown_rules,reason,question,mark,memo,score_team,score_market,score_product,score_traction"
+        "unknown_rules,reason,question,mark,memo,score_team,score_market,score_product,score_traction,"
+        "previous_verdict,near_cut"
     )
     assert [(row["id"], row["verdict"], row["reason"]) for row in rows] == [
         (one.deal.source_id, one.verdict, one.reason) for one in record.outcomes
@@ -167,6 +168,24 @@ def test_what_is_new_is_told_only_against_an_earlier_screen(record):
         assert f"{names[1]} up from 14 to 2" in text
         assert f"{names[-2]} was rank 3, now excluded" in text
         assert names[20] not in text
+
+
+def test_what_moved_has_every_deal_that_came_in_lost_its_verdict_or_left(record):
+    same = [
+        changed(o, change="same", previous_rank=o.rank, previous_verdict=o.verdict) for o in record.outcomes
+    ]
+    record = changed(record, outcomes=same, previous_run_id="monday", left=["Gone (was meet, rank 2)"])
+    record = with_outcome(record, 4, previous_rank=None, previous_verdict="excluded", verdict="pass")
+    record = with_outcome(record, 20, previous_verdict="meet")
+    names = [one.deal.name for one in record.outcomes]
+    for text in (
+        words(written(record).partition('<section id="deals">')[0]),
+        summarise(record).digest().body,
+    ):
+        text = text.replace("(", "")
+        assert f"{names[4]} was excluded, now pass at rank 5" in text
+        assert f"{names[20]} was meet, now pass at rank 21" in text
+        assert "No longer listed: Gone was meet, rank 2" in text
 
 
 def test_a_memo_cites_its_sources_and_owns_up_to_its_gaps(record):

@@ -1,0 +1,71 @@
+"""Records a person's word on a deal or an idea, and finds the company that each mark belongs to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from incubator.config.checks import check_text
+from incubator.deals.identity import IN_DOUBT, PROBABLY, UNRELATED, likeness
+from incubator.errors import ConfigError
+from incubator.ledger import Ledger
+from incubator.ledger.screens import with_company
+from incubator.ledger.subjects import find_subject
+from incubator.schemas.deals import Company, Mark
+from incubator.store.marks import add_mark, read_marks
+
+MAX_NOTE_CHARACTERS = 2_000
+
+
+def record_mark(
+    out: Path,
+    name_or_id: str,
+    *,
+    verdict: Literal["meet", "pass"] | None = None,
+    note: str | None = None,
+    clear: bool = False,
+) -> Mark:
+    """Stores a mark and returns it. A verdict or a note that is not given stays as it was, unless `clear`."""
+    check_text("The name", name_or_id)
+    check_text("--note", note or "")
+    if len(note or "") > MAX_NOTE_CHARACTERS:
+        raise ConfigError(f"--note goes into prompts, so keep it to {MAX_NOTE_CHARACTERS:,} characters.")
+    blank = find_subject(out, name_or_id)
+    marks = read_marks(out, simulated=blank.simulated)
+    standing = {mark.subject_id: mark for mark in marks}
+    if blank.company:
+        with Ledger.open(out) as ledger:
+            standing, _ = marks_on([blank.company], [with_company(ledger, m) for m in marks if not m.idea])
+    kept = blank if clear else standing.get(blank.subject_id, blank)
+    words = kept.note if note is None else note.strip()
+    mark = blank.model_copy(update={"verdict": verdict or kept.verdict, "note": words})
+    add_mark(out, mark)
+    return mark
+
+
+def marks_on(companies: Sequence[Company], marks: Sequence[Mark]) -> tuple[dict[str, Mark], list[str]]:
+    """The marks by deal_id, and a sentence on each that is in doubt. `marks` is oldest first."""
+    by_id = {company.deal_id: company for company in companies}
+    standing: dict[str, Mark] = {}
+    doubted: dict[str, Mark] = {}
+    for mark in marks:
+        meant = mark.company or Company(deal_id=mark.subject_id, name=mark.name)
+        own = by_id.get(mark.subject_id)
+        # In version 1 an id could pass to another company.
+        if own and mark.version > 1 and likeness(meant, own) > UNRELATED:
+            standing[own.deal_id] = mark
+            continue
+        fits = {company.deal_id: likeness(meant, company) for company in companies}
+        best = max([IN_DOUBT, *fits.values()])
+        nearest = [deal_id for deal_id in fits if fits[deal_id] == best]
+        nearest = [mark.subject_id] if mark.subject_id in nearest else nearest
+        if best > PROBABLY and len(nearest) == 1:
+            standing[nearest[0]] = mark
+        else:
+            doubted |= dict.fromkeys(nearest or ([own.deal_id] if own else []), mark)
+    doubts = [
+        f"Your mark on {mark.name} was not applied to {by_id[deal_id].name or 'a deal with no name'}, which "
+        f"may be another company. Mark that deal, or use --clear to end this note: incubator mark {deal_id}"
+        for deal_id, mark in doubted.items()
+        if deal_id not in standing and (mark.verdict or mark.note)
+    ]
+    return {deal_id: mark for deal_id, mark in standing.items() if mark.verdict or mark.note}, doubts
