@@ -109,7 +109,7 @@ class Database:
     def migrate(self) -> None:
         if self.file:
             try:
-                self.file.parent.mkdir(parents=True, exist_ok=True)
+                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             except OSError as error:
                 raise self._explain(error) from None
         with self.transaction() as connection:

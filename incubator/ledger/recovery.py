@@ -18,7 +18,7 @@ def replace_if_damaged(file: Path) -> Path | None:
     from filelock import FileLock
 
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Without the lock, a second rebuild could set the first one's new file aside.
         with FileLock(file.with_name(".rebuild.lock"), timeout=120):
             if _is_sound(Database(file)):

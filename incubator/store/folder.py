@@ -62,6 +62,7 @@ class RunFolder:
         self._choosing = threading.Lock()
         try:
             self._made_out = not path.parent.exists()
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Prefect would make it, but on Windows it refuses a path whose folder appears meanwhile.
             (path / layout.CALLS).mkdir(parents=True, exist_ok=True)
             self._lock.acquire(timeout=0.5)  # `was_killed` may hold it for a moment.

@@ -19,7 +19,7 @@ def read_marks(out: Path, *, simulated: bool) -> list[Mark]:
 
 def add_mark(out: Path, mark: Mark) -> None:
     try:
-        out.mkdir(parents=True, exist_ok=True)
+        out.mkdir(mode=0o700, parents=True, exist_ok=True)
         append_line(out / MARKS, mark, durably=True)
     except OSError as error:
         raise ConfigError(f"Cannot write {out / MARKS}: {error.strerror}. Put that right.") from None
