@@ -105,6 +105,8 @@ def since_the_origin(view: RunView, entrant: VentureView) -> Topic:
         Point(f"“{point}”", ACTIONS[change.action], bullets=[f"{change.section}: {change.explanation}"])
         for point, change in zip(origin.points, venture.plans[0].changelog, strict=False)
     ]
+    if not origin.plan:
+        return Topic("Your feedback, and what changed", points=answers)
     before = _scores(origin.readiness, origin.decisions)
     after = _scores(venture.readiness, venture.decisions)
     head = ["", f"Before (v{origin.plan.version})", f"Now (v{venture.plans[-1].version})"]
