@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from incubator.intake import headings
 from incubator.intake.names import LEGAL_FORMS
@@ -86,17 +86,21 @@ def likeness(one: Company, other: Company) -> int:
     return IN_DOUBT if same_id or same_name or same_words else UNRELATED
 
 
+def compared_with(companies: Sequence[Company]) -> Callable[[Company], dict[int, int]]:
+    """Gives a function from a company to its likeness to each related one of these, by place."""
+    index = defaultdict(list)
+    for at, company in enumerate(companies):
+        for key in _keys(company):
+            index[key].append(at)
+    return lambda one: {at: likeness(one, companies[at]) for key in _keys(one) for at in index[key]}
+
+
 def recognised(deals: Sequence[Deal], known: Sequence[Company]) -> list[Deal]:
     """Each deal with its company's id, or with one that no other has had. `known` is newest first."""
-    index = defaultdict(list)
-    for age, company in enumerate(known):
-        for key in _keys(company):
-            index[key].append(age)
-    claims = defaultdict(list)
+    likenesses, claims = compared_with(known), defaultdict(list)
     for at, deal in enumerate(deals):
-        company = deal.company
-        for age in {age for key in _keys(company) for age in index[key]}:
-            if (sure := likeness(company, known[age])) > IN_DOUBT:
+        for age, sure in likenesses(deal.company).items():
+            if sure > IN_DOUBT:
                 claims[bool(deal.unread), -sure, deal.deal_id != known[age].deal_id, age].append(at)
     ids: dict[int, str] = {}
     free = {company.deal_id for company in known}

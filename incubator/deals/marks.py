@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from incubator.config.checks import check_text
-from incubator.deals.identity import IN_DOUBT, PROBABLY, UNRELATED, likeness
+from incubator.deals.identity import IN_DOUBT, PROBABLY, UNRELATED, compared_with, likeness
 from incubator.errors import ConfigError
 from incubator.ledger import Ledger
 from incubator.ledger.screens import with_company
@@ -45,6 +45,7 @@ def record_mark(
 def marks_on(companies: Sequence[Company], marks: Sequence[Mark]) -> tuple[dict[str, Mark], list[str]]:
     """The marks by deal_id, and a sentence on each that is in doubt. `marks` is oldest first."""
     by_id = {company.deal_id: company for company in companies}
+    likenesses = compared_with(companies)
     standing: dict[str, Mark] = {}
     doubted: dict[str, Mark] = {}
     for mark in marks:
@@ -54,7 +55,7 @@ def marks_on(companies: Sequence[Company], marks: Sequence[Mark]) -> tuple[dict[
         if own and mark.version > 1 and likeness(meant, own) > UNRELATED:
             standing[own.deal_id] = mark
             continue
-        fits = {company.deal_id: likeness(meant, company) for company in companies}
+        fits = {companies[at].deal_id: fit for at, fit in sorted(likenesses(meant).items())}
         best = max([IN_DOUBT, *fits.values()])
         nearest = [deal_id for deal_id in fits if fits[deal_id] == best]
         nearest = [mark.subject_id] if mark.subject_id in nearest else nearest

@@ -112,7 +112,7 @@ _CONTEXT = _ranks(
 FACTS = ("stage", "raising", "revenue", "growth", "location")
 """The columns of `deals.csv` that quote the company."""
 _BESIDE_OURS = ("ai", "llm", "incubator", "screen", "screening", "our", "deal", "record", "parent", "entry")
-_COUNTERS = _ranks("#,no,nr,n,num,number,row,row id,row no,row number,index,s no,sr no,sl no,unnamed 0,")
+_COUNTERS = _ranks("#,no,nr,n,num,number,row,row id,row no,row number,index,s no,sr no,sl no,unnamed 0")
 
 _CHANNEL = re.compile(
     r"\b(e ?mails?|mailto|(tele|cell|mobile)?phones?|telefo+n(e|o|nummer)?|tel|fax|whats ?app|linkedin|skype|"
@@ -174,13 +174,13 @@ def id_rank(heading: str) -> int | None:
 
 
 def is_counter(heading: str) -> bool:
-    return key(heading) in _COUNTERS
+    return not heading or key(heading) in _COUNTERS
 
 
 def as_ours(heading: str) -> str:
     """The heading as `deals.csv` would spell it: "AI Score (low)" may be a CRM's field for `score_low`."""
     parts = words(re.sub(r"__c$|\(column \d+\)$", "", heading))
-    return "_".join(word for word in parts if word not in _BESIDE_OURS and not word.isdigit())
+    return "_".join(word for word in parts if word not in _BESIDE_OURS)
 
 
 def is_person(heading: str) -> bool:

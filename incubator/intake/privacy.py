@@ -58,9 +58,9 @@ _OUR_VALUES = re.compile(r"meet|ask|pass|excluded|unread|memos/.+\.html")
 _OUR_REASONS = re.compile(r"\d of \d+ investors would meet|Fails the must-have|Falls under the exclusion")
 # A field's past, as in '"Stage" Previous Values', "Status history" or 'Date entered "Closed lost"'.
 _FIELD_HISTORY = _any_of(
-    r"(previous|prior|old|new|past|former) values?|changed (at|by|on|date)|(date|time) (entered|exited|in)|"
-    r"(previous|prior|old|past|former|last|furthest) (deal |lead )?(stage|status)\w*|"
-    "(stage|status|field) (history|changes?|log)|(connection|relationship) strength|strongest connection"
+    "(previous|prior|old|new|past) values?$|changed (at|by|on|date)$|^date (entered|exited)|"
+    "(cumulative|latest) time in|(previous|prior|old|past|last|furthest) (deal |lead )?(stages?|status)$|"
+    "(stage|status|field) (history|changes?|log)$|(connection|relationship) strength|strongest connection"
 )
 _FUNDING_STAGE = _any_of(
     "(pre.?)?(seed|revenue|launch|product)|series [a-h]|angel|bridge|growth|early|late|idea|prototype|mvp|"

@@ -10,7 +10,7 @@ from incubator.errors import ConfigError
 from incubator.ledger.history import search_ideas
 from incubator.ledger.ledger import Ledger
 from incubator.ledger.rows import folded
-from incubator.ledger.screens import search_deals
+from incubator.ledger.screens import last_seen
 from incubator.schemas.deals import Mark
 from incubator.schemas.ideas import USER
 
@@ -46,9 +46,13 @@ def find_subject(out: Path, named: str) -> Mark:
 
 def _candidates(ledger: Ledger, wanted: str, simulated: bool) -> Iterator[_Candidate]:
     blank = partial(Mark, simulated=simulated, marked_at=datetime.now(UTC))
-    # Ids were once made from row counters, which gave one company several. Its latest is meant.
-    latest_last = sorted(search_deals(ledger, wanted, simulated=simulated), key=lambda deal: deal.run_id)
-    for deal in {(deal.name, deal.fingerprint): deal for deal in latest_last}.values():
+    # Only as it last stood: an id that it once had may be another's now. Ids made from row counters gave
+    # one company several, and the latest is meant.
+    seen = sorted(last_seen(ledger, simulated=simulated), key=lambda deal: deal.run_id)
+    for deal in {(deal.name, deal.fingerprint): deal for deal in seen}.values():
+        text = folded(f"{deal.name} {deal.source_id or ''}")
+        if wanted != deal.deal_id and not all(word in text for word in wanted.split()):
+            continue
         mark = blank(subject_id=deal.deal_id, name=deal.name, company=deal.company)
         yield _Candidate(mark, [deal.deal_id, deal.source_id or ""], [deal.name])
     for idea in search_ideas(ledger, wanted, simulated=simulated)[0]:

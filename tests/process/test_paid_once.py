@@ -170,6 +170,19 @@ def test_no_model_is_asked_again_while_search_is_down_and_new_evidence_is_read_o
     assert nights == [(2, 2, 3), (0, 0, 6), (2, 2, 9), (0, 0, 9)]
 
 
+def test_an_id_marks_the_company_that_has_it_now_and_namesakes_must_be_told_apart(fund):
+    def screen(*rows):
+        headings = ("ID", "Company", "Description")
+        return fund.screen(write([dict(zip(headings, row, strict=True)) for row in rows]), use_mock=True)
+
+    anvils, payroll = ("Acme", "Forges anvils."), ("Bolt", "Payroll for dentists.")
+    screen(("A", *anvils), ("B", *payroll))
+    screen(("B", *anvils), ("A", *payroll), ("C", "Acme", "Insures kites."))
+    assert mark("A", "--pass").startswith("Bolt: marked pass")
+    with pytest.raises(ValueError, match=r"Several go by that name(.|\n)*Acme. Insures kites."):
+        mark("Acme", "--pass")
+
+
 def test_a_mark_from_a_simulated_screen_stays_out_of_a_real_one(fund):
     fund.screen(export(2), use_mock=True, finalists=0)
     mark("D-1", "--pass", "--note", "A fraud.")
