@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from incubator.errors import LedgerError
+from incubator.errors import ConfigError, LedgerError
 from incubator.money.meter import Shortfall, dollars
 from incubator.schemas.ideas import PastIdea
 from incubator.schemas.run import FolderRecord
@@ -72,7 +72,7 @@ class LedgerLink:
         try:
             self._ledger().record(record)
             write_index(self._out, self._ledger())
-        except (LedgerError, OSError) as error:
+        except (ConfigError, LedgerError, OSError) as error:
             self._warn(f"The ledger or the index page is behind until a later run can write it. {error}")
 
     def open(self) -> None:
