@@ -36,6 +36,7 @@ class Mandate:
     """The day the run began, so that a resume sends the same prompts."""
     brief: str = ""
     """Set for a founder alone."""
+    language: str = ""
 
 
 @dataclass(frozen=True)

@@ -139,6 +139,7 @@ class PipelineConfig(Section):
     novelty: bool = True
     panel_size: Count | None = Field(default=None, ge=1, le=MAX_PROVIDERS)
     sector_focus: str = Field(default="", max_length=2000)
+    language: str = Field(default="", max_length=60)
     budget: Amount = Field(default=DEFAULT_BUDGET, gt=0)
     monthly_budget: Amount | None = Field(default=None, gt=0)
     finalists: Count | None = Field(default=None, ge=0, le=200)
@@ -181,6 +182,8 @@ class Settings(Section):
     mock_latency: Amount = Field(default=0, ge=0, le=3600)
     thesis: str = ""
     brief: str = ""
+    notes_sha256: str = ""
+    """Of the field notes that this run was given, which it keeps in a file of their own."""
     origin: Origin | None = None
     criteria: Criteria | None = None
     search: SearchConfig | None = None

@@ -45,9 +45,8 @@ def new_call(
     settings, pipeline = run.settings, run.settings.pipeline
     idea_id, founder, venture = _subject(about, provider)
     brief = settings.brief if step.role == "founder" else ""
-    mandate = Mandate(
-        pipeline.sector_focus, settings.thesis, settings.provider(provider).persona, today(), brief
-    )
+    persona = settings.provider(provider).persona
+    mandate = Mandate(pipeline.sector_focus, settings.thesis, persona, today(), brief, pipeline.language)
     in_round = f"round {number}: " if step in EACH_ROUND else ""
     return Call(
         key=call_key(step.name, idea_id or "all", provider, number),

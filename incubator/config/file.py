@@ -51,6 +51,7 @@ class Files(Section):
     criteria: str | None = None
     brief: str | None = None
     deals: Annotated[list[str], BeforeValidator(_one_or_more)] = []
+    notes: Annotated[list[str], BeforeValidator(_one_or_more)] = []
 
 
 class PipelineSection(PipelineConfig, Files):
@@ -123,6 +124,7 @@ def with_named_files(options: T, file: ConfigFile, path: Path | None) -> T:
 
     stated = file.pipeline.model_dump(include=set(Files.model_fields))
     named: dict[str, Any] = {"paths": list(map(beside, stated.pop("deals")))}
+    named["notes"] = list(map(beside, stated.pop("notes")))
     named |= {name: beside(given) for name, given in stated.items() if given}
     return replace(options, **{k: v for k, v in named.items() if not getattr(options, k, True)})
 

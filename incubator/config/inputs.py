@@ -1,4 +1,4 @@
-"""The user's own files: ideas, companies, the thesis and the brief."""
+"""The user's own files: ideas, companies, the thesis, the brief and field notes."""
 
 import hashlib
 import re
@@ -7,12 +7,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from incubator.config.options import COLUMN_OPTIONS, Common, Judging, Options, PathLike, Rivals, Scoring
+from incubator.config.options import (
+    COLUMN_OPTIONS,
+    Common,
+    Judging,
+    Options,
+    PathLike,
+    Rivals,
+    Rounds,
+    Scoring,
+    each_path,
+)
 from incubator.schemas.deals import Criteria
 from incubator.schemas.ideas import SourceRow
 from incubator.schemas.settings import InputFile
 
 if TYPE_CHECKING:
+    from incubator.intake.notes import FieldNotes
     from incubator.intake.sheet import Sheet
 
 _COLUMNS = set(COLUMN_OPTIONS)
@@ -77,6 +88,14 @@ def read_thesis_text(options: Common) -> str:
 
 def read_brief(options: Common) -> str:
     return read_direction(options.brief, "brief") if isinstance(options, Options) else ""
+
+
+def read_field_notes(options: Common) -> "FieldNotes | None":
+    if not (isinstance(options, Rounds) and options.notes):
+        return None
+    from incubator.intake.notes import read_notes
+
+    return read_notes([Path(path).expanduser() for path in each_path(options.notes)])
 
 
 def read_direction(named: PathLike | None, what: str) -> str:

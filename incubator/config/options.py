@@ -149,7 +149,13 @@ class Rivals(Common):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rounds(Common):
+class Writing(Common):
+    language: str | None = option(PROCESS, "NAME", "The language that models write in, such as German.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rounds(Writing):
+    notes: Paths | None = option(OWN, "PATH", "Field notes: prose, a list or a folder. May be repeated.")
     max_iterations: int | None = option(PROCESS, "N", "Most rounds of review. Default: 3.")
     deliberation_enabled: bool | None = option(
         PROCESS,
@@ -191,7 +197,7 @@ class DevelopOptions(Rivals, Judging, Rounds):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScreenOptions(Rivals, Scoring):
+class ScreenOptions(Rivals, Scoring, Writing):
     kind = "screen"
 
     paths: Paths | None = argument("PATH...", "Lists, decks, or folders of them. Default: pipeline.deals.")

@@ -11,6 +11,7 @@ from incubator.config.inputs import (
     Rows,
     read_brief,
     read_companies,
+    read_field_notes,
     read_ideas,
     read_scoring,
     read_thesis_text,
@@ -21,7 +22,7 @@ from incubator.config.problems import validated
 from incubator.config.roles import assign_roles, checked_advisor_roles, read_roles
 from incubator.errors import ConfigError
 from incubator.schemas.evidence import SearchConfig
-from incubator.schemas.ideas import SourceRow
+from incubator.schemas.ideas import Detail, SourceRow
 from incubator.schemas.kinds import WITH_FOUNDERS
 from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Settings
 from incubator.store.reading import read_manifest, run_folders
@@ -40,6 +41,8 @@ class Setup:
     resume_dir: Path | None = None
     ideas: list[SourceRow] = field(default_factory=list)
     companies: Rows = field(default_factory=Rows)
+    notes: list[Detail] = field(default_factory=list)
+    """The field notes that this run was given."""
     notices: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     new_run_id: str = ""
@@ -102,7 +105,7 @@ def _from_scratch(options: Common) -> Setup:
             "adjust for leniency. Use 2 or more if the order matters."
         )
     ideas, companies = read_ideas(options), read_companies(options)
-    thesis = read_thesis_text(options)
+    thesis, notes = read_thesis_text(options), read_field_notes(options)
     values = {
         "kind": options.kind,
         "providers": providers,
@@ -113,6 +116,7 @@ def _from_scratch(options: Common) -> Setup:
         "mock_latency": options.mock_latency or 0,
         "thesis": thesis,
         "brief": read_brief(options),
+        "notes_sha256": notes.sha256 if notes else "",
         "criteria": read_scoring(options, has_thesis=bool(thesis)),
         "search": _search(options, file, simulated=providers[0].type == "simulated"),
         "ideas_file": ideas.file,
@@ -122,7 +126,8 @@ def _from_scratch(options: Common) -> Setup:
     }
     settings = validated(Settings, values, flag_name)
     out = Path(options.out).expanduser().absolute()
-    return Setup(settings, out, options, ideas=ideas.rows, companies=companies, notices=notices)
+    setup = Setup(settings, out, options, ideas=ideas.rows, companies=companies, notices=notices)
+    return replace(setup, notes=notes.passages, notices=notices + notes.remarks) if notes else setup
 
 
 def _next_sector(sectors: Sequence[str], out: Path, *, simulated: bool) -> str | None:

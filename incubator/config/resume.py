@@ -11,6 +11,7 @@ from incubator.config.inputs import (
     has_changed,
     read_brief,
     read_companies,
+    read_field_notes,
     read_ideas,
     read_scoring,
     read_thesis_text,
@@ -21,7 +22,7 @@ from incubator.config.problems import validated
 from incubator.config.resolve import Setup, flag_name
 from incubator.config.roles import read_roles
 from incubator.errors import ConfigError
-from incubator.schemas.ideas import SourceRow
+from incubator.schemas.ideas import Detail, SourceRow
 from incubator.schemas.run import Manifest
 from incubator.schemas.settings import PipelineConfig, ProviderConfig, Settings
 from incubator.store import layout
@@ -96,6 +97,7 @@ def resolve_resume(folder: Path, options: Common) -> Setup:
         resume_dir=folder,
         ideas=read_inputs(folder / layout.SOURCE_ROWS, SourceRow) if stored.ideas_file else [],
         companies=companies,
+        notes=read_inputs(folder / layout.NOTES, Detail) if stored.notes_sha256 else [],
         notices=notices,
     )
 
@@ -159,6 +161,7 @@ def _input_changes(stored: Settings, options: Common, ideas: Rows) -> list[str]:
         "local_model": options.local_model and not any(_stands_for(options.local_model, m) for m in loaded),
         "thesis": read_thesis_text(options) not in ("", stored.thesis),
         "brief": read_brief(options) not in ("", stored.brief),
+        "set of notes": (notes := read_field_notes(options)) and notes.sha256 != stored.notes_sha256,
         "criteria": isinstance(options, Scoring)
         and options.criteria
         and read_scoring(options, has_thesis=bool(stored.thesis)) != stored.criteria,

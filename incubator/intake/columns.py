@@ -82,6 +82,8 @@ def lay_out(header: list[str], rows: list[Row], hidden: set[int], file: ListFile
     layout = _as_asked(sample_columns(header, rows, hidden), file)
     counters = (s for s in layout.free() if s not in layout.asked_for and privacy.counts_rows(s))
     layout.withheld |= dict.fromkeys(counters, "key")
+    if file.kind == "notes":
+        return _as_notes(layout)
     layout.id = layout.id or _id([column for column in layout.free() if column not in layout.asked_for])
     for column in layout.free():
         if column not in layout.asked_for and (kind := privacy.withheld_as(column)):
@@ -98,6 +100,17 @@ def lay_out(header: list[str], rows: list[Row], hidden: set[int], file: ListFile
             layout.withheld[column] = "verdict"
     layout.context = layout.free()
     layout.status = privacy.status_column([s for s in layout.all if s.sample and s is not layout.outcome])
+    return layout
+
+
+def _as_notes(layout: Layout) -> Layout:
+    """All that was said is kept, and not who said it. Here a rating or a result is evidence."""
+    for column in layout.free():
+        if privacy.holds_people(column, beside_a_name=True):
+            layout.withheld[column] = "contact"
+        elif (kind := privacy.withheld_as(column)) and kind not in ("verdict", "activity"):
+            layout.withheld[column] = kind
+    layout.context = layout.free()
     return layout
 
 

@@ -11,17 +11,17 @@ from incubator.errors import ConfigError
 from incubator.intake.headings import key
 from incubator.intake.sheet import Skipped
 
-Kind = Literal["ideas", "companies"]
+Kind = Literal["ideas", "companies", "notes"]
 
-MAX_ROWS = {"ideas": 50_000, "companies": 200_000}
-MAX_BYTES = {"ideas": 50_000_000, "companies": 200_000_000}
-MAX_UNPACKED_BYTES = {"ideas": 200_000_000, "companies": 400_000_000}
+MAX_ROWS = {"ideas": 50_000, "companies": 200_000, "notes": 50_000}
+MAX_BYTES = {"ideas": 50_000_000, "companies": 200_000_000, "notes": 20_000_000}
+MAX_UNPACKED_BYTES = {"ideas": 200_000_000, "companies": 400_000_000, "notes": 200_000_000}
 MAX_ROW_CHARACTERS = 20_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 10_000_000
 MAX_LINES = 2_000_000
 MAX_PROSE_LINES = 500_000
-MAX_JSON_CONTAINERS = {"ideas": 2_000_000, "companies": 8_000_000}
+MAX_JSON_CONTAINERS = {"ideas": 2_000_000, "companies": 8_000_000, "notes": 2_000_000}
 HEADER_SEARCH_ROWS = 50
 _ODD_SPACE = re.compile("[\t\u00a0\u2007\u2009\u202f]")
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")

@@ -34,6 +34,8 @@ class IncubateJob(Job):
         )
         if settings.ideas_file and not self.setup.resume_dir:
             run.save(layout.SOURCE_ROWS, ideas)
+        if settings.notes_sha256 and not self.setup.resume_dir:
+            run.save(layout.NOTES, self.setup.notes)
 
     def after_preflight(self, run: Run) -> None:
         """The user's best ideas are not dealt to a founder that is known to be out."""
