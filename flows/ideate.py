@@ -1,15 +1,20 @@
 """Stage 1: ideas, feedback on them, and each founder's choice."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from incubator.evidence import idea_queries
 from incubator.flows.novelty import keep_new_ideas
 from incubator.hosting.stages import subflow
 from incubator.run.run import current_run
 from incubator.run.ventures import found_ventures
+from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Feedback, Idea, Selection
+from incubator.schemas.steps import FEEDBACK
 from incubator.schemas.ventures import Venture
 from incubator.store import layout
-from incubator.tasks import advisor, founder
+from incubator.store.reading import read_evidence
+from incubator.tasks import advisor, founder, searcher
 from incubator.tasks.call import map_calls
 
 
@@ -26,8 +31,9 @@ def ideate() -> list[Venture]:
         ideas = keep_new_ideas(ideas)
     run.save(layout.IDEAS, (idea for own in ideas.values() for idea in own))
 
+    rivals = find_rivals([idea for own in ideas.values() for idea in own])
     feedback = map_calls(
-        advisor.give_feedback(judge, idea)
+        advisor.give_feedback(judge, idea, rivals[idea.idea_id])
         for name, own in ideas.items()
         for place, idea in enumerate(own)
         for judge in run.cast.feedback_panel(name, place)
@@ -35,6 +41,26 @@ def ideate() -> list[Venture]:
     run.save(layout.FEEDBACK, feedback)
 
     return found_ventures(run, _select(ideas, feedback))
+
+
+def find_rivals(ideas: Sequence[Idea]) -> dict[str, list[Lookup]]:
+    """With --search, one search for each idea. Once a score is paid for, a resume searches no more for it."""
+    run = current_run.get()
+    found: dict[str, list[Lookup]] = {idea.idea_id: [] for idea in ideas}
+    if not run.settings.search:
+        return found
+    advisors = run.settings.roles.advisors
+    map_calls(
+        replace(searcher.look_up(idea.idea_id, query), stage="ideate")
+        for idea in ideas
+        if not any(run.folder.has_answer(layout.call_key(FEEDBACK.name, idea.idea_id, a)) for a in advisors)
+        for query in idea_queries(f"{idea.summary} {idea.target_customer}")
+        if query.topic == "rivals"
+    )
+    for lookup in read_evidence(run.folder.path):
+        if lookup.subject_id in found and lookup.query.topic == "rivals":
+            found[lookup.subject_id].append(lookup)
+    return found
 
 
 def _select(ideas: Mapping[str, list[Idea]], feedback: Sequence[Feedback]) -> dict[str, Selection]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from incubator.flows.ideate import find_rivals
 from incubator.flows.novelty import check_for_repeats
 from incubator.hosting.stages import subflow
 from incubator.run import progress
@@ -37,12 +38,13 @@ def flag_repeats() -> list[RepeatCheck]:
 
 def _score(ideas: Sequence[Idea], panels: Sequence[list[str]]) -> list[Feedback]:
     """Every row gets one opinion before any gets a second, so a short budget goes wide. Judges take turns."""
+    rivals = find_rivals(ideas)
     rows = list(enumerate(zip(ideas, panels, strict=True)))
     scored = {
         (note.idea_id, note.reviewer_provider): note
         for look in range(max(map(len, panels)))
         for note in map_calls(
-            advisor.give_feedback(panel[(row + look) % len(panel)], idea)
+            advisor.give_feedback(panel[(row + look) % len(panel)], idea, rivals[idea.idea_id])
             for row, (idea, panel) in rows
             if look < len(panel)
         )

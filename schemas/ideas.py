@@ -8,9 +8,11 @@ from typing import Any, Literal
 from pydantic import AliasChoices, Field, create_model
 
 from incubator.schemas.base import PER_CALL, Record, Score, Text
+from incubator.schemas.plans import Citation
 
 USER = "user"
 """The `proposer_provider` of an idea that came from the user's own file."""
+MOST_CITATIONS, DRAFTS_PER_IDEA = 3, 3
 
 
 def new_idea_id(*origin: object) -> str:
@@ -52,6 +54,15 @@ class IdeaDraft(Record):
     unfair_advantage: Text = Field(description="What a well-funded copy would find hard to match.")
 
 
+class NoteQuoted(Record):
+    quote: Text = Field(description="The exact words of one passage of the field notes.")
+    claim: Text = Field(description="What they show about the customer or the problem.")
+
+
+class CitedDraft(IdeaDraft):
+    citations: list[NoteQuoted] = Field(json_schema_extra={"maxItems": MOST_CITATIONS})
+
+
 class Idea(Record):
     """A user's own idea has only a title, a summary and its source row."""
 
@@ -64,6 +75,8 @@ class Idea(Record):
     market_size_estimate: str = ""
     unfair_advantage: str = ""
     source: SourceRow | None = None
+    citations: list[Citation] = []
+    """From the field notes."""
 
 
 class IdeasReply(Record):
@@ -71,10 +84,13 @@ class IdeasReply(Record):
 
 
 @cache
-def ideas_reply(count: int) -> type[IdeasReply]:
-    """Too few ideas is invalid. Extra ones are harmless, so only the schema rules them out."""
+def ideas_reply(count: int, *, drafts: int = 0, cited: bool = False) -> type[Record]:
+    """Too few ideas is invalid. Extra ones are harmless, and so is any number of drafts."""
+    lines = (list[str], Field(default=[], json_schema_extra={"minItems": drafts, "maxItems": drafts}))
+    fields: dict[str, Any] = {"drafts": lines, "bolder_drafts": lines} if drafts else {}
     ideas = Field(min_length=count, json_schema_extra={"maxItems": count})
-    return create_model("IdeasReply", __base__=IdeasReply, ideas=(list[IdeaDraft], ideas))
+    fields["ideas"] = (list[CitedDraft] if cited else list[IdeaDraft], ideas)
+    return create_model("IdeasReply", __base__=Record, **fields)
 
 
 class FeedbackReply(Record):

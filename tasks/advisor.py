@@ -5,7 +5,8 @@ from typing import Any
 
 from incubator.calls.call import Call
 from incubator.schemas import steps
-from incubator.schemas.ideas import Feedback, Idea, PastIdea, RepeatCheck, repeat_reply
+from incubator.schemas.evidence import Lookup, passages_in
+from incubator.schemas.ideas import Feedback, Idea, PastIdea, RepeatCheck, by_address, repeat_reply
 from incubator.schemas.plans import (
     Deliberation,
     Plan,
@@ -39,9 +40,10 @@ def check_repeat(advisor: str, idea: Idea, shortlist: Sequence[PastIdea]) -> Cal
     return new_call(steps.REPEAT_CHECK, advisor, idea, material, record, reply=repeat_reply(tuple(earlier)))
 
 
-def give_feedback(advisor: str, idea: Idea) -> Call[Feedback]:
+def give_feedback(advisor: str, idea: Idea, rivals: Sequence[Lookup] = ()) -> Call[Feedback]:
     record = stamped(Feedback, idea_id=idea.idea_id, reviewer_provider=advisor)
-    return new_call(steps.FEEDBACK, advisor, idea, {"idea": quote_idea(idea)}, record)
+    material = {"idea": quote_idea(idea), "evidence": by_address(passages_in(rivals))}
+    return new_call(steps.FEEDBACK, advisor, idea, material, record)
 
 
 def review(advisor: str, venture: Venture, plan: Plan, earlier: Sequence[Round]) -> Call[Review]:

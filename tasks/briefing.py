@@ -79,7 +79,8 @@ def quote(record: Record, as_written: type[Record]) -> dict[str, Any]:
 def quote_idea(idea: Idea) -> dict[str, Any]:
     written = {field: text for field, text in quote(idea, IdeaDraft).items() if text}
     details = [f"{detail.label}: {detail.value}" for detail in idea.source.context] if idea.source else []
-    return written | ({"context": details} if details else {})
+    found = [cited.model_dump() for cited in idea.citations if cited.quote]
+    return written | {name: more for name, more in (("context", details), ("field_notes", found)) if more}
 
 
 def quote_venture(venture: Venture) -> dict[str, Any]:

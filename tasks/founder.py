@@ -11,18 +11,25 @@ from incubator.run.run import current_run
 from incubator.schemas import steps
 from incubator.schemas.evidence import passages_in
 from incubator.schemas.ideas import (
+    DRAFTS_PER_IDEA,
+    MOST_CITATIONS,
+    Detail,
     Feedback,
     FeedbackReply,
     Idea,
+    IdeaDraft,
     Selection,
+    by_address,
     ideas_reply,
     new_idea_id,
     selection_reply,
 )
+from incubator.schemas.notes import dealt, room_for_notes
 from incubator.schemas.pitches import Pitch
 from incubator.schemas.plans import Citation, DeliberationReply, Plan, PlanReply, ReviewReply, plan_reply
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Venture
+from incubator.store.reading import run_folders
 from incubator.tasks.briefing import (
     new_call,
     quote,
@@ -33,25 +40,31 @@ from incubator.tasks.briefing import (
     today,
 )
 
-_CAP_PER_IDEA, _COVERED_CHARACTERS = 600, 160
+_CAP_PER_IDEA, _COVERED_CHARACTERS = 900, 160
 _STUDIO_VERDICTS = {"meet": "liked", "pass": "turned down", None: "commented"}
 
 
 def propose(
     founder: str, count: int, so_far: Sequence[Idea] = (), replacement: int | None = None
 ) -> Call[list[Idea]]:
+    run = current_run.get()
+    notes, drafts = _notes_for(founder), DRAFTS_PER_IDEA * count
+
     def record(answer: dict[str, Any]) -> list[Idea]:
+        shown = Quotable(notes)
         return [
             Idea(
                 idea_id=new_idea_id(founder, replacement, n, draft["summary"]),
                 proposer_provider=founder,
-                **draft,
+                citations=[_checked(cited, shown) for cited in draft.get("citations", [])[:MOST_CITATIONS]],
+                **{field: draft[field] for field in IdeaDraft.model_fields},
             )
             for n, draft in enumerate(answer["ideas"][:count])
         ]
 
     own = [f"{idea.title}: {idea.summary[:_COVERED_CHARACTERS]}" for idea in so_far]
-    material = {"count": count, "covered": [*current_run.get().recall.covered(), *own]} | _steering(founder)
+    material = {"count": count, "covered": [*run.recall.covered(), *own]} | _steering(founder)
+    material |= {"field_notes": by_address(notes), "drafts": drafts}
     label = "replacement ideas" if replacement else ""
     call = new_call(
         steps.IDEAS,
@@ -61,16 +74,15 @@ def propose(
         record,
         number=replacement,
         label=label,
-        reply=ideas_reply(count),
+        reply=ideas_reply(count, drafts=drafts, cited=bool(notes)),
     )
     return replace(call, output_cap=call.output_cap + _CAP_PER_IDEA * count)
 
 
 def select(founder: str, ideas: Sequence[Idea], feedback: Sequence[Feedback]) -> Call[Selection]:
     def record(answer: dict[str, Any]) -> Selection:
-        refined = Idea(
-            idea_id=answer["selected_idea_id"], proposer_provider=founder, **answer["refined_idea"]
-        )
+        chosen = next(idea for idea in ideas if idea.idea_id == answer["selected_idea_id"])
+        refined = chosen.model_copy(update=answer["refined_idea"])
         return Selection.model_validate(answer | {"founder_provider": founder, "refined_idea": refined})
 
     offered = [
@@ -116,6 +128,18 @@ def write_pitch(venture: Venture, plan: Plan) -> Call[Pitch]:
     material = quote_venture(venture) | {"plan": quote(plan, PlanReply)}
     record = stamped(Pitch, idea_id=venture.idea.idea_id, founder_provider=venture.founder)
     return new_call(steps.PITCH, venture.founder, venture, material, record)
+
+
+def _notes_for(founder: str) -> list[Detail]:
+    """Its share of the field notes. Each run in the output folder moves the shares on."""
+    run = current_run.get()
+    if not run.setup.notes:
+        return []
+    earlier = sum(folder.name < run.folder.path.name for folder in run_folders(run.setup.out))
+    run.choose("notes", {"night": earlier})
+    founders = run.settings.roles.founders
+    turn = run.folder.chosen("notes")["night"] * len(founders) + founders.index(founder)
+    return dealt(run.setup.notes, room_for_notes(run.settings.provider(founder)), turn)
 
 
 def _steering(founder: str) -> dict[str, Any]:

@@ -5,11 +5,25 @@ from collections.abc import Iterator, Sequence
 from incubator.judging.cast import Cast
 from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, beside_the_work
 from incubator.schemas.evidence import QUERIES_PER_IDEA, WEB_SEARCH
-from incubator.schemas.ideas import SourceRow
-from incubator.schemas.steps import EARLIEST_STOP_ROUND, IDEAS, REPEAT_CHECK, SEARCH, SELECTION, chain
+from incubator.schemas.ideas import Detail, SourceRow
+from incubator.schemas.notes import room_for_notes
+from incubator.schemas.steps import (
+    EARLIEST_STOP_ROUND,
+    FEEDBACK,
+    IDEAS,
+    REPEAT_CHECK,
+    SEARCH,
+    SELECTION,
+    chain,
+)
+
+# In tokens: the quotes that an idea carries, and what one search finds.
+_CITATIONS, _RIVALS = 120, 1_000
 
 
-def venture_calls(cast: Cast, own_ideas: Sequence[SourceRow], *, high: bool) -> Iterator[Planned]:
+def venture_calls(
+    cast: Cast, own_ideas: Sequence[SourceRow], notes: Sequence[Detail] = (), *, high: bool
+) -> Iterator[Planned]:
     """The low end stops at the first round allowed. The high end has every round and repeat check."""
     settings, pipeline = cast.settings, cast.settings.pipeline
     count = pipeline.ideas_per_provider
@@ -17,8 +31,14 @@ def venture_calls(cast: Cast, own_ideas: Sequence[SourceRow], *, high: bool) -> 
         len(row.description) + sum(len(d.label + d.value) for d in row.context) for row in own_ideas
     )
     idea = max(IDEAS.tokens, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
+    idea += _CITATIONS * bool(notes)
     if settings.search:
-        yield from [(WEB_SEARCH, SEARCH, 0)] * QUERIES_PER_IDEA * len(cast.teams)
+        # Each idea's rivals are looked up before it is scored, and not again for its venture.
+        scored = (
+            len(cast.teams) if settings.origin else len(own_ideas) or count * len(settings.roles.founders)
+        )
+        yield from [(WEB_SEARCH, SEARCH, 0)] * (scored + (QUERIES_PER_IDEA - 1) * len(cast.teams))
+    noted = sum(len(passage.label + passage.value) for passage in notes)
     skipped = {
         IDEAS: bool(settings.ideas_file),
         SELECTION: bool(settings.ideas_file) or count == 1,
@@ -33,5 +53,7 @@ def venture_calls(cast: Cast, own_ideas: Sequence[SourceRow], *, high: bool) -> 
         quoted = idea + sum(written[name] for name in step.reads)
         quoted += beside_the_work(settings) * (step.stage != "ideate")
         quoted += len(settings.brief) // CHARACTERS_PER_TOKEN * (step.role == "founder")
+        quoted += _RIVALS * bool(settings.search and step is FEEDBACK)
         for provider in [] if skipped.get(step) else cast.asked(step, number):
-            yield provider, step, 2 * quoted if step.role == "pairs" else quoted
+            share = min(noted, room_for_notes(settings.provider(provider))) if step is IDEAS else 0
+            yield provider, step, quoted * (2 if step.role == "pairs" else 1) + share // CHARACTERS_PER_TOKEN

@@ -16,7 +16,6 @@ SCREEN_CSV = "screen_report.csv"
 REPORT = "report.html"
 MEMOS = "memos"
 SOURCE_ROWS = "input_ideas.jsonl"
-NOTES = "input_notes.jsonl"
 LISTINGS = "input_deals.jsonl"
 BOUGHT = "opinions_bought.jsonl"  # Only in format version 1.
 REUSED = "opinions_reused.jsonl"

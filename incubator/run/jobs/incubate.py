@@ -9,6 +9,7 @@ from incubator.money.estimate import Planned
 from incubator.report import portfolio
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
+from incubator.schemas.notes import NOTES_FILE
 from incubator.schemas.run import Gap, RunRecord
 from incubator.schemas.ventures import Portfolio
 from incubator.store import layout
@@ -25,7 +26,7 @@ class IncubateJob(Job):
     def planned(self, *, high: bool) -> Iterable[Planned]:
         settings, ideas = self.setup.settings, self.setup.ideas
         cast = Cast(settings, assign_ventures(settings, len(ideas), settings.roles.founders), len(ideas))
-        return venture_calls(cast, ideas, high=high)
+        return venture_calls(cast, ideas, self.setup.notes, high=high)
 
     def begin(self, run: Run) -> None:
         settings, ideas = run.settings, self.setup.ideas
@@ -35,7 +36,7 @@ class IncubateJob(Job):
         if settings.ideas_file and not self.setup.resume_dir:
             run.save(layout.SOURCE_ROWS, ideas)
         if settings.notes_sha256 and not self.setup.resume_dir:
-            run.save(layout.NOTES, self.setup.notes)
+            run.save(NOTES_FILE, self.setup.notes)
 
     def after_preflight(self, run: Run) -> None:
         """The user's best ideas are not dealt to a founder that is known to be out."""
