@@ -68,7 +68,7 @@ class Attempts(Generic[R]):
         request = Request(
             call.key, call.step, call.prompt.system, user, call.reply_type, self._cap, call.bulk
         )
-        corrected = replace(request, user=user + self._correction)
+        corrected = replace(request, user=user + self._correction, pictures=call.pictures())
         with admitted(run, call.provider, corrected, call.ahead, self._least_cap, slot) as sending:
             self._sent_cap = sending.request.max_output_tokens
             self.emit("call_started")

@@ -28,6 +28,8 @@ class Call(Generic[R]):
     ahead: int = 0
     """The length of the longest chain of calls that waits for this one."""
     bulk: bool = False
+    pictures: Callable[[], tuple[bytes, ...]] = tuple
+    """Draws them for each attempt, so that they are never kept or stored."""
     idea_id: str | None = None
     founder: str | None = None
     venture: str | None = None

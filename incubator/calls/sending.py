@@ -12,11 +12,12 @@ from incubator.calls.context import CallContext
 from incubator.errors import CallError, FormatRefused, RunStopped, Transient
 from incubator.money.journal import Charge
 from incubator.money.meter import Shortfall
+from incubator.providers import pictures
 from incubator.providers.base import Completion, Request
 from incubator.providers.reply_schema import format_note
 
 # What a vendor adds to a request: role markers and its own instructions for structured output.
-FRAMING_TOKENS = 600
+FRAMING_TOKENS, CAPTION_TOKENS = 600, 20
 
 
 @dataclass
@@ -63,6 +64,9 @@ def admitted(
     With `slot`, the place at the gate is held until that is closed.
     """
     input_tokens = _most_input_tokens(request)
+    if request.pictures:
+        each = pictures.most_tokens(run.settings.provider(provider).model) + CAPTION_TOKENS
+        input_tokens += each * len(request.pictures)
 
     def reserve(last_resort: bool) -> Charge | Shortfall:
         cap = max(request.max_output_tokens, run.meter.cap_needed(provider, request.step))

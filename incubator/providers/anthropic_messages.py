@@ -9,6 +9,7 @@ from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Form, Forms
 from incubator.providers.hosted import Body, HostedAdapter, cache_marked, prompts
 from incubator.providers.payload import count_at, items_at, joined, text_at, usage
+from incubator.providers.pictures import with_pictures
 from incubator.providers.reply_schema import anthropic_schema
 from incubator.schemas.run import Tokens
 
@@ -34,7 +35,7 @@ class MessagesAdapter(HostedAdapter):
             model=self.config.model,
             max_tokens=form.cap,
             system=cache_marked(system) if len(system) >= CACHEABLE_CHARACTERS else system or anthropic.omit,
-            messages=[{"role": "user", "content": user}],
+            messages=[{"role": "user", "content": with_pictures(user, request, "text", _picture)}],
             output_config=output or anthropic.omit,
             workspace_id=self.endpoint.workspace or anthropic.omit,
         ).http_response
@@ -63,3 +64,7 @@ class MessagesAdapter(HostedAdapter):
             cache_write=cache_write,
             thinking=count_at(counts, "output_tokens_details", "thinking_tokens"),
         )
+
+
+def _picture(jpeg: str) -> Body:
+    return {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": jpeg}}

@@ -1,6 +1,6 @@
 """The one interface between a run and a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from pydantic import BaseModel
@@ -23,6 +23,8 @@ class Request:
     max_output_tokens: int
     bulk: bool = False
     """One of many quick judgements, which get a low effort unless the seat sets one."""
+    pictures: tuple[bytes, ...] = field(default=(), repr=False)
+    """JPEG files, shown before the user's text."""
 
 
 @dataclass(frozen=True)

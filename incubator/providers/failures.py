@@ -56,6 +56,7 @@ _SERVER_TROUBLE = re.compile(
     re.IGNORECASE,
 )
 _BAD_GENERATION = re.compile(r"(validate|parse|tool_use)_failed|failed[ _](to generate|generation)", re.I)
+_PICTURES = re.compile(r"image|\bvision\b|modal|content.{0,40}\bstring", re.IGNORECASE)
 # The account's own fix, where the vendor's words leave it out.
 _ADVICE = {
     "FreeTier": "A free key allows too few calls for a run: enable billing for it.",
@@ -80,6 +81,11 @@ class Complaint:
     def bad_generation(self) -> bool:
         """Whether the model ran, and the server turned down what it wrote."""
         return self.status in (400, 422) and bool(_BAD_GENERATION.search(f"{self.message} {self.codes}"))
+
+    @property
+    def about_pictures(self) -> bool:
+        """OpenRouter says so with a 404, and llama.cpp with a 500."""
+        return self.status in (400, 404, 415, 422, 500, 501) and bool(_PICTURES.search(self.message))
 
     @property
     def slow_grammar(self) -> bool:

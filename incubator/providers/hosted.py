@@ -1,6 +1,7 @@
 """What the three hosted protocols share: one attempt through an SDK's client, and what came of it."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
@@ -25,6 +26,9 @@ PROMPT_CUT = (
     "may have judged work that it read only in part. Raise its context to 32,000 tokens or more "
     "(for Ollama, OLLAMA_CONTEXT_LENGTH) and start a new run."
 )
+
+# Some servers quote the request that they refuse.
+_ECHOED_JPEG = re.compile(r"/9j/[\w+/=]*")
 
 Body = dict[str, Any]
 
@@ -155,6 +159,8 @@ class HostedAdapter(ABC):
             return Completion("", "truncated", None, complaint.message)
         if complaint.bad_generation:
             return Completion("", "failed", None, complaint.message)
+        if request.pictures and complaint.about_pictures:
+            return Rejected(f"It refuses pictures. HTTP {complaint.status}: {complaint.message}")
         error = classify(complaint, self.endpoint.key_variable)
         # Such trouble may name a grammar or a schema, and still be no fault of the form.
         passing = isinstance(error, Transient) and (error.rate_limited or complaint.status < 500)
@@ -166,7 +172,7 @@ class HostedAdapter(ABC):
 
     def _presentable(self, message: str) -> str:
         """One short line without keys. Cut only after scrubbing, so that no part of a key is left."""
-        words = self.endpoint.scrub(message)[: 4 * MAX_MESSAGE_CHARACTERS].split()
+        words = _ECHOED_JPEG.sub("...", self.endpoint.scrub(message)[: 4 * MAX_MESSAGE_CHARACTERS]).split()
         line = "".join(filter(str.isprintable, " ".join(words)))
         return line if len(line) <= MAX_MESSAGE_CHARACTERS else line[: MAX_MESSAGE_CHARACTERS - 3] + "..."
 

@@ -12,6 +12,7 @@ from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Form, Format, Forms
 from incubator.providers.hosted import Body, HostedAdapter, cache_marked, prompts, service_tier
 from incubator.providers.payload import amount_at, count_at, decode, dig, items_at, joined, text_at, usage
+from incubator.providers.pictures import data_url, with_pictures
 from incubator.providers.reply_schema import anthropic_schema, strict_schema
 from incubator.schemas.run import Tokens
 
@@ -54,7 +55,7 @@ class ChatAdapter(HostedAdapter):
             extra["thinking"] = {"type": "disabled"}
         return self._completions.create(
             model=self.config.model,
-            messages=[*opening, {"role": "user", "content": user}],
+            messages=[*opening, {"role": "user", "content": with_pictures(user, request, "text", _picture)}],
             max_tokens=form.cap if form.cap_field == "max_tokens" else openai.omit,
             max_completion_tokens=openai.omit if form.cap_field == "max_tokens" else form.cap,
             reasoning_effort=form.effort if form.effort and "thinking" not in extra else openai.omit,
@@ -123,6 +124,10 @@ class ChatAdapter(HostedAdapter):
             cache_write=count_at(counts, "prompt_tokens_details", "cache_write_tokens"),
             thinking=count_at(counts, "completion_tokens_details", "reasoning_tokens") or output - visible,
         )
+
+
+def _picture(jpeg: str) -> Body:
+    return {"type": "image_url", "image_url": {"url": data_url(jpeg)}}
 
 
 def _answer_filed_as_thinking(message: Any) -> str:

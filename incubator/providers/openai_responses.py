@@ -11,6 +11,7 @@ from incubator.providers.base import Completion, Request
 from incubator.providers.forms import Extra, Form, Forms
 from incubator.providers.hosted import Body, HostedAdapter, prompts, service_tier
 from incubator.providers.payload import count_at, dig, items_at, joined, text_at, usage
+from incubator.providers.pictures import data_url, with_pictures
 from incubator.providers.reply_schema import strict_schema
 from incubator.schemas.run import Tokens
 
@@ -33,10 +34,12 @@ class ResponsesAdapter(HostedAdapter):
     def create(self, request: Request, form: Form) -> httpx2.Response:
         system, user = prompts(request, form, with_schema=form.format != "json_schema")
         explicit_cache = "explicit_cache" in form.extras
-        turns: str | ResponseInputParam = user
+        content = with_pictures(user, request, "input_text", _picture)
+        asked: EasyInputMessageParam = {"role": "user", "content": content}
+        turns: str | ResponseInputParam = [asked] if request.pictures else user
         # JSON mode looks for the word "JSON" in the input, and not in the instructions.
         if system and (explicit_cache or form.format == "json_object"):
-            turns, system = [_opening(system, cached=explicit_cache), {"role": "user", "content": user}], ""
+            turns, system = [_opening(system, cached=explicit_cache), asked], ""
         return self._responses.create(
             model=self.config.model,
             max_output_tokens=form.cap,
@@ -78,6 +81,10 @@ class ResponsesAdapter(HostedAdapter):
             cache_write=count_at(counts, "input_tokens_details", "cache_write_tokens"),
             thinking=count_at(counts, "output_tokens_details", "reasoning_tokens"),
         )
+
+
+def _picture(jpeg: str) -> Body:
+    return {"type": "input_image", "image_url": data_url(jpeg), "detail": "high"}
 
 
 def _opening(system: str, *, cached: bool) -> EasyInputMessageParam:

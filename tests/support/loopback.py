@@ -14,6 +14,7 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 from urllib.parse import urlsplit
 
@@ -26,6 +27,7 @@ __all__ = ["NAMES", "PRICE", "Call", "Fault", "Loopback", "disturb"]
 
 NAMES = ("openai", "anthropic", "deepseek", "gemini")
 PRICE = {"input": 1.0, "output": 4.0, "cached_input": 0.1, "cache_write": 1.25}
+PICTURE_TOKENS = 1200
 CORRECTION = "\n\n# Your last reply was not usable"
 
 _PROTOCOLS = dict(zip(NAMES, (wire.RESPONSES, wire.MESSAGES, wire.CHAT, wire.CHAT), strict=True))
@@ -72,6 +74,10 @@ class Call:
     @property
     def key(self):
         return self.headers.get("x-api-key") or self.headers.get("authorization", "").removeprefix("Bearer ")
+
+    @cached_property
+    def pictures(self):
+        return wire.pictures(self.protocol, self.body)
 
     def material(self, name):
         """The records quoted under this name in the prompt."""
@@ -140,6 +146,7 @@ class Loopback:
         system, user, schema, cap = wire.read_request(protocol, body)
         step = step_of(schema)
         identity = "\0".join((provider, step, system, user.partition(CORRECTION)[0]))
+        identity += "".join(hashlib.sha256(jpeg).hexdigest() for jpeg in wire.pictures(protocol, body))
         digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
         port = client.client_address[1]
         call = Call(digest, provider, protocol, step, system, user, body, headers, cap, port, started, target)
@@ -162,7 +169,7 @@ class Loopback:
         return client.respond(*response)
 
     def _admit(self, call, schema):
-        answer = schema and invent(schema, random.Random(call.id), call.user)
+        answer = schema and invent(schema, random.Random(call.id), call.user, len(call.pictures))
         call.answer = answer and overridden(answer, {})
         with self._lock:
             call.attempt = self._attempts[call.id]
@@ -184,6 +191,7 @@ class Loopback:
             call.fault = call.fault or Fault("truncated")
         thinking = min(int(call.id[:2], 16), cap - _tokens(text))
         prompt = _tokens(call.system + call.user + (json.dumps(schema, separators=",:") if schema else ""))
+        prompt += PICTURE_TOKENS * len(call.pictures)
         used = call.tokens = Billed(prompt, _tokens(text) + thinking, *self._cache(call), thinking)
         price = self._entries.get(call.provider, {}).get("price", PRICE)
         call.cost_usd = (

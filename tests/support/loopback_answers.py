@@ -20,6 +20,7 @@ WORDS = _WORDS.split()
 # The first property that a schema has names its step.
 _STEP_MARKS = {
     "ideas": "ideas",
+    "slides": "transcript",
     "criteria": "assessment",
     "findings": "diligence",
     "same_as": "repeat_check",
@@ -44,9 +45,11 @@ def step_of(schema):
     return next((step for mark, step in _STEP_MARKS.items() if mark in schema["properties"]), "other")
 
 
-def invent(schema, rng, prompt=""):
+def invent(schema, rng, prompt="", pictures=0):
     """Never ready for a pitch, and never a repeat."""
     answer = _value(schema, "", rng, schema.get("$defs", {}))
+    if "slides" in answer:
+        answer["slides"] = [{"picture": n + 1, "text": _text("text", rng)} for n in range(pictures)]
     if "same_as" in answer:
         answer["same_as"] = None
     if "selected_idea_id" in answer and (offered := re.findall(r'"idea_id": ?"([^"]+)"', prompt)):

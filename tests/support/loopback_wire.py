@@ -1,5 +1,6 @@
 """The three protocols as they look on the wire: requests, replies and errors."""
 
+import base64
 import json
 
 from tests.support.loopback_faults import decoy
@@ -7,6 +8,7 @@ from tests.support.loopback_faults import decoy
 RESPONSES, MESSAGES, CHAT = "openai_responses", "anthropic_messages", "openai_compatible_chat"
 ENDPOINTS = {"v1/responses": RESPONSES, "v1/messages": MESSAGES, "v1/chat/completions": CHAT}
 FORMAT_NOTE = "\n\n# Reply format"
+_JPEG_URL = "data:image/jpeg;base64,"
 REFUSAL = "I cannot help with this request."
 
 
@@ -31,7 +33,25 @@ def read_request(protocol, body):
 def _plain(content):
     if isinstance(content, str):
         return content
-    return "".join(_plain(part.get("text", part.get("content"))) for part in content)
+    return "".join(_plain(part.get("text", part.get("content", ""))) for part in content)
+
+
+def pictures(protocol, body):
+    """The JPEG files in a request, read strictly in this protocol's form."""
+    turns = body["input" if protocol == RESPONSES else "messages"]
+    content = "" if isinstance(turns, str) else turns[-1]["content"]
+    found = []
+    for part in [] if isinstance(content, str) else content:
+        match protocol, part:
+            case "openai_responses", {"type": "input_image", "image_url": str(url), "detail": "high"}:
+                found.append(url.removeprefix(_JPEG_URL))
+            case "openai_compatible_chat", {"type": "image_url", "image_url": {"url": str(url)}}:
+                found.append(url.removeprefix(_JPEG_URL))
+            case "anthropic_messages", {"type": "image", "source": {"media_type": "image/jpeg", **source}}:
+                found.append(source["data"])
+            case _:
+                assert part["type"] == ("input_text" if protocol == RESPONSES else "text"), part["type"]
+    return [base64.b64decode(jpeg, validate=True) for jpeg in found]
 
 
 def native_schema(protocol, body):
@@ -42,6 +62,8 @@ def native_schema(protocol, body):
 
 def objection(call):
     """Why the vendor would answer this form of request with a 400, if it would."""
+    if len(call.pictures) > 20 or sum(map(len, call.pictures)) > 14_000_000:
+        return "The request holds too many images, or is too large."
     schema = native_schema(call.protocol, call.body)
     if schema is None:
         asked = call.body.get("response_format") or call.body.get("text", {}).get("format")

@@ -4,11 +4,13 @@ import json
 import threading
 
 from incubator.providers.base import Completion, Request
+from incubator.providers.pictures import USUAL_TOKENS
 from incubator.providers.simulated.writer import Writer
 from incubator.schemas.run import Tokens
 from incubator.schemas.settings import ProviderConfig
 
 _CHARACTERS_PER_TOKEN = 4
+_SLIDE = "Simulated: a stand-in for what this slide says of the team, the market and its customers."
 
 
 class SimulatedAdapter:
@@ -23,10 +25,13 @@ class SimulatedAdapter:
         if self._latency:
             self._closed.wait(self._latency)
         text = "ok"
-        if request.reply_type:
+        if request.pictures:
+            numbers = range(1, len(request.pictures) + 1)
+            text = json.dumps({"slides": [{"picture": n, "text": _SLIDE} for n in numbers]})
+        elif request.reply_type:
             text = json.dumps(Writer(self._seat, request).reply(request.reply_type), ensure_ascii=False)
         tokens = Tokens(
-            input=_tokens(request.system + request.user),
+            input=_tokens(request.system + request.user) + USUAL_TOKENS * len(request.pictures),
             # A seat that was given a price must stay within what the budget reserved for it.
             output=min(_tokens(text), request.max_output_tokens),
         )
