@@ -34,6 +34,17 @@ class Tokens(Record):
     def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(**{name: count + getattr(other, name) for name, count in self})
 
+    def times(self, factor: float) -> "Tokens":
+        return Tokens(**{name: round(count * factor) for name, count in self})
+
+
+class PlannedStep(Record):
+    """What a run expected of a step. Later estimates set it against what the run did."""
+
+    fewest: int
+    most: int
+    quoted_tokens: int
+
 
 class ProviderSpend(Record):
     model: str
@@ -96,6 +107,7 @@ class Manifest(Record):
     unconfirmed_usd: float = 0
     estimate_usd: float = 0
     """The high end of the estimate, when the run last began or was resumed."""
+    planned: dict[StepName, PlannedStep] = {}
     spend_by_month: dict[str, float] = {}
     """Known and unconfirmed cost per UTC month, such as "2026-12"."""
     tokens: Tokens = Tokens()

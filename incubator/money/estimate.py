@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from incubator.money.prices import FLEX_SHARE, Rates
 from incubator.schemas.run import Tokens
@@ -12,11 +13,21 @@ from incubator.schemas.steps import IDEAS, SEARCH, Step
 CHARACTERS_PER_TOKEN = 4
 COVERS = "covers"
 # Assumed sizes in tokens. They have not been checked against a live vendor.
-_LOW_BRIEF, _HIGH_BRIEF = 400, 1000
 _COMPANIES, _EVIDENCE = 400, 2_000
-# The low end is terse replies with no thinking. The high end is long ones after as much thinking.
-_LOW_SIZE, _HIGH_SIZE, _HIGH_THINKING = 0.4, 1.5, 1500
+_HIGH_THINKING = 1500
 _THINKING_AT_EFFORT = {"none": 0, "minimal": 250, "low": 500, "xhigh": 3000, "max": 3000}
+
+
+class Lengths(NamedTuple):
+    brief: int
+    """The tokens of a prompt's standing text."""
+    size: float
+    """Multiplies the usual length of an answer."""
+    thinking: float
+    """The share of the most thinking."""
+
+
+LOW, MIDDLE, HIGH = Lengths(400, 0.4, 0), Lengths(700, 1, 0.4), Lengths(1000, 1.5, 1)
 
 Planned = tuple[str, Step, int]
 """A call's provider, its step, and how many tokens its prompt quotes."""
@@ -24,7 +35,7 @@ Planned = tuple[str, Step, int]
 
 @dataclass(frozen=True)
 class Forecast:
-    calls: int = 0
+    calls: float = 0
     tokens: Tokens = Tokens()  # noqa: RUF009 - frozen
     cost_usd: float | None = 0
 
@@ -48,25 +59,32 @@ def estimate(
     settings: Settings, calls: Iterable[Planned], rates: Mapping[str, Rates | None], *, high: bool
 ) -> dict[str, Forecast]:
     """The low or the high forecast for each provider."""
-    brief, size = (_HIGH_BRIEF, _HIGH_SIZE) if high else (_LOW_BRIEF, _LOW_SIZE)
-    mandate = brief + len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
     forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}
-    for (provider, step, quoted), count in Counter(calls).items():
+    for call, count in Counter(calls).items():
+        provider, step, _ = call
         if step is SEARCH:
             assert settings.search
             forecasts[provider] += Forecast(count, Tokens(), count * settings.search.worst_case_usd)
             continue
-        written = step.tokens * (settings.pipeline.ideas_per_provider if step is IDEAS else 1)
-        seat = settings.provider(provider)
-        thinking = _THINKING_AT_EFFORT.get(seat.effort_for(bulk=step.bulk) or "", _HIGH_THINKING)
-        read, wrote = mandate + int(quoted * size), int(written * size) + high * thinking
-        cost = None
+        tokens, cost = assumed_tokens(settings, call, HIGH if high else LOW), None
         if price := rates[provider]:
             # Some vendors charge by the hour of day, and the run may start at any.
-            least = price.cost(Tokens(input=read, output=wrote)) * (FLEX_SHARE if seat.flex else 1)
-            cost = count * (price.worst_case(read, wrote) if high else least)
-        forecasts[provider] += Forecast(count, Tokens(input=read * count, output=wrote * count), cost)
+            least = price.cost(tokens) * (FLEX_SHARE if settings.provider(provider).flex else 1)
+            cost = count * (price.worst_case(tokens.input, tokens.output) if high else least)
+        forecasts[provider] += Forecast(count, tokens.times(count), cost)
     return forecasts
+
+
+def assumed_tokens(settings: Settings, call: Planned, lengths: Lengths) -> Tokens:
+    provider, step, quoted = call
+    mandate = len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
+    written = step.tokens * (settings.pipeline.ideas_per_provider if step is IDEAS else 1)
+    effort = settings.provider(provider).effort_for(bulk=step.bulk)
+    thinking = _THINKING_AT_EFFORT.get(effort or "", _HIGH_THINKING)
+    return Tokens(
+        input=lengths.brief + mandate + int(quoted * lengths.size),
+        output=int(written * lengths.size + thinking * lengths.thinking),
+    )
 
 
 def beside_the_work(settings: Settings) -> int:

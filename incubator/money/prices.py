@@ -45,6 +45,10 @@ class Rates:
     def free(self) -> bool:
         return self.worst_case(_MILLION, _MILLION) == 0
 
+    def per_million(self) -> tuple[float, float]:
+        """USD per million tokens in and out, now, for a prompt of ordinary length."""
+        return self.cost(Tokens(input=1000)) * 1000, self.cost(Tokens(output=1000)) * 1000
+
     def dearest(self) -> tuple[float, float]:
         """USD per million tokens in and out that a reservation for a prompt of ordinary length covers."""
         return self.worst_case(1000, 0) * 1000, self.worst_case(0, 1000) * 1000

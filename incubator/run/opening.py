@@ -18,6 +18,7 @@ from incubator.config.resume import resolve_resume
 from incubator.errors import ConfigError, LedgerError, ProviderDown
 from incubator.money.estimate import COVERS, coverage, estimate, known_cost
 from incubator.money.journal import Journal
+from incubator.money.likely import by_step
 from incubator.money.meter import dollars
 from incubator.money.prices import Rates, is_on_this_machine, rates_of
 from incubator.prompts.loader import load_all, prompts_version
@@ -229,8 +230,10 @@ def _money_left(run: Run) -> tuple[float, str]:
 
 
 def _warn_if_short(run: Run, rates: Mapping[str, Rates | None]) -> None:
-    low, high = (estimate(run.settings, run.job.planned(high=end), rates, high=end) for end in (False, True))
-    run.manifest = run.manifest.model_copy(update={"estimate_usd": known_cost(high)})
+    calls = [list(run.job.planned(high=end)) for end in (False, True)]
+    low, high = (estimate(run.settings, calls[end], rates, high=end) for end in (False, True))
+    planned = run.manifest.planned if run.setup.resume_dir else by_step(*calls)
+    run.manifest = run.manifest.model_copy(update={"estimate_usd": known_cost(high), "planned": planned})
     usd, ceiling = _money_left(run)
     if (verdict := coverage(max(usd, 0), low, high)) != COVERS:
         run.warn(

@@ -3,14 +3,16 @@
 import subprocess
 import sys
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
 from incubator.cli.estimate import print_estimate
-from incubator.config.options import Options
+from incubator.config.options import Options, ScreenOptions
 from incubator.money import prices
 from incubator.money.estimate import Forecast, estimate
 from incubator.money.prices import rates_of
+from incubator.run.estimate import estimate_run
 from incubator.run.jobs.incubate import IncubateJob
 from incubator.run.opening import resolve
 from tests.support.night import TRIO
@@ -58,6 +60,31 @@ def test_the_calls_are_a_real_runs_and_its_tokens_and_cost_are_in_range(studio, 
             == (low if stops_early else high)[name].calls
         )
     assert_within(run, low, high)
+
+
+@pytest.mark.parametrize("kind", ["run", "screen"])
+def test_the_likely_cost_is_learnt_from_an_earlier_run(studio, capsys, kind):
+    studio.configure(TRIO, novelty=False)
+    for name, words in (("crm.csv", 5), ("longer.csv", 60)):
+        traction = "Clinics renew every year. " * words
+        rows = "".join(f"{name[0]}{n} Ltd,Books {words + n} vans a day.,{n} {traction}\n" for n in range(20))
+        (studio.folder / name).write_text(f"name,description,traction\n{rows}")
+    if kind == "run":
+        options, earlier, later = Options(), studio.run, studio.run
+    else:
+        options = ScreenOptions(paths="longer.csv", finalists=3)
+        earlier, later = (partial(studio.screen, name, finalists=3) for name in ("crm.csv", "longer.csv"))
+    assumed = estimate_run(options)
+    earlier()
+    learnt = estimate_run(options)
+    print_estimate(options)
+    assert capsys.readouterr().out.startswith(learnt.headline)
+    cost = manifest(later())["cost_usd"]
+
+    assert "assumed" in assumed.headline and "your last 1 run" in learnt.headline
+    assert assumed.total.low.cost_usd < assumed.total.likely.cost_usd < assumed.total.high.cost_usd
+    assert learnt.total.likely.cost_usd == pytest.approx(cost, rel=0.25)
+    assert [(seat.name, seat.price) for seat in learnt.seats] == [(name, (1, 4)) for name in TRIO]
 
 
 def test_a_simulated_run_is_in_range(studio):
