@@ -139,7 +139,10 @@ def main() -> None:
         if chosen.server != "private":
             from incubator.hosting.start_server import running_server
 
-            servers["with a server"] = stack.enter_context(running_server())
+            served = stack.enter_context(running_server())
+            # For the bare flow. Ours would find it by themselves.
+            os.environ["PREFECT_API_AUTH_STRING"] = served.auth
+            servers["with a server"] = served.api_url
         for part in chosen.only:
             for name, figures, met in PARTS[part](servers):
                 missed += not met

@@ -7,7 +7,7 @@ import threading
 import httpx
 import pytest
 
-from incubator.hosting.start_server import served_url
+from incubator.hosting.served import find_served
 from incubator.store.folder import folder_of_flow_run
 from tests.support import ROOT
 from tests.support.night import TINY, TINY_PAIR_CALLS, Hold, children, is_gone, only_run, repeated, wait_until
@@ -84,16 +84,18 @@ def test_serve_runs_a_deployment_links_its_report_and_saves_the_calls_in_flight_
             threading.Thread(target=said.extend, args=(serve.stdout,), daemon=True).start()
             wait_until(lambda: "Serving at" in "".join(said) or serve.poll() is not None)
             assert serve.poll() is None, said
-            api = Api(served_url())
+            served = find_served()
+            api = Api(served.api_url, served.auth)
             stopped = api.start("incubator/on-demand")
             plans.wait_for(2)
             studio.server.latency = 0
             whole = api.start("incubator/on-demand", sector_focus="roofers")
             assert api.ending(whole)["name"] == "Completed"
             report = folder_of_flow_run(studio.out, whole) / "report.html"
-            path = f"/reports/{manifest(report.parent)['run_id']}/report.html"
-            assert path in str(api.of_run("artifacts", whole))
-            assert httpx.get(api.url.removesuffix("/api") + path).content == report.read_bytes()
+            link = f"{served.url}/reports/{report.as_uri().removeprefix('file:///')}"
+            assert link in str(api.of_run("artifacts", whole))
+            assert api.client.get(link).content == report.read_bytes()
+            assert httpx.get(link).status_code == 401
             folder, family = folder_of_flow_run(studio.out, stopped), children(serve)
             (studio.folder / "ctrl-c").touch()
             eventually(lambda: manifest(folder)["stop_reason"])

@@ -1,7 +1,9 @@
 """`incubator serve` and `incubator init`."""
 
 import json
+import os
 import signal
+import stat
 import sys
 import tempfile
 import time
@@ -43,7 +45,8 @@ def serve(
     """Start a Prefect server with its UI and the deployments, and run them until Ctrl-C."""
     from incubator.config.file import find_config, read_config
     from incubator.hosting.importing import WORKING_DIRECTORY
-    from incubator.hosting.start_server import prefect_home, runner_environment
+    from incubator.hosting.served import prefect_home
+    from incubator.hosting.start_server import runner_environment
 
     # Taken before `.env` is loaded, so that each run reads that file afresh.
     environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
@@ -52,6 +55,9 @@ def serve(
     screens_only = not cron and (screen_cron or deals)
     kind = ScreenOptions if screens_only else Options
     out = _checked(kind(config=config, out=out, use_mock=use_mock, search=search))
+    # By now `.env` is loaded, where Prefect's own command would find the login too.
+    environment["PREFECT_API_AUTH_STRING"] = os.environ.get("PREFECT_API_AUTH_STRING", "")
+    _keep_the_log_private()
     if screen_cron and not deals:
         raise ConfigError("--screen-cron needs deals to read. Set `pipeline.deals` in the config.")
     parameters = {"out": str(out), "use_mock": use_mock} | ({"config": str(config)} if config else {})
@@ -68,20 +74,32 @@ def serve(
 
 def _checked(options: Common) -> Path:
     """Refuses now what would otherwise be refused at night. Gives the output folder."""
+    from incubator.hosting.served import prefect_home
     from incubator.report.text import plain
     from incubator.run.opening import checked_rates, resolve
+    from incubator.store.files import make_private
 
     setup = resolve(options)
     checked_rates(setup)
-    try:
-        setup.out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=setup.out).close()
-    except OSError as error:
-        raise ConfigError(f"Cannot write to {setup.out}: {error.strerror}. Choose another --out.") from None
+    for folder, setting in ((prefect_home(), "INCUBATOR_HOME"), (setup.out, "--out")):
+        try:
+            make_private(folder)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise ConfigError(
+                f"Cannot write to {folder}: {error.strerror}. Choose another {setting}."
+            ) from None
     seats = ", ".join(f"{seat.name} ({seat.model})" for seat in setup.settings.providers)
     for notice in (*setup.notices, f"Seated: {seats}"):
         print(plain(notice), file=sys.stderr)
     return setup.out
+
+
+def _keep_the_log_private() -> None:
+    """Output that is sent to a file will hold the link that logs a browser in."""
+    with suppress(OSError):
+        if sys.platform != "win32" and stat.S_ISREG(os.fstat(2).st_mode):
+            os.fchmod(2, 0o600)
 
 
 def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
@@ -89,7 +107,8 @@ def _attend(asked: dict[str, Any], environment: dict[str, str]) -> int:
     import psutil
 
     from incubator.child import POLL_SECONDS, Child
-    from incubator.hosting.start_server import deployed_runs, prefect_home
+    from incubator.hosting.served import prefect_home
+    from incubator.hosting.start_server import deployed_runs
     from incubator.run.signals import SAME_PRESS_SECONDS, handled_by, interrupt_on_signals
 
     first_at: float | None = None

@@ -34,7 +34,8 @@ def check_options(options: Common) -> None:
             continue
         if option.type is bool and value not in (True, False):
             raise ConfigError(f"{option.name}: must be True or False.")
-        if option.type in (PathLike, PathLike | None):
+        # An optional file that is "" is not given.
+        if option.type == PathLike or (option.type == PathLike | None and value != ""):
             checked_path(option.flag, value)
         if option.type == Paths | None:
             for path in each_path(value):
@@ -58,6 +59,8 @@ def check_text(flag: str, text: object) -> None:
 def checked_path(flag: str, path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or not isinstance(os.fspath(path), str):
         raise ConfigError(f"{flag}: must be a path.")
+    if not os.fspath(path).strip():
+        raise ConfigError(f"{flag}: a path is empty. Name a file or a folder, or leave it out.")
     try:
         whole = Path(path).expanduser().absolute()
     except (RuntimeError, ValueError):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StringConstraints, field_validator
 
 from incubator.config.checks import checked_path
 from incubator.config.document import Document, Place, read_document, shown
@@ -33,6 +33,12 @@ def _one_or_more(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _without_blanks(paths: list[str]) -> list[str]:
+    """A blank one would stand for the whole folder."""
+    return [path for path in paths if path.strip()]
+
+
+PathList = Annotated[list[str], BeforeValidator(_one_or_more), AfterValidator(_without_blanks)]
 Name = Annotated[str, StringConstraints(pattern=r"^[^<>\r\n]{1,80}$")]
 Names = Annotated[list[Name], Field(min_length=1, max_length=MAX_PROVIDERS), BeforeValidator(_as_list)]
 
@@ -50,8 +56,8 @@ class Files(Section):
     companies: str | None = None
     criteria: str | None = None
     brief: str | None = None
-    deals: Annotated[list[str], BeforeValidator(_one_or_more)] = []
-    notes: Annotated[list[str], BeforeValidator(_one_or_more)] = []
+    deals: PathList = []
+    notes: PathList = []
 
 
 class PipelineSection(PipelineConfig, Files):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 from prefect import get_client, get_run_logger
@@ -11,10 +13,10 @@ from prefect.client.schemas.filters import ArtifactFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.settings import get_current_settings
 
-from incubator.hosting.start_server import reports_folder, served_url
+from incubator.hosting.reports import shared_address
+from incubator.hosting.served import find_served
 from incubator.schemas.run import FolderRecord
 from incubator.store import layout
-from incubator.store.files import write_whole
 
 
 def replace_cards(flow_run: FlowRun, cards: Sequence[tuple[str, str, str]]) -> None:
@@ -34,12 +36,13 @@ def replace_cards(flow_run: FlowRun, cards: Sequence[tuple[str, str, str]]) -> N
 
 def report_link(record: FolderRecord) -> str:
     """A browser follows no link from a web page to a file, so `incubator serve` serves its runs' folders."""
-    served = served_url()
-    if served and served == get_current_settings().api.url:
+    served = find_served()
+    if served and served.api_url == get_current_settings().api.url:
         with suppress(OSError):
-            run_id = record.manifest.run_id
-            write_whole(reports_folder() / run_id, str(record.folder))
-            return f"{served.removesuffix('/api')}/reports/{run_id}/{layout.REPORT}"
+            if origin := record.manifest.settings.origin:
+                shared_address(Path(origin.folder).parent)
+            out = shared_address(record.folder.parent)
+            return f"{served.url}{out}/{quote(record.folder.name)}/{layout.REPORT}"
     return (record.folder / layout.REPORT).as_uri()
 
 

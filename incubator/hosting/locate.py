@@ -18,7 +18,9 @@ from pydantic import SecretStr
 
 from incubator.child import Child
 from incubator.hosting.importing import import_prefect
-from incubator.hosting.start_server import comes_up, free_port, is_up, served_url, server_environment
+from incubator.hosting.served import Served, find_served
+from incubator.hosting.start_server import comes_up, free_port, is_up, server_environment
+from incubator.providers.vendors import is_this_machine
 from incubator.store.files import write_whole
 from incubator.store.home import home
 
@@ -57,14 +59,24 @@ def find_server(notify: Callable[[str], None]) -> Server:
     """That of a calling flow, PREFECT_API_URL, `incubator serve`, Prefect's settings, or a private one."""
     if _is_in_a_flow():
         return Server(None)
-    stated = os.environ.get("PREFECT_API_URL")
-    if stated and _answers(stated, notify):
+    stated, served = os.environ.get("PREFECT_API_URL"), find_served()
+    if stated and not _names(stated, served) and _answers(stated, notify):
         return _unproxied(Server(stated))
-    if (served := served_url()) and is_up(served):
-        return _unproxied(Server(served, is_ours=True))
-    if not stated and (configured := _configured_url()) and _answers(configured, notify):
-        return _unproxied(Server(configured))
+    if served and is_up(served.api_url):
+        return _unproxied(Server(served.api_url, is_ours=True, auth=served.auth))
+    if not stated and (configured := _configured_url()):
+        # A profile is often left from other work, and its server would get the deals' names and memos.
+        if not is_this_machine(urlsplit(configured).hostname or ""):
+            notify("Prefect's settings name a server on another machine. Set PREFECT_API_URL to use it.")
+        elif _answers(configured, notify):
+            return _unproxied(Server(configured))
     return _unproxied(_PRIVATE.start())
+
+
+def _names(api_url: str, served: Served | None) -> bool:
+    return (
+        served is not None and api_url.rstrip("/").replace("//localhost:", "//127.0.0.1:") == served.api_url
+    )
 
 
 def wait_for(server: Server) -> str | None:

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from prefect import get_run_logger
 
 from incubator.config.checks import checked_path
+from incubator.store.files import make_private
 
 LOCKS = ".running"
 
@@ -22,7 +23,8 @@ def present(out: str, flow_run_id: UUID) -> Iterator[None]:
         with suppress(OSError):
             if is_alive(out, flow_run_id):
                 get_run_logger().warning("An earlier attempt at this run is still at work. Waiting for it.")
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_private(path.parent.parent)
+            path.parent.mkdir(exist_ok=True)
             stack.enter_context(FileLock(path).acquire(poll_interval=0.5))
             stack.callback(_remove, path)
         yield

@@ -27,13 +27,14 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.events.schemas.deployment_triggers import DeploymentEventTrigger
 from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
-from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 from prefect.types.entrypoint import EntrypointType
 from tzlocal import get_localzone_name
 
 from incubator.child import is_alive, leave, stop_self, when_stopped
-from incubator.errors import EXIT_FAILED, EXIT_REFUSED, ConfigError
-from incubator.hosting.start_server import UI_SERVER, deployed_runs, prefect_home, running_server
+from incubator.errors import EXIT_FAILED, EXIT_REFUSED, ConfigError, for_shell
+from incubator.hosting.served import PROFILE, Served, prefect_home
+from incubator.hosting.start_server import UI_SERVER, deployed_runs, running_server
 from incubator.report.text import counted, plain
 
 QUERY_SECONDS = 2
@@ -49,10 +50,10 @@ def main(asked: dict[str, Any]) -> int:
         schedules = {
             flow: _schedule(flag, asked[flag], asked["timezone"]) for flow, flag in SCHEDULE_FLAGS.items()
         }
-        with running_server(asked["port"]) as api_url:
-            os.environ["PREFECT_API_URL"] = api_url
-            with temporary_settings({PREFECT_API_URL: api_url}):
-                return asyncio.run(_serve(api_url, asked, schedules, stop))
+        with running_server(asked["port"]) as served:
+            os.environ.update(served.client_environment())
+            with temporary_settings({PREFECT_API_URL: served.api_url, PREFECT_API_AUTH_STRING: served.auth}):
+                return asyncio.run(_serve(served, asked, schedules, stop))
     except ConfigError as error:
         _say(f"Error: {plain(str(error))}")
         return EXIT_REFUSED
@@ -113,7 +114,7 @@ def _served(
 
 
 async def _serve(
-    api_url: str, asked: dict[str, Any], schedules: dict[str, Schedule | None], stop: threading.Event
+    served: Served, asked: dict[str, Any], schedules: dict[str, Schedule | None], stop: threading.Event
 ) -> int:
     # No limit, since a cohorts run waits for other runs and must not hold the place they need.
     runner = Runner(
@@ -141,8 +142,10 @@ async def _serve(
         _say(f"Schedule of {flow}/nightly: {when}")
     _say(
         f"Runs go to {asked['parameters']['out']}\n"
-        f"For the prefect command: PREFECT_API_URL={api_url}\n"
-        f"Serving at {api_url.removesuffix('/api')} until Ctrl-C."
+        f"For the prefect command: PREFECT_API_URL={served.api_url} "
+        f"PREFECT_PROFILES_PATH={for_shell(prefect_home() / PROFILE)}\n"
+        f"This link logs a browser in: {served.link}\n"
+        f"Serving at {served.url} until Ctrl-C."
     )
     while not (stop.is_set() or polling.done() or not is_alive(server)):
         await asyncio.sleep(0.2)

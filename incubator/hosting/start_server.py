@@ -2,24 +2,23 @@
 
 import json
 import os
+import secrets
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
-from filelock import FileLock, Timeout
 
 from incubator.child import Child
 from incubator.errors import ConfigError
-from incubator.store.files import write_whole
-from incubator.store.home import home
+from incubator.hosting.served import Served, alone, prefect_home, publish
 
-SERVE_FILE = "serve.json"
-UI_SERVER = "incubator.hosting.ui_server"
+UI_SERVER, SERVED_AS = "incubator.hosting.ui_server", "INCUBATOR_SERVED_AS"
 PROBE_SECONDS, START_SECONDS, STOP_SECONDS = 3, 300, 20
 _PROXIES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
 # A server needs nothing else, and so it never holds a vendor's key or the user's Prefect settings.
@@ -27,69 +26,27 @@ _INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_", "TZ", "TMP", "TEMP", "PYTHO
 _INHERITED_ON_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "APPDATA", "LOCALAPPDATA")
 
 
-def prefect_home() -> Path:
-    path = home() / "prefect"
-    try:
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise ConfigError(
-            f"Cannot write to {path}: {error.strerror}. Set INCUBATOR_HOME elsewhere."
-        ) from None
-    return path
-
-
-def reports_folder() -> Path:
-    path = home() / "prefect" / "reports"
-    path.mkdir(exist_ok=True)
-    return path
-
-
 @contextmanager
-def running_server(port: int = 0) -> Iterator[str]:
-    """Runs the server that has a UI. Yields its API's URL, which `incubator run` finds meanwhile."""
+def running_server(port: int = 0) -> Iterator[Served]:
+    """Runs the server that has a UI, which `incubator run` finds meanwhile."""
     folder = prefect_home()
-    with _alone(folder), Child() as server:
-        port = free_port(port)
-        api_url, log = f"http://127.0.0.1:{port}/api", folder / "server.log"
+    with alone(), Child() as server:
+        auth = os.environ.get("PREFECT_API_AUTH_STRING") or f"incubator:{secrets.token_hex(16)}"
+        served, log = Served(free_port(port), auth), folder / "server.log"
+        # Not among the arguments, which every user can list.
+        env = _ui_server_environment(folder, served.port) | {SERVED_AS: json.dumps(asdict(served))}
         with log.open("wb") as output:
-            server.start(
-                UI_SERVER,
-                port,
-                reports_folder(),
-                env=_ui_server_environment(folder, port),
-                cwd=folder,
-                stdout=output,
-                stderr=output,
-            )
+            server.start(UI_SERVER, env=env, cwd=folder, stdout=output, stderr=output)
         try:
-            if not comes_up(server, api_url):
+            if not comes_up(server, served.api_url):
                 raise ConfigError(
                     f"The Prefect server did not start, and {log} says why. If its database is damaged, "
                     f"move {folder} away: it holds the UI's history and blocks, and no run's results."
                 )
-            write_whole(home() / SERVE_FILE, json.dumps({"format_version": 1, "api_url": api_url}) + "\n")
-            yield api_url
+            publish(served)
+            yield served
         finally:
-            with suppress(OSError):
-                (home() / SERVE_FILE).unlink()
             server.close(STOP_SECONDS)
-
-
-@contextmanager
-def _alone(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / "serve.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        where = f" at {url.removesuffix('/api')}" if (url := served_url()) else ""
-        raise ConfigError(
-            f"`incubator serve` is already running{where}. Use that one, stop it first, "
-            "or give this one its own INCUBATOR_HOME and --port."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def free_port(port: int = 0) -> int:
@@ -109,15 +66,6 @@ def comes_up(server: Child, api_url: str) -> bool:
             return True
         time.sleep(0.1)
     return False
-
-
-def served_url() -> str | None:
-    """Where `incubator serve` said it listens. It may have been killed since."""
-    try:
-        stored = json.loads((home() / SERVE_FILE).read_bytes())
-        return str(stored["api_url"]) if stored["format_version"] == 1 else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
 
 
 def is_up(api_url: str) -> bool:
@@ -164,6 +112,7 @@ def server_environment(prefect_home: Path) -> dict[str, str]:
 def _ui_server_environment(prefect_home: Path, port: int) -> dict[str, str]:
     """For the server of `incubator serve`. docs/deployment.md gives the same for a server of one's own."""
     return server_environment(prefect_home) | {
+        "INCUBATOR_HOME": str(prefect_home.parent),
         # ":memory:" anywhere in the URL gets one shared connection. With several, SQLite's lock stalls runs.
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{prefect_home}/prefect.db?pool=:memory:",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
@@ -171,8 +120,6 @@ def _ui_server_environment(prefect_home: Path, port: int) -> dict[str, str]:
         "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "1000",
         # A slot whose lease was only in memory would stay taken after a restart.
         "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
-        # By default any web page that the user opens may call the API, and so start paid runs.
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{port},http://localhost:{port}",
         "PREFECT_SERVER_API_PORT": str(port),
         "PREFECT_SERVER_UI_API_URL": "/api",
         # The default is inside the installed package, which may be read-only.

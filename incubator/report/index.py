@@ -34,7 +34,7 @@ _STOPPED = Notice(
 
 def write_index(out: Path, ledger: Ledger) -> None:
     """Shows what the ledger holds, so record the run first. Raises LedgerError or OSError."""
-    out.mkdir(parents=True, exist_ok=True)
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Reading under the lock means that whoever writes last has seen every finished run.
     with FileLock(out / ".index.lock", timeout=60):
         _refuse_to_replace_another_page(out / INDEX)

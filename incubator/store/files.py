@@ -5,19 +5,25 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 # On Windows, a virus scanner, the indexer or OneDrive may hold a file for a moment. These add up to 5 s.
 WAITS_FOR_A_LOCK = (0.01, 0.04, 0.1, 0.35, 0.5, 1, 1, 2)
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def make_private(folder: Path) -> None:
+    """A new folder is for its owner alone. One that is there keeps its permissions, so it can be shared."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def write_whole(path: Path, content: str | bytes, *, mode: int = 0o666) -> None:
     """Replace `path` in one step. If the disk is full, the old file stays as it was."""
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
-        with draft.open("wb") as file:
+        with open(draft, "wb", opener=partial(os.open, mode=mode)) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -17,7 +17,7 @@ from tests.support.exports import messy_export
 from tests.support.loopback import Fault
 from tests.support.night import TINY, Hold, repeated
 from tests.support.prefect_api import digests, eventually
-from tests.support.prefect_cluster import CHAT_PAIR, deployed, in_this_process
+from tests.support.prefect_cluster import CHAT_PAIR, client_settings, deployed, in_this_process
 from tests.support.process import shared_studio, table
 from tests.support.studio import manifest, records
 
@@ -314,7 +314,7 @@ def test_the_double_of_a_live_run_waits_and_then_finds_the_work_done(studio, api
     studio.server.latency = plans = Hold(lambda call: call.step == "plan")
 
     def attempt():
-        with temporary_settings({"PREFECT_API_URL": api.url}):
+        with temporary_settings(client_settings(api.url)):
             run_flow(incubator_flow, get_client(sync_client=True).read_flow_run(run), return_type="state")
 
     first, double = threading.Thread(target=attempt), threading.Thread(target=attempt)

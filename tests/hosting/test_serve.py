@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -11,9 +12,12 @@ from contextlib import contextmanager
 import httpx
 import psutil
 import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
-from incubator.hosting.start_server import served_url
+from incubator.hosting.served import find_served
 from incubator.store.folder import folder_of_flow_run
+from incubator.store.home import home
 from tests.support.browser import chromium
 from tests.support.night import TINY, Hold, children, is_gone, repeated, started
 from tests.support.prefect_api import Api, digests, eventually
@@ -37,7 +41,9 @@ def serving(studio):
     try:
         eventually(lambda: process.poll() is not None or "Serving at" in log.read_text())
         assert process.poll() is None, log.read_text()
-        process.api, process.log = Api(served_url()), log
+        process.served, process.log = find_served(), log
+        process.api = Api(process.served.api_url, process.served.auth)
+        process.link = re.search(r"logs a browser in: (\S+)", log.read_text())[1]
         yield process
     finally:
         if process.poll() is None:
@@ -100,7 +106,7 @@ def test_it_serves_the_ui_and_the_schedule_and_keeps_to_itself(served):
     assert "in the time zone Europe/Berlin" in served.serve.log.read_text()
     assert nightly["schedules"][0]["schedule"]["timezone"] == "Europe/Berlin"
     assert nightly["parameters"]["sectors"] == ["water"]
-    assert "<html" in httpx.get(api.url.replace("/api", "/v2/")).text
+    assert "<html" in api.client.get(api.url.replace("/api", "/v2/")).text
     assert {each.laddr.ip for each in server.net_connections() if each.status == psutil.CONN_LISTEN} == {
         "127.0.0.1"
     }
@@ -109,22 +115,42 @@ def test_it_serves_the_ui_and_the_schedule_and_keeps_to_itself(served):
     assert [path.read_text() for path in served.users_home.iterdir()] == [USERS_PROFILE]
 
 
-def test_other_web_sites_cannot_use_the_api(served):
-    health = f"{served.serve.api.url}/health"
+def test_nothing_answers_without_the_login_or_to_another_site(served):
+    api, foreign = served.serve.api, {"origin": "https://a.example"}
+    start = f"{api.url}/deployments/{api.deployment('incubator/on-demand')['id']}/create_flow_run"
 
-    assert (
-        "access-control-allow-origin"
-        not in httpx.get(health, headers={"origin": "https://a.example"}).headers
-    )
-    assert httpx.get(health, headers={"host": "a.example"}).status_code == 400
+    assert httpx.post(start, content="{}").status_code == 401
+    assert api.client.post(start, content="{}", headers=foreign).status_code == 403
+    assert httpx.get(api.url.replace("/api", "/v2/")).status_code == 401
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(f"{api.url.replace('http', 'ws')}/events/out", proxy=None)
+
+
+def test_prefects_command_runs_with_what_is_printed_and_the_login_is_kept_nowhere_else(served):
+    printed = re.search("For the prefect command: (.*)", served.serve.log.read_text())[1]
+    variables = dict(word.split("=", 1) for word in shlex.split(printed))
+    command = [sys.executable, "-m", "prefect", "deployment", "run", "incubator/on-demand", "--watch"]
+    variables["PREFECT_HOME"] = str(served.folder / "client")
+    done = subprocess.run(command, cwd=served.users_home, env=os.environ | variables, capture_output=True)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    secret = served.serve.served.auth.partition(":")[2]
+    files = [path for top in (home(), served.folder) for path in top.rglob("*") if path.is_file()]
+    holders = {
+        path.name: path.stat().st_mode & 0o777 for path in files if secret.encode() in path.read_bytes()
+    }
+    assert holders == {"serve.json": 0o600, "login.toml": 0o600}
+    assert secret not in str([child.cmdline() for child in children(served.serve) if not is_gone(child)])
+    assert secret not in str(served.serve.api.get("/admin/settings"))
+    assert [path.stat().st_mode & 0o077 for path in (served.serve.log, served.out)] == [0, 0]
 
 
 def test_a_second_serve_is_refused_and_leaves_the_first_alone(served):
     done = served.command("serve", "--port", 0)
 
     assert done.returncode == 2
-    assert f"already running at {served.serve.api.url.removesuffix('/api')}" in done.stderr
-    assert served_url() == served.serve.api.url
+    assert f"already running at {served.serve.link} " in done.stderr
+    assert find_served() == served.serve.served
 
 
 def test_a_plain_run_shows_in_the_ui_and_can_be_cancelled_there(served):
@@ -155,7 +181,9 @@ def test_a_plain_run_shows_in_the_ui_and_can_be_cancelled_there(served):
 @pytest.fixture(scope="module")
 def page(site):
     with chromium() as browser:
-        yield browser.new_page(base_url=site.serve.api.url.replace("/api", "/v2/"))
+        page = browser.new_page(base_url=site.serve.api.url.replace("/api", "/v2/"))
+        page.goto(site.serve.link)
+        yield page
 
 
 def press(page, run, button):
@@ -190,14 +218,14 @@ def test_a_cancel_and_a_retry_leave_one_of_each_card_and_a_link_to_the_report(se
     link = page.get_by_role("link", name="Open the report", exact=True).get_attribute("href")
     shown = re.findall(r"^(?:portfolio|memo-\d)", page.get_by_role("tabpanel").inner_text(), re.MULTILINE)
     assert sorted(shown) == ["memo-1", "memo-2", "portfolio"]
-    assert httpx.get(link).content == (folder / "report.html").read_bytes()
+    assert page.goto(link).body() == (folder / "report.html").read_bytes()
 
 
 def test_a_schedule_that_was_edited_in_the_ui_keeps_its_sector_and_can_be_paused(served, page):
     api = served.serve.api
     nightly = api.deployment("incubator/nightly")
     with_budget = {"parameters": nightly["parameters"] | {"budget": 3}}
-    httpx.patch(f"{api.url}/deployments/{nightly['id']}", json=with_budget).raise_for_status()
+    api.client.patch(f"{api.url}/deployments/{nightly['id']}", json=with_budget).raise_for_status()
     page.goto(f"deployments/deployment/{nightly['id']}")
     page.get_by_role("complementary").get_by_role("button", name="Open menu").click()
     page.get_by_role("menuitem", name="Edit").click()
@@ -275,7 +303,7 @@ def test_ctrl_c_stops_runs_cleanly_a_restart_keeps_the_history_and_kill_9_leaves
     assert served.serve.wait() == 0
     assert "FailedRun" not in served.serve.log.read_text()
     assert all(map(is_gone, family))
-    assert served_url() is None
+    assert find_served() is None
     assert len(served.calls()) == before
     assert len(list(folder.glob("stage2_*_plan_v0.jsonl"))) == 2
 
@@ -287,14 +315,16 @@ def test_ctrl_c_stops_runs_cleanly_a_restart_keeps_the_history_and_kill_9_leaves
         again.kill()
 
         eventually(lambda: all(map(is_gone, family)))
-    assert served_url() is None
+    assert find_served() is None
 
 
 def test_a_second_ctrl_c_gives_up_the_calls_in_flight(studio, monkeypatch):
     monkeypatch.setenv("INCUBATOR_HOME", str(studio.folder / "home"))
+    monkeypatch.setenv("PREFECT_API_AUTH_STRING", "partner:own-word")
     studio.configure(CHAT_PAIR, **TINY)
     studio.server.latency = plans = Hold(lambda call: call.step == "plan")
     with serving(studio) as serve:
+        assert (serve.served.auth, "own-word" in serve.log.read_text()) == ("partner:own-word", False)
         run = serve.api.start("incubator/on-demand")
         plans.wait_for(2)
         family = children(serve)

@@ -17,15 +17,15 @@ def eventually(condition):
 
 
 class Api:
-    def __init__(self, url):
+    def __init__(self, url, auth):
         self.url = url
-        self._client = httpx.Client(base_url=url, timeout=120, trust_env=False)
+        self.client = httpx.Client(base_url=url, auth=tuple(auth.split(":")), timeout=120, trust_env=False)
 
     def get(self, path):
-        return self._client.get(path).raise_for_status().json()
+        return self.client.get(path).raise_for_status().json()
 
     def post(self, path, **body):
-        return self._client.post(path, json=body).raise_for_status().json()
+        return self.client.post(path, json=body).raise_for_status().json()
 
     def deployment(self, name):
         return self.get(f"/deployments/name/{name}")

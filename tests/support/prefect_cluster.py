@@ -24,6 +24,13 @@ def documented_settings():
     return dict(re.findall(r'^export (PREFECT_SERVER_\w+)="?([^"\n]+)"?$', text, re.MULTILINE))
 
 
+AUTH = documented_settings()["PREFECT_SERVER_API_AUTH_STRING"]
+
+
+def client_settings(api_url):
+    return {"PREFECT_API_URL": api_url, "PREFECT_API_AUTH_STRING": AUTH}
+
+
 def kill_tree(pid):
     """kill -9 for a process and all that it started, with none left time to notice."""
     with suppress(psutil.NoSuchProcess):
@@ -40,7 +47,7 @@ class Cluster:
         self.home = folder / "prefect-home"
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.api = Api(f"http://127.0.0.1:{self.port}/api")
+        self.api = Api(f"http://127.0.0.1:{self.port}/api", AUTH)
         self.started = []
 
     def prefect(self, *arguments):
@@ -58,7 +65,7 @@ class Cluster:
         return self.background(name, *start, PREFECT_WORKER_QUERY_SECONDS="2")
 
     def _start(self, arguments, environment, output):
-        own = {"PREFECT_HOME": str(self.home), "PREFECT_API_URL": self.api.url}
+        own = {"PREFECT_HOME": str(self.home)} | client_settings(self.api.url)
         process = subprocess.Popen(
             [sys.executable, "-m", "prefect", *map(str, arguments)],
             cwd=self.folder,
@@ -109,7 +116,7 @@ def in_this_process(api_url):
     from prefect.logging.handlers import APILogWorker
     from prefect.settings import temporary_settings
 
-    with temporary_settings({"PREFECT_API_URL": api_url}):
+    with temporary_settings(client_settings(api_url)):
         try:
             yield
         finally:
