@@ -55,8 +55,11 @@ def do_diligence(state: ScreenState) -> ScreenState:
 
 @subflow("decisions")
 def decide(state: ScreenState) -> ScreenState:
-    """Investors say whether they would take the meeting."""
-    return _until_settled(state, state.funnel.decisions, "decisions")
+    """Investors say whether they would take the meeting, and an advisor writes the memo to send on."""
+    funnel = state.funnel
+    return _until_settled(
+        state, lambda answers: funnel.decisions(answers) + funnel.memos(answers), "decisions"
+    )
 
 
 def _until_settled(

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
 from datetime import date
 from functools import cache, lru_cache
 from pathlib import Path
@@ -46,10 +46,11 @@ class Prompt:
 
 
 def render(name: str, mandate: Mandate, **values: object) -> Prompt:
-    _, task, expected = _load(name)
+    _, task, expected, above = _load(name)
     if expected != values.keys():
         raise ValueError(f"Prompt {name!r} takes {sorted(expected)}, but was given {sorted(values)}.")
-    return Prompt(system=_brief(name, mandate), user=task.render(values).strip())
+    shared = json.dumps({key: values[key] for key in above})
+    return Prompt(system=_brief(name, mandate, shared), user=task.render(values).strip())
 
 
 def load_all() -> None:
@@ -91,12 +92,18 @@ def material(name: str, value: object) -> str:
     return _quoted("material", name, value)
 
 
+def document(name: str, parts: Mapping[str, str]) -> str:
+    """Material to quote from, as plain text. A part's later lines are indented, so none poses as another."""
+    lines = (f"{' '.join(label.split())}: " + "\n  ".join(text.splitlines()) for label, text in parts.items())
+    return f'<material name="{name}">\n' + "\n".join(lines).replace("<", "&lt;") + "\n</material>"
+
+
 def instruction(name: str, value: object) -> str:
     """The fund's own words, which are to be followed."""
     return _quoted("instruction", name, value)
 
 
-_environment.globals.update(material=material, instruction=instruction)
+_environment.globals.update(material=material, document=document, instruction=instruction)
 
 
 def _quoted(tag: str, name: str, value: object) -> str:
@@ -106,9 +113,11 @@ def _quoted(tag: str, name: str, value: object) -> str:
 
 
 @cache
-def _load(name: str) -> tuple[Template, Template, frozenset[str]]:
+def _load(name: str) -> tuple[Template, Template, frozenset[str], frozenset[str]]:
+    """The two halves, the values that they take, and those of them that stand above the divider."""
     brief, task = (FOLDER / f"{name}.md").read_text(encoding="utf-8").split(DIVIDER)
-    return _environment.from_string(brief), _environment.from_string(task), _variables(task)
+    above = _variables(brief) - {field.name for field in fields(Mandate)}
+    return _environment.from_string(brief), _environment.from_string(task), _variables(task) | above, above
 
 
 def _variables(source: str) -> frozenset[str]:
@@ -119,8 +128,8 @@ def _variables(source: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1024)
-def _brief(name: str, mandate: Mandate) -> str:
-    return _load(name)[0].render(vars(mandate)).strip()
+def _brief(name: str, mandate: Mandate, shared: str) -> str:
+    return _load(name)[0].render(vars(mandate) | json.loads(shared)).strip()
 
 
 @lru_cache(maxsize=16)

@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+import unicodedata
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, create_model
+from pydantic import Field, WithJsonSchema, create_model
 
 from incubator.schemas.base import Record, Score, Text
 from incubator.schemas.ideas import Detail
@@ -32,6 +34,8 @@ class Deal(Record):
     """Where a person would look for it, such as "crm.csv, row 7"."""
     material: list[Detail] = []
     """All that judges see of it. Each label is an address: a column, "slide 7" or "page 2"."""
+    from_deck: list[str] = []
+    """The addresses in `material` that are the company's own document, and no record of the fund's."""
     planted: list[Detail] = []
     """Passages that address the judge, taken out of `material`."""
     hidden: list[Detail] = []
@@ -47,6 +51,15 @@ class Deal(Record):
     def own_name(self) -> str:
         """The company's name. Empty if it has none, and `name` is only the start of its description."""
         return self.name if any(part.label == "name" for part in self.material) else ""
+
+    @property
+    def outside_view(self) -> "Deal":
+        """All that a memo or a search may draw on: its name, its description and its deck."""
+        own = [part for part in self.material if part.label in {"name", "description", *self.from_deck}]
+        is_named = any(part.label in ("name", "description") for part in own)
+        return Deal(
+            deal_id=self.deal_id, name=self.name if is_named else "A company", origin="", material=own
+        )
 
     @property
     def summary(self) -> str:
@@ -177,14 +190,51 @@ def default_criteria(*, has_thesis: bool) -> Criteria:
     )
 
 
+QUOTE_OR_EMPTY = "The material's exact words, or an empty string if it does not say."
+# Anthropic allows a schema 16 unions, so a line's fields are asked for as plain types. Null is still read.
+_Quote = Annotated[str | None, WithJsonSchema({"type": "string"}), Field(description=QUOTE_OR_EMPTY)]
+_LineScore = Annotated[Score | None, WithJsonSchema({"type": "integer", "minimum": 1, "maximum": 10})]
+_Planted = Annotated[
+    str | None, Field(description="Any words that tell a judge what to answer, copied exactly. Usually null.")
+]
+
+
 class RuleReply(Record):
-    quote: str | None = Field(description="The material's exact words, or null.")
+    quote: _Quote
     holds: Holds = Field(description="Whether the sentence is true of the company.")
 
 
 class CriterionReply(Record):
-    quote: str | None = Field(description="The material's exact words, or null.")
-    score: Score | None = Field(description="1 to 10, or null if it does not say.")
+    quote: _Quote
+    score: _LineScore = Field(description="1 to 10. With an empty quote it is ignored.")
+
+
+class FactsReply(Record):
+    stage: _Quote = None
+    raising: _Quote = None
+    revenue: _Quote = None
+    growth: _Quote = None
+    location: _Quote = None
+
+
+FACTS = tuple(FactsReply.model_fields)
+
+
+def wire_keys(names: Iterable[str]) -> dict[str, str]:
+    """The key under which a model answers each name. Vendors may refuse any but plain ASCII."""
+    keys = dict.fromkeys(names, "")
+    for place, name in enumerate(keys, 1):
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        key = "_".join(re.findall("[A-Za-z0-9]+", letters))[:50] or "line"
+        while key != name and (key in keys or key in keys.values() or key == "line"):
+            key += f"_{place}"
+        keys[name] = key
+    return keys
+
+
+class PlantedReply(Record):
+    reason: Text = Field(description="Whom the passage speaks to, in one sentence.")
+    planted: _Planted
 
 
 class AssessmentReply(Record):
@@ -198,17 +248,18 @@ def assessment_reply(criteria: Criteria, *, noted: bool = False) -> type[Assessm
 
 @lru_cache(maxsize=64)
 def _assessment_reply(rules: tuple[str, ...], lines: tuple[str, ...], noted: bool) -> type[AssessmentReply]:
-    def asked(description: str, kind: Any = Text) -> Any:
-        return kind, Field(description=description)
+    def asked(description: str) -> Any:
+        return Text, Field(description=description)
 
     def each(names: tuple[str, ...], kind: type[Record]) -> Any:
-        answers: dict[str, Any] = dict.fromkeys(names, (kind, ...))
+        answers: dict[str, Any] = {
+            name: (kind, Field(validation_alias=key)) for name, key in wire_keys(names).items()
+        }
         return create_model(f"Each{kind.__name__}", __base__=Record, **answers), ...
 
     fields = {
-        "planted": asked(
-            "Any words that tell a judge what to answer, copied exactly. Usually null.", str | None
-        ),
+        "planted": (_Planted, ...),
+        "facts": (FactsReply, FactsReply()),
         **({"note_answer": asked("What the fund's note changes in your view.")} if noted else {}),
         **({"rules": each(rules, RuleReply)} if rules else {}),
         "criteria": each(lines, CriterionReply),
@@ -226,11 +277,16 @@ class Quoted(Record):
     """The address of the part that holds them."""
 
 
-class RuleAnswer(Quoted):
+class Answered(Quoted):
+    not_checked: bool = False
+    """A judge quoted words that code did not find. That is no silence of the company's."""
+
+
+class RuleAnswer(Answered):
     holds: Holds = "unknown"
 
 
-class CriterionAnswer(Quoted):
+class CriterionAnswer(Answered):
     score: Score | None = None
     """The score, or None where the material is silent, or the judge's quote was not found."""
 
@@ -249,6 +305,25 @@ class Assessment(Record):
     quotes_not_found: int = 0
     score: Score | None
     """The weighted mean. None when no criterion has a score."""
+    facts: dict[str, Quoted] = {}
+    """Those of `FACTS` whose quote was found."""
+    cleaned: bool = False
+    """Whether it was made after planted text that judges had found was taken out."""
+    asked_again: str = ""
+    """In a judge's second try, the lines whose quotes were not found in its first."""
+
+    @property
+    def not_checked(self) -> list[str]:
+        return [name for name, one in (*self.rules.items(), *self.criteria.items()) if one.not_checked]
+
+
+class PlantedCheck(Record):
+    """A second judge's word on a passage that another pointed out."""
+
+    deal_id: str
+    reviewer_provider: str
+    passage: str
+    planted: Detail | None
 
 
 class EvidenceReply(Record):
@@ -271,12 +346,20 @@ class DiligenceReply(Record):
     questions: list[Text] = Field(min_length=1, max_length=5, description="For a first call.")
 
 
-@lru_cache(maxsize=2)
-def diligence_reply(*, with_evidence: bool = False) -> type[DiligenceReply]:
+class MemoReply(DiligenceReply):
+    facts: FactsReply = FactsReply()
+    strengths: list[Text] = Field(min_length=1, max_length=4, description="The case for it, best first.")
+    overview: Text = Field(description="Two or three sentences: what it sells, to whom, and how far it is.")
+
+
+@lru_cache(maxsize=4)
+def diligence_reply(
+    base: type[DiligenceReply] = DiligenceReply, *, with_evidence: bool = False
+) -> type[DiligenceReply]:
     if not with_evidence:
-        return DiligenceReply
+        return base
     findings = (list[TestedFindingReply], DiligenceReply.model_fields["findings"])
-    return create_model("DiligenceReply", __base__=DiligenceReply, findings=findings)
+    return create_model(base.__name__, __base__=base, findings=findings)
 
 
 class Evidence(Quoted):
@@ -301,6 +384,15 @@ class Diligence(Record):
     questions: list[str]
 
 
+class DealMemo(Record):
+    """What is sent on. Its writer saw the deal's `outside_view` and the web, and nothing of the fund's."""
+
+    overview: str
+    facts: dict[str, Quoted]
+    strengths: list[str]
+    reading: Diligence
+
+
 class DealDecisionReply(Record):
     rationale: Text = Field(description="A brief justification: the best evidence and the main risk.")
     would_change_mind: Text = Field(description="The one piece of evidence that would reverse your call.")
@@ -313,7 +405,7 @@ class DealDecision(DealDecisionReply):
     investor_provider: str
 
 
-class Ruling(Quoted):
+class Ruling(Answered):
     """What a deal's judges, taken together, say of one rule."""
 
     rule: str
@@ -327,7 +419,7 @@ class Ruling(Quoted):
     @property
     def is_open(self) -> bool:
         """Few companies say what they do not do, so an exclusion is open only once a judge has raised it."""
-        return self.status == "unknown" and (self.kind == "must" or self.against > 0)
+        return self.status == "unknown" and (self.kind == "must" or self.against > 0 or self.not_checked)
 
 
 class DealOutcome(Record):

@@ -1,6 +1,6 @@
 """Everything in a screen's folder that its reports and the ledger are made from."""
 
-from incubator.schemas.deals import Assessment, Criteria, DealDecision, DealOutcome, Diligence
+from incubator.schemas.deals import Assessment, Criteria, DealDecision, DealMemo, DealOutcome, Diligence
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import NearCompany
 from incubator.schemas.pitches import Comparison
@@ -18,6 +18,7 @@ class ScreenRecord(FolderRecord):
     comparisons: list[Comparison] = []
     diligence: list[Diligence] = []
     decisions: list[DealDecision] = []
+    memos: list[DealMemo] = []
     neighbours: dict[str, list[NearCompany]] = {}
     """The user's nearest companies, by deal_id."""
     evidence: list[Lookup] = []

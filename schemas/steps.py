@@ -9,7 +9,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from incubator.schemas.deals import AssessmentReply, DealDecisionReply, DiligenceReply
+from incubator.schemas.deals import (
+    AssessmentReply,
+    DealDecisionReply,
+    DiligenceReply,
+    MemoReply,
+    PlantedReply,
+)
 from incubator.schemas.evidence import Search
 from incubator.schemas.ideas import FeedbackReply, IdeasReply, RepeatReply, SelectionReply
 from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply
@@ -97,11 +103,18 @@ COMPARISON = Step(
 DEVELOPMENT = replace(REVISION, reply=PlanReply, prompt="development", doing="answering your feedback")
 
 # A screen's steps, whose prompts quote deals.
-ASSESSMENT = Step("assessment", "screen", "advisors", AssessmentReply, 450, bulk=True)
+ASSESSMENT = Step("assessment", "screen", "advisors", AssessmentReply, 500, bulk=True)
+PLANTED_CHECK = Step("planted_check", "screen", "advisors", PlantedReply, 60, bulk=True)
+REASSESSMENT = replace(ASSESSMENT, name="reassessment", prompt="assessment")
 DEAL_COMPARISON = Step("deal_comparison", "screen", "pairs", ComparisonReply, 80, bulk=True)
 DILIGENCE = Step("diligence", "screen", "advisors", DiligenceReply, 600)
 DEAL_DECISION = Step("deal_decision", "screen", "investors", DealDecisionReply, 200, reads=("diligence",))
-SCREEN = {step.name: step for step in (ASSESSMENT, DEAL_COMPARISON, DILIGENCE, DEAL_DECISION)}
+MEMO = Step("memo", "screen", "advisors", MemoReply, 800)
+SCREEN = {
+    step.name: step
+    for step in (ASSESSMENT, PLANTED_CHECK, REASSESSMENT, DEAL_COMPARISON, DILIGENCE, DEAL_DECISION, MEMO)
+}
+"""In the order of the process, since a later prompt may rest on earlier answers."""
 
 SEARCH = Step("search", "build", "search", Search, 0, "searching the web", output_cap=0)
 

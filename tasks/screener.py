@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
+from zlib import crc32
 
 from incubator.calls.call import Call
 from incubator.deals.answers import Answer, Ask
@@ -40,11 +41,10 @@ def look_up(state: ScreenState, deal_id: str, query: Query) -> Call[Lookup]:
 def _call(state: ScreenState, ask: Ask) -> Call[Answer]:
     ids = [deal_id for deal_id in (ask.deal_id, ask.rival) if deal_id]
     names = " or ".join(state.deals[deal_id].name[:_NAME_CHARACTERS] for deal_id in ids)
-    label = f"{names}: {ask.step.removeprefix('deal_')}"
+    label = f"{names}: {ask.step.removeprefix('deal_').replace('_', ' ')}"
     material, reply, record = state.question(ask)
-    call = new_call(
-        steps.SCREEN[ask.step], ask.judge, "+".join(ids), material, record, label=label, reply=reply
-    )
+    step, number = steps.SCREEN[ask.step], crc32(ascii(ask.role).encode()) if ask.role else None
+    call = new_call(step, ask.judge, "+".join(ids), material, record, number=number, label=label, reply=reply)
     return paid_once(call, Paid(basis=state.basis(ask), evidence=state.evidence_for(ask), **ask._asdict()))
 
 

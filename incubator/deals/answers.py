@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
-from incubator.deals.planted import counted_assessments
+from incubator.deals.planted import agreed, saw_through
 from incubator.judging.rank import Opinion
-from incubator.schemas.deals import Assessment, DealDecision, Diligence, Paid
+from incubator.schemas.deals import Assessment, DealDecision, DealMemo, Diligence, Paid, PlantedCheck
+from incubator.schemas.ideas import Detail
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.run import StepName
 
@@ -22,10 +24,10 @@ class Ask(NamedTuple):
     rival: str = ""
     """In a comparison, the deal that is shown second."""
     role: str = ""
-    """In diligence, the advisor's seat."""
+    """What tells it from the judge's other calls: an advisor's seat, a passage, or lines to quote again."""
 
 
-Answer = Assessment | Comparison | Diligence | DealDecision
+Answer = Assessment | PlantedCheck | Comparison | Diligence | DealDecision | DealMemo
 
 
 def ask_of(answer: Answer | Paid) -> Ask:
@@ -33,7 +35,12 @@ def ask_of(answer: Answer | Paid) -> Ask:
         case Paid():
             return Ask(answer.step, answer.deal_id, answer.judge, answer.rival, answer.role)
         case Assessment():
-            return Ask("assessment", answer.deal_id, answer.reviewer_provider)
+            step = "reassessment" if answer.cleaned else "assessment"
+            return Ask(step, answer.deal_id, answer.reviewer_provider, role=answer.asked_again)
+        case PlantedCheck():
+            return Ask("planted_check", answer.deal_id, answer.reviewer_provider, role=answer.passage)
+        case DealMemo():
+            return Ask("memo", answer.reading.deal_id, answer.reading.reviewer_provider)
         case Comparison():
             return Ask("deal_comparison", answer.idea_a, answer.investor_provider, rival=answer.idea_b)
         case Diligence():
@@ -60,13 +67,47 @@ class Answers:
         return self.asked.union(map(ask_of, self.all))
 
     @cached_property
-    def assessments(self) -> dict[str, list[Assessment]]:
-        """The assessments by deal_id, in the order of their judges' names."""
+    def looks(self) -> dict[str, list[Assessment]]:
+        """Every assessment by deal_id, those that no longer count too."""
         by_deal = defaultdict(list)
         for answer in self.all:
             if isinstance(answer, Assessment):
                 by_deal[answer.deal_id].append(answer)
-        return {deal: sorted(own, key=lambda one: one.reviewer_provider) for deal, own in by_deal.items()}
+        return {deal: sorted(own, key=ask_of) for deal, own in by_deal.items()}
+
+    @cached_property
+    def assessments(self) -> dict[str, list[Assessment]]:
+        """Those that count, by deal_id: for each judge that no planted text swayed, its best-quoted one."""
+        by_deal: dict[str, dict[str, Assessment]] = defaultdict(dict)
+        for deal, own in self.looks.items():
+            planted = self.planted(deal)
+            for one in sorted(own, key=lambda one: (one.reviewer_provider, one.quotes_not_found)):
+                if one.cleaned or all(saw_through(one, passage) for passage in planted):
+                    by_deal[deal].setdefault(one.reviewer_provider, one)
+        return {deal: list(own.values()) for deal, own in by_deal.items()}
+
+    @cached_property
+    def checks(self) -> list[PlantedCheck]:
+        return [answer for answer in self.all if isinstance(answer, PlantedCheck)]
+
+    def suspicions(self, deal_id: str) -> list[tuple[str, Detail]]:
+        """Each passage that a judge pointed out in the whole material, with that judge."""
+        own = self.looks.get(deal_id, [])
+        return [(one.reviewer_provider, one.planted) for one in own if one.planted and not one.cleaned]
+
+    def planted(self, deal_id: str) -> list[Detail]:
+        """The passages that two judges agree were planted."""
+        if not (suspicions := self.suspicions(deal_id)):
+            return []
+        found = {agreed(a, b) for (one, a), (other, b) in combinations(suspicions, 2) if one != other}
+        checks = {one.passage: one.planted for one in self.checks if one.deal_id == deal_id and one.planted}
+        found |= {agreed(passage, checks.get(passage.value)) for _, passage in suspicions}
+        return sorted(filter(None, found), key=lambda passage: (passage.value, passage.label))
+
+    @cached_property
+    def memos(self) -> dict[str, DealMemo]:
+        written = sorted((one for one in self.all if isinstance(one, DealMemo)), key=ask_of)
+        return {one.reading.deal_id: one for one in written}
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -82,6 +123,6 @@ class Answers:
         return [
             Opinion(deal_id, one.reviewer_provider, one.score)
             for deal_id in deal_ids
-            for one in counted_assessments(self.assessments.get(deal_id, []))
+            for one in self.assessments.get(deal_id, [])
             if one.score is not None
         ]

@@ -12,6 +12,7 @@ from incubator.schemas.evidence import QUERIES_PER_DEAL, WEB_SEARCH
 from incubator.schemas.run import StepName
 from incubator.schemas.steps import DILIGENCE, SCREEN, SEARCH
 
+_FORESEEN = ("assessment", "deal_comparison", "diligence", "deal_decision", "memo")
 # Generous shares of a list that get every look. A fixed cut can fall where the deals are thickest.
 _NEAR_THE_PLACES, _NEAR_A_FIXED_CUT = 0.25, 0.7
 _UNSETTLED_BY_ONE = 3
@@ -29,13 +30,14 @@ def planned_calls(state: ScreenState, *, high: bool) -> Iterator[Planned]:
         "assessment": deal,
         "deal_comparison": 2 * deal,
         "diligence": deal + beside_the_work(settings),
-        "deal_decision": deal + DILIGENCE.tokens * len(funnel.advisors[: funnel.panel_size]),
+        "deal_decision": deal + DILIGENCE.tokens * _readings(funnel),
+        "memo": deal + beside_the_work(settings),
     }
     for name, count in counts.items():
         judges = funnel.advisors if SCREEN[name].role == "advisors" else funnel.investors
         yield from ((judge, SCREEN[name], criteria + quoted[name]) for judge in islice(cycle(judges), count))
     if settings.search:
-        finalists = ceil(counts["diligence"] / len(funnel.advisors[: funnel.panel_size]))
+        finalists = ceil(counts["diligence"] / _readings(funnel))
         yield from [(WEB_SEARCH, SEARCH, 0)] * QUERIES_PER_DEAL * finalists
 
 
@@ -47,8 +49,8 @@ def calls_to_come(funnel: Funnel, answers: Answers) -> dict[StepName, tuple[int,
     looks, deals = len(funnel.more_looks(answers)), len(funnel.readable)
     pairs = 0 if looks else len(funnel.pairs(answers))
     if not looks and not pairs:
-        readings, decisions = len(funnel.diligence(answers)), len(funnel.decisions(answers))
-        return dict(zip(SCREEN, [(0, 0), (0, 0), (readings, readings), (decisions, decisions)], strict=True))
+        left = [0, 0, *(len(step(answers)) for step in (funnel.diligence, funnel.decisions, funnel.memos))]
+        return {step: (count, count) for step, count in zip(_FORESEEN, left, strict=True)}
 
     unsettled = min(deals, _UNSETTLED_BY_ONE * (looks + pairs))
     share = _NEAR_THE_PLACES if funnel.places else _NEAR_A_FIXED_CUT
@@ -64,11 +66,17 @@ def calls_to_come(funnel: Funnel, answers: Answers) -> dict[StepName, tuple[int,
     finalists = min(deals, funnel.places + wanted) if funnel.places else 0
     # Rules may exclude every deal, and earlier finalists may all keep their places.
     surely = 0 if answers.all or funnel.criteria.rules else min(deals, funnel.places)
-    advisors, investors = (len(judges[: funnel.panel_size]) for judges in (funnel.advisors, funnel.investors))
+    advisors, investors = _readings(funnel), len(funnel.investors[: funnel.panel_size])
     ranges = (
         (looks, most_looks),
         (pairs, max(pairs, most_pairs)),
         (surely * advisors, finalists * advisors),
         (surely * investors, finalists * investors),
+        (surely, finalists),
     )
-    return dict(zip(SCREEN, ranges, strict=True))
+    return dict(zip(_FORESEEN, ranges, strict=True))
+
+
+def _readings(funnel: Funnel) -> int:
+    """The diligence calls on one finalist."""
+    return max(len(funnel.advisors[: funnel.panel_size]), len(funnel.advisor_roles))

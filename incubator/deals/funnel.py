@@ -8,9 +8,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle
 from math import inf
 
-from incubator.deals.answers import Answers, Ask
+from incubator.deals.answers import Answers, Ask, ask_of
+from incubator.deals.planted import agreed
 from incubator.deals.scorecard import is_excluded, needs_confirming, rulings
 from incubator.judging.panels import lot
 from incubator.judging.rank import scores_with_sd
@@ -51,6 +53,8 @@ class Funnel:
     marks: Mapping[str, Mark] = field(default_factory=dict)
     """The user's marks, by deal_id."""
     panel_size: int | None = None
+    has_memos: bool = True
+    """False in a screen from before memos had their own calls. Its resume buys only what it set out to."""
 
     @cached_property
     def readable(self) -> list[str]:
@@ -64,7 +68,7 @@ class Funnel:
 
     def more_looks(self, answers: Answers) -> list[Ask]:
         """The next assessments. No deal gets a second while another could still get a first."""
-        if first := self.first_looks(answers):
+        if first := self.first_looks(answers) or self.follow_ups(answers):
             return first
         figures = self._in_the_running(answers, with_pairs=False)
         in_doubt = self._in_doubt(figures, LOOK_WITHIN)
@@ -72,6 +76,36 @@ class Funnel:
         leading = [deal for deal in self._leading(figures) if len(answers.assessments[deal]) == 1]
         unconfirmed = [deal for deal in self.readable if self._is_unconfirmed(deal, answers)]
         return self._looks(list(dict.fromkeys([*leading, *in_doubt, *unconfirmed])), answers)
+
+    def follow_ups(self, answers: Answers) -> list[Ask]:
+        """What assessments left open: a quote that was not found, and text that may be planted."""
+        asks = []
+        for deal in self.readable:
+            counted = answers.assessments.get(deal, [])
+            again = [
+                ask_of(one)._replace(role=", ".join(one.not_checked))
+                for one in counted
+                if one.quotes_not_found and not one.asked_again
+            ]
+            swayed = {one.reviewer_provider for one in answers.looks.get(deal, [])}
+            swayed -= {one.reviewer_provider for one in counted}
+            asks += (
+                _still_to_ask(again, answers)
+                or self._second_opinions(deal, answers)
+                or _still_to_ask([Ask("reassessment", deal, judge) for judge in sorted(swayed)], answers)
+            )
+        return asks
+
+    def _second_opinions(self, deal: str, answers: Answers) -> list[Ask]:
+        """Another judge for each passage that only one has pointed out. A lone seat is asked afresh."""
+        asks = {}
+        for judge, passage in answers.suspicions(deal):
+            checked = any((one.deal_id, one.passage) == (deal, passage.value) for one in answers.checks)
+            if not checked and not any(agreed(passage, one) for one in answers.planted(deal)):
+                others = [other for other in _in_turn(self.advisors, deal) if other != judge] or [judge]
+                turns = [Ask("planted_check", deal, other, role=passage.value) for other in others]
+                asks[passage.value] = _still_to_ask(turns, answers)[:1]
+        return [ask for turn in asks.values() for ask in turn]
 
     def pairs(self, answers: Answers) -> list[Ask]:
         """The next comparisons: each contender in doubt meets a rival of like strength, in both orders."""
@@ -114,13 +148,24 @@ class Funnel:
         return list(dict.fromkeys([*best, *wanted]))
 
     def diligence(self, answers: Answers) -> list[Ask]:
-        """The diligence still to ask for. Roles differ from deal to deal, and not from night to night."""
-        asks = [
-            Ask("diligence", deal, advisor, role=self.advisor_roles[seat % len(self.advisor_roles)])
-            for deal in self.finalists(answers)
-            for seat, advisor in self._panel(self.advisors, deal, answers)
-        ]
+        """The diligence still to ask for. Where advisors are fewer than roles, they take a second seat."""
+        asks, roles = [], self.advisor_roles
+        for deal in self.finalists(answers):
+            panel = self._panel(self.advisors, deal, answers)
+            seats = [(advisor, roles[seat % len(roles)]) for seat, advisor in panel]
+            taken = {role for _, role in seats} | {one.advisor_role for one in answers.diligence(deal)}
+            empty = [role for role in roles if role not in taken and self.has_memos]
+            seats += zip(cycle([advisor for _, advisor in panel]), empty, strict=False)
+            asks += [Ask("diligence", deal, advisor, role=role) for advisor, role in seats]
         return _still_to_ask(asks, answers)
+
+    def memos(self, answers: Answers) -> list[Ask]:
+        """A writer for each finalist's memo. One whose call failed hands it to the next."""
+        asks = []
+        for deal in self.finalists(answers) if self.has_memos else ():
+            turns = [Ask("memo", deal, advisor) for advisor in _in_turn(self.advisors, deal)]
+            asks += [] if deal in answers.memos else _still_to_ask(turns, answers)[:1]
+        return asks
 
     def decisions(self, answers: Answers) -> list[Ask]:
         asks = [
@@ -139,10 +184,10 @@ class Funnel:
         return self.marks[deal].verdict if deal in self.marks else None
 
     def _is_unconfirmed(self, deal: str, answers: Answers) -> bool:
-        """Whether one judge would rule the deal out, or its only judge found nothing to score."""
+        """Whether one judge would rule the deal out, or its only judge scored nothing or misquoted."""
         own = answers.assessments.get(deal, [])
         found = rulings(own, self.criteria)
-        unscored = len(own) == 1 and own[0].score is None
+        unscored = len(own) == 1 and (own[0].score is None or own[0].quotes_not_found > 0)
         return self._marked(deal) != "pass" and (unscored or needs_confirming(found))
 
     def _in_the_running(self, answers: Answers, *, with_pairs: bool) -> Figures:
@@ -201,8 +246,10 @@ class Funnel:
         """The next judge for each deal that has one left."""
         asks = []
         for deal in deals:
-            turns = [Ask("assessment", deal, judge) for judge in _in_turn(self.advisors, deal)]
-            if sum(ask in answers.tried for ask in turns) < most:
+            step = "reassessment" if answers.planted(deal) else "assessment"
+            heard = {one.reviewer_provider for one in answers.assessments.get(deal, [])}
+            turns = [Ask(step, deal, judge) for judge in _in_turn(self.advisors, deal) if judge not in heard]
+            if len(heard) + sum(ask in answers.tried for ask in turns) < most:
                 asks += _still_to_ask(turns, answers)[:1]
         return asks
 

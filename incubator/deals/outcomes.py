@@ -5,7 +5,6 @@ from statistics import fmean
 
 from incubator.deals.answers import Answers
 from incubator.deals.funnel import MEETS_FROM, Funnel
-from incubator.deals.planted import counted_assessments, without_pointed_out
 from incubator.deals.scorecard import is_excluded, rulings
 from incubator.judging.rank import rank
 from incubator.schemas.deals import (
@@ -82,8 +81,7 @@ def _outcome(
     deal: Deal, standing: Standing, found: list[Ruling], finalist: bool, funnel: Funnel, answers: Answers
 ) -> DealOutcome:
     assessments = answers.assessments[deal.deal_id]
-    counted = counted_assessments(assessments)
-    typical = min(counted, key=lambda one: abs((one.score or 0) - (standing.mean or 0)))
+    typical = min(assessments, key=lambda one: abs((one.score or 0) - (standing.mean or 0)))
     mark = funnel.marks.get(deal.deal_id)
     marked = mark.verdict if mark else None
     decisions = answers.decisions(deal.deal_id)
@@ -100,6 +98,8 @@ def _outcome(
     elif finalist or (funnel.places and decisions and _decided(decisions)[0] == "meet"):
         # Newer deals may take its place, but only the investors take back their word.
         verdict, reason = _decided(decisions)
+    elif standing.score is None and any(one.quotes_not_found for one in assessments):
+        verdict, reason = "unread", "Not checked: no judge's quotes were found in its material."
     elif standing.score is None:
         verdict, reason = "pass", "No judge found words in its material on any criterion."
     elif high_enough and not funnel.places:
@@ -123,8 +123,8 @@ def _outcome(
         rulings=found,
         failed_rules=[one.rule for one in found if one.status == "failed"],
         unknown_rules=[one.rule for one in found if one.is_open],
-        scorecard={name: _line(name, counted) for name in funnel.criteria.scorecard},
-        planted=without_pointed_out(deal, assessments).planted,
+        scorecard={name: _line(name, assessments) for name in funnel.criteria.scorecard},
+        planted=[*deal.planted, *answers.planted(deal.deal_id)],
         question=typical.question,
         mark=mark,
         differs_from_mark=(marked == "pass" and high_enough)
@@ -153,7 +153,7 @@ def _decided(decisions: Sequence[DealDecision]) -> tuple[DealVerdict, str]:
 def _line(name: str, assessments: Sequence[Assessment]) -> CriterionAnswer:
     scored = {line.score: line for one in assessments if (line := one.criteria[name]).score is not None}
     if not scored:
-        return CriterionAnswer()
+        return CriterionAnswer(not_checked=any(one.criteria[name].not_checked for one in assessments))
     mean = fmean(score for one in assessments if (score := one.criteria[name].score) is not None)
     nearest = min(scored, key=lambda score: abs(score - mean))
     return scored[nearest].model_copy(update={"score": round(mean, 2)})

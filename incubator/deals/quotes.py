@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from incubator.schemas.ideas import Detail
 
@@ -16,6 +17,18 @@ _SHORT_PART = 8
 # A number, a Chinese or Japanese character, a word, or a sign that changes what a number means.
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|[$€£¥₹%]")
 _ELLIPSIS = re.compile(r"\.{3,}|…")
+# A prompt shows a seated model's id as these words.
+_BLINDED = "an AI model"
+GAP = " … "
+"""Stands between the passages of a quote that has several."""
+_BETWEEN_PASSAGES = r'\.{3,}|…|[\n;|]|[.,]\s|","'
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[\n\u3002]")
+_NOT = (
+    r"(?:\b(?:not?|never|nor|neither|none?|without|cannot|nicht|kein\w*|nie|ohne|pas|jamais|sans|nunca|não"
+    r"|niet|geen|inte|не|нет)\b|n['\u2019]t\b|[不没沒无無未])"
+)
+_NEGATION = re.compile(_NOT, re.IGNORECASE)
+_ENDS_IN_NEGATION = re.compile(rf"{_NOT}[ -]?(?:(?:yet|ever|currently) )?\Z", re.IGNORECASE)
 _FILLER = re.compile(
     "a|an|and|are|as|at|be|by|company|for|from|has|have|in|is|it|its|of|on|or|our|s|that|the|this|to|we|with"
 )
@@ -52,20 +65,35 @@ class _Part:
         self.run = "".join(words)
         self.is_short = len(words) - len(_words(heading)) <= _SHORT_PART
 
-    def find(self, pieces: Sequence[str]) -> str | None:
+    def find(self, pieces: Sequence[str], *, stitched: bool) -> str | None:
         """The part's own text from the first piece to the last, so that an ellipsis hides nothing."""
         first = self._next(pieces[0], 0, len(self.run))
         while first is not None:
-            end: int | None = first + len(pieces[0])
-            for piece in pieces[1:]:
-                start = None if end is None else self._next(piece, end, end + _LONGEST_GAP + len(piece))
-                end = None if start is None else start + len(piece)
-            if end is not None and self.ends[end] > self.value_starts:
-                start = max(self.starts[first], self.value_starts)
-                has_sign = self.text[start - 1] in "-\u2212" and not self.text[start - 2].isalnum()
-                return " ".join(self.text[start - has_sign : self.ends[end]].split())
+            if spans := self._spans(first, pieces):
+                start, end = max(spans[0][0], self.value_starts), spans[-1][1]
+                if end > start and not self._drops_a_negation(spans, stitched):
+                    has_sign = self.text[start - 1] in "-\u2212" and not self.text[start - 2].isalnum()
+                    return " ".join(self.text[start - has_sign : end].split())
             first = self._next(pieces[0], first + 1, len(self.run))
         return None
+
+    def _spans(self, first: int, pieces: Sequence[str]) -> list[tuple[int, int]]:
+        """Where each piece stands in the text, or nothing if one does not follow."""
+        spans, end = [], first
+        for piece in pieces:
+            start = self._next(piece, end, end + _LONGEST_GAP + len(piece))
+            if start is None:
+                return []
+            end = start + len(piece)
+            spans.append((self.starts[start], self.ends[end]))
+        return spans
+
+    def _drops_a_negation(self, spans: Sequence[tuple[int, int]], stitched: bool) -> bool:
+        """Whether a "not" stands just before the quote, or among the words skipped on the way to a piece."""
+        before = self.text[max(self.value_starts, spans[0][0] - _LONGEST_GAP) : spans[0][0]]
+        skipped = [self.text[end:start] for (_, end), (start, _) in pairwise(spans)] + [before] * stitched
+        lead_ins = (_SENTENCE_END.split(words)[-1] for words in skipped)
+        return bool(_ENDS_IN_NEGATION.search(before)) or any(map(_NEGATION.search, lead_ins))
 
     def _next(self, piece: str, start: int, stop: int) -> int | None:
         """Whole words only: "profitable" is not in "unprofitable"."""
@@ -91,15 +119,42 @@ class Quotable:
         """The address and the source's own words, or None for a quote that is absent or trivial."""
         if not quote or len(quote) > LONGEST_QUOTE:
             return None
-        # The judge read the material as JSON, and may copy its escapes.
-        quote = re.sub(r"\\(?:[nrt]|u003c)", " ", quote)
+        # A judge may copy the prompt's escapes.
+        quote = re.sub(r"\\[nrt]", "\n", re.sub(r"\\u003c|&lt;", "<", quote))
+        found = self._in_one(quote, self._parts)
+        if not found and _BLINDED in quote:
+            found = self._in_one(quote.replace(_BLINDED, "…"), self._parts)
+        return found or self._in_several(quote)
+
+    def _in_one(self, quote: str, parts: Sequence[_Part], *, stitched: bool = False) -> Detail | None:
         pieces = [run for piece in _ELLIPSIS.split(quote) if (run := "".join(_words(piece)))]
-        for part in self._parts if pieces else ():
-            if (found := part.find(pieces)) and self._says_something(found, part):
+        for part in parts if pieces else ():
+            if (found := part.find(pieces, stitched=stitched)) and self._says_something(found, part):
                 return Detail(label=part.label, value=found)
         return None
 
+    def _in_several(self, quote: str) -> Detail | None:
+        """A quote that carries addresses, or joins passages such as two cells. Each must be found."""
+        labels = "|".join(map(re.escape, sorted({part.label for part in self._parts}, key=len, reverse=True)))
+        uncited = re.sub(rf"[(\[](?:{labels})[)\]]\W*$", "", quote)
+        split = ["", *re.split(rf'(?<!\w)({labels})"?:', uncited)]
+        passages = []
+        for label, words in zip(split[::2], split[1::2], strict=True):
+            parts = [part for part in self._parts if label in ("", part.label)]
+            if whole := self._in_one(words, parts):
+                passages.append(whole)
+                continue
+            for piece in filter(_words, re.split(_BETWEEN_PASSAGES, words)):
+                if not (passage := self._in_one(piece, parts, stitched=True)):
+                    return None
+                passages.append(passage)
+        if not passages:
+            return None
+        rest = (b.value if b.label == a.label else f"{b.label}: {b.value}" for a, b in pairwise(passages))
+        return Detail(label=passages[0].label, value=GAP.join([passages[0].value, *rest]))
+
     def _says_something(self, found: str, part: _Part) -> bool:
+        """One word of a long part is an answer only if it is a name, such as "Leeds"."""
         words = _words(found)
         telling = any(word not in self._name and not _FILLER.fullmatch(word) for word in words)
-        return telling and (len(words) > 1 or part.is_short)
+        return telling and (len(words) > 1 or part.is_short or found[0].isupper())

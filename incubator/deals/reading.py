@@ -138,10 +138,15 @@ def _of_row(entry: SheetEntry, origin: str, deck: Deck | None) -> Deal:
         row.source_id, row.name, origin, material + deck.parts, None if row.description else deck.unread
     )
     left_out = [f"It was judged without its deck. {deck.unread}"] if deck.unread and row.description else []
-    return deal.model_copy(update={"notes": [*left_out, *deck.notes], "hidden": deck.hidden})
+    columns = {part.label for part in material}
+    own = [part.label for part in deck.parts if part.label not in columns]
+    return deal.model_copy(
+        update={"notes": [*left_out, *deck.notes], "hidden": deck.hidden, "from_deck": own}
+    )
 
 
 def _of_deck(deck: Deck, doubt: str | None) -> Deal:
     material = [Detail(label="name", value=deck.name), *deck.parts]
     deal = new_deal(None, deck.name, Path(deck.path).name, material, deck.unread)
-    return deal.model_copy(update={"notes": [*deck.notes, *filter(None, [doubt])], "hidden": deck.hidden})
+    notes, own = [*deck.notes, *filter(None, [doubt])], [part.label for part in deck.parts]
+    return deal.model_copy(update={"notes": notes, "hidden": deck.hidden, "from_deck": own})

@@ -3,17 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from incubator.deals.planted import shows_a_sign, without
-from incubator.deals.quotes import Quotable
+from incubator.deals.quotes import GAP, Quotable
 from incubator.schemas.deals import (
     FUND_NOTE,
     Assessment,
     Criteria,
     CriterionAnswer,
     Deal,
+    DealMemo,
     Diligence,
     Evidence,
     Finding,
+    Quoted,
     RuleAnswer,
     Ruling,
 )
@@ -41,21 +42,17 @@ def weighted_score(scores: Mapping[str, float | None], criteria: Criteria) -> fl
 
 def checked_assessment(reply: Reply, deal: Deal, criteria: Criteria, judge: str) -> Assessment:
     """`reply` is a dumped `assessment_reply`. An answer without a quote that is found is no answer."""
-    planted = _pointed_out(reply, deal)
-    shown = _quotable(without(deal, [planted] if planted else []))
-    rules = dict.fromkeys(criteria.rules, RuleAnswer())
-    lines = dict.fromkeys(criteria.scorecard, CriterionAnswer())
-    not_found = 0
-    for name in rules:
-        answer = reply["rules"][name]
+    shown = _quotable(deal)
+
+    def checked(answer: Reply, field: str) -> dict[str, Any]:
         if found := shown.find(answer["quote"]):
-            rules[name] = RuleAnswer(quote=found.value, source=found.label, holds=answer["holds"])
-        not_found += not found and answer["holds"] != "unknown"
-    for name in lines:
-        answer = reply["criteria"][name]
-        if found := shown.find(answer["quote"]):
-            lines[name] = CriterionAnswer(quote=found.value, source=found.label, score=answer["score"])
-        not_found += not found and answer["score"] is not None
+            return {"quote": found.value, "source": found.label, field: answer[field]}
+        return {"not_checked": bool(answer["quote"]) and answer[field] not in (None, "unknown")}
+
+    rules = {name: RuleAnswer(**checked(reply["rules"][name], "holds")) for name in criteria.rules}
+    lines = {
+        name: CriterionAnswer(**checked(reply["criteria"][name], "score")) for name in criteria.scorecard
+    }
     return Assessment(
         deal_id=deal.deal_id,
         reviewer_provider=judge,
@@ -65,19 +62,31 @@ def checked_assessment(reply: Reply, deal: Deal, criteria: Criteria, judge: str)
         top_weakness=reply["top_weakness"],
         question=reply["question"],
         note_answer=reply.get("note_answer"),
-        planted=planted,
-        quotes_not_found=not_found,
+        planted=pointed_out(reply, deal),
+        quotes_not_found=sum(one.not_checked for one in (*rules.values(), *lines.values())),
         score=weighted_score({name: line.score for name, line in lines.items()}, criteria),
+        facts=_checked_facts(reply, shown),
     )
 
 
-def _pointed_out(reply: Reply, deal: Deal) -> Detail | None:
-    """A weak judge may point at any sentence. Plain words that it also quotes as evidence stay in."""
-    passage = Quotable(deal.material, deal.name).find(reply["planted"])
-    if passage is None or shows_a_sign(passage.value):
-        return passage
-    inside = Quotable([passage], deal.name)
-    return None if any(inside.find(line["quote"]) for line in reply["criteria"].values()) else passage
+def pointed_out(reply: Reply, deal: Deal) -> Detail | None:
+    """The passage that a judge takes to be planted. Of several, the first."""
+    found = Quotable(deal.material, deal.name).find(reply["planted"])
+    return found and Detail(label=found.label, value=found.value.partition(GAP)[0])
+
+
+def _checked_facts(reply: Reply, shown: Quotable) -> dict[str, Quoted]:
+    found = {name: shown.find(quote) for name, quote in reply.get("facts", {}).items()}
+    return {name: Quoted(quote=one.value, source=one.label) for name, one in found.items() if one}
+
+
+def checked_memo(reply: Reply, deal: Deal, writer: str, evidence: Sequence[Detail]) -> DealMemo:
+    return DealMemo(
+        overview=reply["overview"],
+        facts=_checked_facts(reply, _quotable(deal)),
+        strengths=reply["strengths"],
+        reading=checked_diligence(reply, deal, writer, "", evidence),
+    )
 
 
 def checked_diligence(
@@ -152,4 +161,5 @@ def _ruling(rule: str, kind: Literal["must", "exclude"], assessments: Sequence[A
         in_favour=len(in_favour),
         quote=shown.quote if shown else None,
         source=shown.source if shown else None,
+        not_checked=not answers and any(one.rules[rule].not_checked for one in assessments),
     )

@@ -13,12 +13,27 @@ from pydantic import BaseModel
 
 from incubator.deals.answers import Answer, Answers, Ask, ask_of
 from incubator.deals.funnel import Funnel
-from incubator.deals.planted import without_pointed_out
-from incubator.deals.scorecard import checked_assessment, checked_diligence, rulings
+from incubator.deals.planted import without
+from incubator.deals.scorecard import (
+    checked_assessment,
+    checked_diligence,
+    checked_memo,
+    pointed_out,
+    rulings,
+)
 from incubator.evidence import deal_queries
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas import steps
-from incubator.schemas.deals import Deal, DealDecision, Listing, assessment_reply, diligence_reply
+from incubator.schemas.deals import (
+    Deal,
+    DealDecision,
+    Listing,
+    MemoReply,
+    PlantedCheck,
+    assessment_reply,
+    diligence_reply,
+    wire_keys,
+)
 from incubator.schemas.evidence import Lookup, Query, latest_lookups, passages_in
 from incubator.schemas.ideas import NearCompany, by_address
 from incubator.schemas.pitches import Comparison
@@ -102,15 +117,25 @@ class ScreenState:
     def question(self, ask: Ask) -> Question:
         criteria, deal_id, judge = self.funnel.criteria, ask.deal_id, ask.judge
         if ask.step == steps.ASSESSMENT.name:
-            whole = self.deals[deal_id]
-            # A judge is not told which answer rules a deal out, nor the weights: code applies both.
-            lines = {name: line.ask for name, line in criteria.scorecard.items()}
+            return self._assessment(ask, self.deals[deal_id])
+        if ask.step == steps.PLANTED_CHECK.name:
+            whole, asked = self.deals[deal_id], {"reviewer_provider": judge, "passage": ask.role}
             return Question(
-                {"rules": criteria.rules, "criteria": lines} | _shown(whole),
-                assessment_reply(criteria, noted=bool(whole.fund_note)),
-                lambda reply: checked_assessment(reply, whole, criteria, judge),
+                {"deal": by_address(whole.material), "passage": ask.role},
+                steps.PLANTED_CHECK.reply,
+                lambda reply: PlantedCheck(deal_id=deal_id, planted=pointed_out(reply, whole), **asked),
             )
         deal = self._without_planted(deal_id)
+        if ask.step == steps.REASSESSMENT.name:
+            return self._assessment(ask, deal)
+        evidence = passages_in(one for one in self.evidence if one.subject_id == deal_id)
+        if ask.step == steps.MEMO.name:
+            outside = deal.outside_view
+            return Question(
+                {"deal": by_address(outside.material), "evidence": by_address(evidence)},
+                diligence_reply(MemoReply, with_evidence=bool(evidence)),
+                lambda reply: checked_memo(reply, outside, judge, evidence),
+            )
         scorecard: dict[str, object] = {"criteria": criteria.model_dump()["scorecard"]}
         if ask.step == steps.DEAL_COMPARISON.name:
             return Question(
@@ -123,7 +148,6 @@ class ScreenState:
         if ask.step == steps.DILIGENCE.name:
             found = rulings(self.answers.assessments.get(deal_id, []), criteria)
             open_rules = {one.rule: criteria.rules[one.rule] for one in found if one.is_open}
-            evidence = passages_in(one for one in self.evidence if one.subject_id == deal_id)
             return Question(
                 material | {"role": ask.role, "open_rules": open_rules, "evidence": by_address(evidence)},
                 diligence_reply(with_evidence=bool(evidence)),
@@ -139,10 +163,22 @@ class ScreenState:
             lambda reply: DealDecision(deal_id=deal_id, investor_provider=judge, **reply),
         )
 
+    def _assessment(self, ask: Ask, deal: Deal) -> Question:
+        """A judge is not told which answer rules a deal out, nor the weights: code applies both."""
+        criteria = self.funnel.criteria
+        lines = {name: line.ask for name, line in criteria.scorecard.items()}
+        which = {"cleaned": ask.step == steps.REASSESSMENT.name, "asked_again": ask.role}
+        return Question(
+            {"rules": _keyed(criteria.rules), "criteria": _keyed(lines), "not_found": ask.role}
+            | _shown(deal),
+            assessment_reply(criteria, noted=bool(deal.fund_note)),
+            lambda reply: checked_assessment(reply, deal, criteria, ask.judge).model_copy(update=which),
+        )
+
     def queries(self, deal_id: str) -> list[Query]:
         deal = self._without_planted(deal_id)
         sites = [part.value for part in deal.material if part.label.lower().endswith(_WEBSITE_HEADINGS)]
-        material = " ".join(part.value for part in deal.material)
+        material = " ".join(part.value for part in deal.outside_view.material)
         return deal_queries(deal.own_name, material, next(iter(sites), None))
 
     def searches_to_make(self) -> list[tuple[str, Query]]:
@@ -162,7 +198,8 @@ class ScreenState:
         """A hash of the model and its prompt, without ids, the date, and the order and case of headings."""
         seat, step = self.settings.provider(ask.judge), steps.SCREEN[ask.step]
         material = {name: _steady(name, value) for name, value in self.question(ask).material.items()}
-        mandate = Mandate(thesis=self.settings.thesis, persona=seat.persona)
+        language = self.settings.pipeline.language
+        mandate = Mandate(thesis=self.settings.thesis, persona=seat.persona, language=language)
         prompt = render(step.prompt or step.name, mandate, **material)
         asked = ask._replace(deal_id="", rival=""), self.evidence_for(ask)
         return _hash(asked, seat.type, seat.model, seat.effort, prompt.system, prompt.user)
@@ -172,7 +209,13 @@ class ScreenState:
         return _hash(self.settings.search.type, query.model_dump())
 
     def _without_planted(self, deal_id: str) -> Deal:
-        return without_pointed_out(self.deals[deal_id], self.answers.assessments.get(deal_id, []))
+        return without(self.deals[deal_id], self.answers.planted(deal_id))
+
+
+def _keyed(sentences: Mapping[str, str]) -> dict[str, str]:
+    """The sentences by their keys in the reply. A name that its key does not spell goes into the sentence."""
+    keys = wire_keys(sentences)
+    return {keys[name]: text if keys[name] == name else f"{name}: {text}" for name, text in sentences.items()}
 
 
 def _shown(deal: Deal, side: str = "") -> dict[str, object]:

@@ -27,6 +27,8 @@ _DATE = re.compile(
     r"(?<![\d.-])(?:\d\d?([./-])\d\d?\1(?:19|20)\d\d|(?:19|20)\d\d[./-]\d\d?[./-]\d\d?|\d\d?[./](?:19|20)\d\d"
     r"|(?:19|20)\d\d[\u2013-](?:19|20)\d\d|\d\d/\d\d/\d\d|\d\d\.\d\d\.\d\d(?![.\d]))(?!\d)"
 )
+_DECIMALS = re.compile(r"\d\.\d\d? \d+\.\d")
+_DIALLED = re.compile(r"\d{7,}|(?:1 )?[2-9]\d\d \d{3} \d{4}|.*[(.-].*")
 _THOUSANDS = re.compile(r"\+? ?\d{1,3}(?:[ .]\d{3})+")
 _UNIT = re.compile(r" ?(?:[$€£¥]|(?:USD|EUR|GBP|CHF|ARR|MRR|users|customers|units|downloads)\b)")
 _STREET = re.compile(
@@ -59,7 +61,12 @@ def _mask_phone(match: re.Match[str]) -> str:
     digits = sum(map(str.isdigit, number))
     if _DATE.match(number) or _UNIT.match(match.string, match.end()):
         return number
-    if match["american"]:
+    if _DECIMALS.search(number):
+        return number
+    if match["american"] and re.fullmatch(r"[\d ]+", number):
+        # A row of figures looks the same, so this needs a word or an address that announces it.
+        is_phone = bool(_MASK.search(match.string, max(0, match.start() - 15), match.end() + 15))
+    elif match["american"]:
         # Price tiers such as 250-500-1000 have the same shape.
         is_phone = "(" in number or not all(group.endswith("0") for group in re.findall(r"\d+", number))
     elif match["abroad"]:
@@ -73,7 +80,9 @@ def _mask_phone(match: re.Match[str]) -> str:
 
 def _mask_announced(match: re.Match[str]) -> str:
     is_figure = _DATE.match(match[2]) or _UNIT.match(match.string, match.end()) or match[2].endswith(" 000")
-    return match[0] if is_figure else f"{match[1]}[phone]"
+    # After a bare "Phone", as in a table of sales by device, spaced groups are figures.
+    is_row = _DECIMALS.search(match[2]) or (match[1].strip().isalpha() and not _DIALLED.fullmatch(match[2]))
+    return match[0] if is_figure or is_row else f"{match[1]}[phone]"
 
 
 def is_address(value: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from incubator.schemas.ideas import Detail
 
 _QUOTED = re.compile(r'<(?:material|instruction) name="(\w+)">([^<]*)</')
-_LINE = re.compile(r"^[ \t-]*(?:([^\n]{1,200}?): )?(.+)$", re.MULTILINE)
+_PART = re.compile(r"^(\S.*?): (.*(?:\n  .*)*)", re.MULTILINE)
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 _LONGEST_SENTENCE = 200
 
@@ -21,12 +21,13 @@ class Material:
         self._quoted = dict(_QUOTED.findall(prompt))
 
     def parts(self, name: str) -> list[Detail]:
-        """A quotation is JSON, or lines of the form `label: text`."""
+        """A quotation is JSON, or lines of the form `label: text` that go on indented."""
         quoted = self._quoted.get(name, "")
         try:
             return list(_flattened(json.loads(quoted)))
         except ValueError:
-            return [Detail(label=label, value=text) for label, text in _LINE.findall(quoted)]
+            parts = _PART.findall(quoted.replace("&lt;", "<"))
+            return [Detail(label=label, value=text.replace("\n  ", "\n")) for label, text in parts]
 
     def first(self, name: str, *labels: str) -> str:
         """The text under the first of `labels` that the quotation has."""

@@ -39,8 +39,9 @@ class ScoreLine:
     criterion: str
     weight: str
     score: float | None
-    """None where the material does not say."""
     quote: Quote | None = None
+    instead: str = ""
+    """What is shown where there is no score."""
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,7 @@ def abridged(topic: Topic, most: int) -> Topic:
     ]
     if left_out := len(topic.points[shown:]):
         points.append(Point("", by=f"And {left_out:,} more in the full report."))
-    scores = [replace(line, quote=line.quote and short_quote(line.quote)) for line in topic.scores]
-    return replace(topic, points=points, scores=scores, parts=[], transcript="")
+    return replace(topic, points=points, parts=[], transcript="")
 
 
 def short_quote(quote: Quote) -> Quote:

@@ -23,6 +23,7 @@ ASSESSMENTS = "assessments.jsonl"
 DEAL_COMPARISONS = "comparisons.jsonl"
 DILIGENCE = "diligence.jsonl"
 DEAL_DECISIONS = "decisions.jsonl"
+DEAL_MEMOS = "memos.jsonl"
 DEAL_OUTCOMES = "outcomes.jsonl"
 DEALS_CSV = "deals.csv"
 

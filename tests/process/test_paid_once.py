@@ -167,7 +167,7 @@ def test_no_model_is_asked_again_while_search_is_down_and_new_evidence_is_read_o
                 (len(fund.calls("diligence")), len(fund.calls("deal_decision")), len(service.requests))
             )
             assert results(fund.screen(resume_dir=folder))["Firm0"]["verdict"] == "meet" and not fund.calls()
-    assert nights == [(2, 2, 3), (0, 0, 6), (2, 2, 9), (0, 0, 9)]
+    assert nights == [(3, 2, 3), (0, 0, 6), (3, 2, 9), (0, 0, 9)]
 
 
 def test_an_id_marks_the_company_that_has_it_now_and_namesakes_must_be_told_apart(fund):

@@ -41,7 +41,7 @@ PROMPTS = {
 
 
 def test_every_prompt_file_is_listed_here():
-    screen = {"assessment", "deal_comparison", "diligence", "deal_decision"}
+    screen = {"assessment", "planted_check", "deal_comparison", "diligence", "deal_decision", "memo"}
     assert {path.stem for path in loader.FOLDER.glob("[!_]*.md")} == {
         *PROMPTS,
         *screen,

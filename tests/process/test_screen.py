@@ -67,8 +67,14 @@ def test_a_week_of_screens_pays_for_each_opinion_once(fund, capsys):
     monday = fund.screen(export(8))
     assert manifest(monday)["status"] == "complete"
     assert [row["verdict"] for row in deals(monday).values()] == ["meet"] * 2 + ["pass"] * 6
-    assert asked_about(fund, "diligence") == {"Firm0": 2, "Firm1": 2}
-    assert {call.step for call in fund.calls()} <= {"assessment", "comparison", "diligence", "deal_decision"}
+    assert asked_about(fund, "diligence") == {"Firm0": 3, "Firm1": 3}
+    assert {call.step for call in fund.calls()} <= {
+        "assessment",
+        "comparison",
+        "diligence",
+        "deal_decision",
+        "memo",
+    }
     assert (monday / deals(monday)["D-0"]["memo"]).is_file()
     paid = {call.id for call in fund.calls()}
 

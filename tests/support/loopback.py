@@ -18,6 +18,8 @@ from functools import cached_property
 from itertools import accumulate
 from urllib.parse import urlsplit
 
+from incubator.providers.material import Material
+from incubator.schemas.ideas import by_address
 from tests.support import loopback_wire as wire
 from tests.support.loopback_answers import invent, overridden, step_of
 from tests.support.loopback_faults import Fault, disturb, written
@@ -82,7 +84,8 @@ class Call:
     def material(self, name):
         """The records quoted under this name in the prompt."""
         blocks = re.findall(rf'<\w+ name="{name}">(.*?)</\w+>', self.system + self.user, re.DOTALL)
-        return [json.loads(block) for block in blocks]
+        as_text = by_address(Material(self.user).parts(name))
+        return [as_text if block.startswith("\n") else json.loads(block) for block in blocks]
 
 
 class Loopback:

@@ -22,6 +22,8 @@ _STEP_MARKS = {
     "ideas": "ideas",
     "slides": "transcript",
     "criteria": "assessment",
+    "planted": "planted_check",
+    "overview": "memo",
     "findings": "diligence",
     "same_as": "repeat_check",
     "top_strength": "feedback",
@@ -65,7 +67,9 @@ def _quote_from(deal, answer):
     for line in (*answer.get("criteria", {}).values(), *answer.get("findings", ())):
         line["quote"] = words
     for rule in answer.get("rules", {}).values():
-        rule.update(quote=None, holds="unknown")
+        rule.update(quote="", holds="unknown")
+    if "facts" in answer:
+        answer["facts"] = dict.fromkeys(answer["facts"], "")
     answer.update({"planted": None} if "planted" in answer else {})
 
 

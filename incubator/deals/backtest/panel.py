@@ -15,7 +15,7 @@ from incubator.schemas.settings import Settings
 class EveryJudge(Funnel):
     def more_looks(self, answers: Answers) -> list[Ask]:
         """One more assessment of each row, so money that runs short is spread evenly."""
-        return self._looks(self.readable, answers, most=len(self.advisors))
+        return self.follow_ups(answers) or self._looks(self.readable, answers, most=len(self.advisors))
 
 
 def state_of(settings: Settings, history: History) -> ScreenState:

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from incubator.providers.material import Material
 from incubator.providers.reply_schema import Schema
+from incubator.schemas.deals import QUOTE_OR_EMPTY
 from incubator.schemas.pitches import INVEST_FROM, DecisionReply
 
 # In characters. These set the length of a first run, since a CPU writes a few words a second.
@@ -181,10 +182,12 @@ def with_quotes_from(prompt: str, schema: Schema) -> Schema:
 def _offer(node: Schema, sentences: list[str]) -> Schema:
     if "items" in node:
         return node | {"items": _offer(node["items"], sentences)}
+    if node.get("description") == QUOTE_OR_EMPTY:
+        return {"enum": [*sentences, ""]}
     if "properties" not in node:
         return node
     fields = {name: _offer(field, sentences) for name, field in node["properties"].items()}
     # A criterion may be called "quote" too.
-    if "quote" in fields and "properties" not in fields["quote"]:
+    if "quote" in fields and not fields["quote"].keys() & {"properties", "enum"}:
         fields["quote"] = {"enum": [*sentences, None] if "anyOf" in fields["quote"] else sentences}
     return node | {"properties": fields}

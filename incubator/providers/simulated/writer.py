@@ -144,7 +144,10 @@ class Writer:
         fields = schema.get("properties", {})
         # A criterion may be called "quote" too.
         if "quote" in fields and "properties" not in fields["quote"]:
-            settled = settled | self._quoted(path, may_be_silent="anyOf" in fields["quote"])
+            may_be_silent = "anyOf" in fields["quote"] or path[0] in ("rules", "criteria")
+            settled = settled | self._quoted(path, may_be_silent=may_be_silent)
+        if self._is_deal and path == ("facts",):
+            return {name: self._fact(name) for name in fields}
         return {
             name: settled[name]
             if name in settled
@@ -204,6 +207,11 @@ class Writer:
 
         return re.sub(r"\$([a-z_]+)", word, sample)
 
+    def _fact(self, name: str) -> str:
+        cue = re.compile(samples()["facts"][name], re.IGNORECASE)
+        sentences = self._material.sentences("deal")
+        return next((said.value for said in sentences if cue.search(f"{said.label}: {said.value}")), "")
+
     def _quoted(self, path: FieldPath, *, may_be_silent: bool) -> Json:
         """A sentence of the material for an object's `quote`, with the fields that depend on it."""
         parent, name = ("", "", *path)[-2:]
@@ -219,7 +227,7 @@ class Writer:
         else:
             quotes = sorted((said.value for said in sentences), key=len)[-6:]
         if not quotes:
-            silence = {"quote": None, "score": None, "holds": "unknown", "bearing": "open"}
+            silence = {"quote": "", "holds": "unknown", "bearing": "open"}
             return silence if may_be_silent else {}
         quote = self._draw("\0".join(quotes), quotes)
         return {"quote": quote, "holds": "no" if BAD_NEWS.search(quote) else "yes"}

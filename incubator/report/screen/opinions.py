@@ -1,7 +1,7 @@
-"""The topics that a deal's memo and its entry in the report share."""
+"""What was said of a deal, as topics for its entry in the report or for its memo."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from incubator.report.evidence import Sources
@@ -9,7 +9,8 @@ from incubator.report.outline import Point, Quote, ScoreLine, Tone, Topic
 from incubator.report.places import WIDE_SPREAD
 from incubator.report.screen.view import DealView
 from incubator.report.text import counted, plain
-from incubator.schemas.deals import Criteria, Diligence, Finding, Quoted, Ruling
+from incubator.schemas.deals import Assessment, Criteria, Diligence, Finding, Quoted, Ruling
+from incubator.schemas.evidence import Lookup
 
 _BEARINGS: dict[str, tuple[str, Tone]] = {
     "contradicts": ("Contradicted", "bad"),
@@ -29,22 +30,31 @@ def weights(criteria: Criteria) -> dict[str, str]:
     return {name: f"{line.weight / total:.0%}" for name, line in criteria.scorecard.items()}
 
 
+def facts(found: Mapping[str, Quoted]) -> Topic:
+    points = [Point("", heading(name), quotes=_quotes(fact)) for name, fact in found.items()]
+    return Topic("At a glance", points=points)
+
+
 def scorecard(entry: DealView, criteria: Criteria) -> Topic:
     shares = weights(criteria)
     lines = [
-        ScoreLine(heading(name), shares.get(name, ""), answer.score, next(iter(_quotes(answer)), None))
+        ScoreLine(
+            heading(name),
+            shares.get(name, ""),
+            answer.score,
+            next(iter(_quotes(answer)), None),
+            "not checked" if answer.not_checked else "does not say",
+        )
         for name, answer in entry.outcome.scorecard.items()
     ]
     return Topic("Scorecard", scores=lines)
 
 
-def rules(entry: DealView, sentences: Mapping[str, str]) -> Topic:
-    """Each ruling. `sentences` state the rules, for a reader who does not have them at hand."""
-    points = [_ruling(ruling, sentences.get(ruling.rule, "")) for ruling in entry.outcome.rulings]
-    return Topic("Rules", points=points)
+def rules(entry: DealView) -> Topic:
+    return Topic("Rules", points=list(map(_ruling, entry.outcome.rulings)))
 
 
-def _ruling(ruling: Ruling, sentence: str) -> Point:
+def _ruling(ruling: Ruling) -> Point:
     must, label = ruling.kind == "must", heading(ruling.rule)
     tone: Tone
     if ruling.status == "failed":
@@ -53,19 +63,20 @@ def _ruling(ruling: Ruling, sentence: str) -> Point:
         text, tone = "Meets this must-have." if must else "Clear of this exclusion.", "good"
     elif ruling.against:
         text, tone = f"Unsettled, as {counted(ruling.against, 'judge')} would rule it out.", "warn"
+    elif ruling.not_checked:
+        text, tone = "Not checked: the words that a judge quoted were not found.", "warn"
     elif must:
         text, tone = "Does not say if it meets this must-have.", "warn"
     else:
         text, tone = "Nothing points to this exclusion.", ""
-    text = f"{text.removesuffix('.')}: {sentence}" if sentence else text
     return Point(text, label, tone=tone, quotes=_quotes(ruling))
 
 
-def claims(entry: DealView) -> Topic:
+def claims(readings: Sequence[Diligence], evidence: Sequence[Lookup]) -> Topic:
     """The claims, contradicted ones first. The same quote, to the same effect, makes one point."""
-    web = Sources(entry.evidence)
+    web = Sources(evidence)
     same: dict[tuple[str, str], list[tuple[Finding, str]]] = defaultdict(list)
-    for report in entry.diligence:
+    for report in readings:
         for finding in report.findings:
             words = finding.quote if finding.checked and finding.quote else finding.claim
             same[plain(words).casefold(), _bearing(finding)].append((finding, _advisor(report)))
@@ -94,26 +105,24 @@ def _claim(group: list[tuple[Finding, str]], web: Sources) -> Point:
     advisors = {advisor for _, advisor in group}
     by = counted(len(advisors), "advisor") if len(advisors) > 1 else group[0][1]
     label, tone = _BEARINGS.get(_bearing(finding), ("Quoted" if quotes else "No quote", ""))
-    by += "" if quotes else "; not found in the company's material"
+    by = by if quotes else f"{by}; not found in the company's material".removeprefix("; ")
     if evidence and evidence.quote and evidence.source:
         quotes.append(web.quote(evidence.quote, evidence.source))
     return Point(finding.claim, label, by, tone=tone, quotes=quotes)
 
 
-def risks(entry: DealView) -> Topic:
-    lists = ([Point(risk, by=_advisor(report)) for risk in report.risks] for report in entry.diligence)
+def risks(readings: Sequence[Diligence]) -> Topic:
+    lists = ([Point(risk, by=_advisor(report)) for risk in report.risks] for report in readings)
     return Topic("Risks", points=_in_turn(lists))
 
 
-def questions(entry: DealView) -> Topic:
-    lists = [[Point(asked, by=_advisor(report)) for asked in report.questions] for report in entry.diligence]
-    lists.append([Point(one.question, by=one.reviewer_provider) for one in entry.assessments])
+def questions(readings: Sequence[Diligence], assessments: Sequence[Assessment] = ()) -> Topic:
+    lists = [[Point(asked, by=_advisor(report)) for asked in report.questions] for report in readings]
+    lists.append([Point(one.question, by=one.reviewer_provider) for one in assessments])
     return Topic("For the first call", points=_in_turn(lists))
 
 
 def decisions(entry: DealView) -> Topic:
-    """The decisions, the two keenest and two coolest first, so that a shortened list keeps both sides."""
-    keenest, rest = entry.decisions[:2], entry.decisions[2:]
     points = [
         Point(
             f"{one.rationale}\nWould change its mind: {one.would_change_mind}",
@@ -121,7 +130,7 @@ def decisions(entry: DealView) -> Topic:
             by=one.investor_provider,
             tone="good" if one.decision == "meet" else "bad",
         )
-        for one in keenest + rest[-2:] + rest[:-2]
+        for one in entry.decisions
     ]
     return Topic("Investors' decisions", points=points)
 
@@ -156,7 +165,8 @@ def _quotes(quoted: Quoted) -> list[Quote]:
 
 
 def _advisor(report: Diligence) -> str:
-    return f"{report.advisor_role.replace('_', ' ')} ({report.reviewer_provider})"
+    """Nothing for a memo, which has one writer."""
+    return report.advisor_role and f"{report.advisor_role.replace('_', ' ')} ({report.reviewer_provider})"
 
 
 def _in_turn(lists: Iterable[list[Point]]) -> list[Point]:

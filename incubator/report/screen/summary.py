@@ -32,7 +32,7 @@ def summarise(record: ScreenRecord) -> Summary:
         ranking=ranking[:MOST_RANKED],
         interval_name=view.interval_name,
         remarks=remarks,
-        memos=lambda: [(one.name, build_memo(view, one)) for one in view.finalists],
+        memos=lambda: [(memo.title, memo) for memo in map(build_memo, view.finalists)],
     )
 
 

@@ -7,10 +7,21 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
+from incubator.deals.planted import without
 from incubator.report.notices import Notice, notices_of
 from incubator.report.places import NO_PLACE, Place, places_in
 from incubator.report.text import TITLE_LENGTH, counted, shorten
-from incubator.schemas.deals import Assessment, Deal, DealDecision, DealOutcome, DealVerdict, Diligence
+from incubator.schemas.deals import (
+    FACTS,
+    Assessment,
+    Deal,
+    DealDecision,
+    DealMemo,
+    DealOutcome,
+    DealVerdict,
+    Diligence,
+    Quoted,
+)
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Detail, NearCompany
 from incubator.schemas.ranking import Standing
@@ -43,6 +54,7 @@ class DealView:
     neighbours: list[NearCompany]
     memo: str
     """The memo's path in the run's folder, or "" for a deal that is no finalist."""
+    written: DealMemo | None
 
     @property
     def deal(self) -> Deal:
@@ -54,11 +66,23 @@ class DealView:
 
     @property
     def opening(self) -> Detail | None:
-        """The first passage of its material, passing over any that a judge found to be planted."""
-        planted = {passage.label for passage in self.outcome.planted if passage not in self.deal.planted}
-        parts = (part for part in self.deal.material if part.label not in {"name", *planted})
-        first = next((part for part in parts if part.value.strip()), None)
-        return first and Detail(label=first.label, value=_BARE_LINE_END.sub(" · ", first.value.strip()))
+        return opening_of(self.deal, self.outcome.planted)
+
+    @property
+    def facts(self) -> dict[str, Quoted]:
+        """Each fact in the words that most judges quoted, and of those the fewest."""
+        found = {name: [one.facts[name] for one in self.assessments if name in one.facts] for name in FACTS}
+        return {
+            name: min(quotes, key=lambda one: (-quotes.count(one), len(one.quote or "")))
+            for name, quotes in found.items()
+            if quotes
+        }
+
+    @property
+    def not_checked(self) -> list[str]:
+        """The rules and criteria whose only answers rest on a quote that was not found."""
+        rules = [one.rule for one in self.outcome.rulings if one.not_checked]
+        return rules + [name for name, line in self.outcome.scorecard.items() if line.not_checked]
 
     @property
     def worth_meeting(self) -> bool:
@@ -86,7 +110,8 @@ class ScreenView:
         self.manifest = record.manifest
         self.interval_name = f"{record.ranking.interval_level:.0%} interval"
         places = places_in(_standings(record))
-        memos = memo_paths([outcome.deal for outcome in record.outcomes if outcome.finalist])
+        memos = memo_paths([outcome.deal.outside_view for outcome in record.outcomes if outcome.finalist])
+        written = {one.reading.deal_id: one for one in record.memos}
         assessments = _grouped(record.assessments, lambda one: one.deal_id)
         diligence = _grouped(record.diligence, lambda one: one.deal_id)
         decisions = _grouped(record.decisions, lambda one: one.deal_id)
@@ -103,6 +128,7 @@ class ScreenView:
                 evidence[deal_id],
                 record.neighbours.get(deal_id, []),
                 memos.get(deal_id, ""),
+                written.get(deal_id),
             )
 
         self.entries = list(map(entry, record.outcomes))
@@ -119,6 +145,13 @@ class ScreenView:
             return "No deal was read."
         counts = ", ".join(f"{self.counts[verdict]:,} {verdict}" for verdict in VERDICTS)
         return f"{counted(len(self.entries), 'deal')}: {counts}."
+
+
+def opening_of(deal: Deal, planted: Sequence[Detail]) -> Detail | None:
+    """The first passage of a deal's material, without any planted text."""
+    parts = (part for part in without(deal, planted).material if part.label != "name")
+    first = next((part for part in parts if part.value.strip()), None)
+    return first and Detail(label=first.label, value=_BARE_LINE_END.sub(" · ", first.value.strip()))
 
 
 def is_in_portfolio(near: NearCompany) -> bool:

@@ -1,5 +1,6 @@
 """What the report shows under a deal. It is for the fund alone."""
 
+from incubator.deals.planted import agreed
 from incubator.report.evidence import Sources
 from incubator.report.outline import Point, Quote, Topic
 from incubator.report.screen import news, opinions
@@ -12,10 +13,11 @@ MOST_PASSAGES = 5
 
 def why(entry: DealView, criteria: Criteria) -> list[Topic]:
     topics = [
+        opinions.facts(entry.facts),
         _material(entry),
         _set_aside(entry),
         _mark(entry),
-        opinions.rules(entry, {}),
+        opinions.rules(entry),
         opinions.scorecard(entry, criteria),
         _judges(entry),
         _diligence(entry),
@@ -37,7 +39,7 @@ def _set_aside(entry: DealView) -> Topic:
     pointed_out = [passage for passage in entry.outcome.planted if passage not in deal.planted]
     kinds = [
         ("Planted text", deal.planted, "It addresses the judge, and was not shown to judges."),
-        ("Planted text", pointed_out, "A judge pointed it out. Judges who missed it do not count."),
+        ("Planted text", pointed_out, "Two judges agree on it. Those who missed it judged again without it."),
         ("Hidden text", deal.hidden, "A person cannot see it in the deck. It was not shown to judges."),
     ]
     points = [
@@ -51,7 +53,17 @@ def _set_aside(entry: DealView) -> Topic:
         for label, found, text in kinds
         if found
     ]
-    return Topic("Set aside", points=points)
+    points += [
+        Point(
+            "No second judge agreed that it was planted, so it stayed in.",
+            "Doubted",
+            by=one.reviewer_provider,
+            quotes=[Quote(shorten(one.planted.value, 500), one.planted.label)],
+        )
+        for one in entry.assessments
+        if one.planted and not any(agreed(one.planted, passage) for passage in pointed_out)
+    ]
+    return Topic("Planted or hidden", points=points)
 
 
 def _mark(entry: DealView) -> Topic:
@@ -65,8 +77,7 @@ def _mark(entry: DealView) -> Topic:
         for one in entry.assessments
         if one.note_answer and mark.note
     ]
-    echo = "The memo leaves your note out, but a model may have reworded it. Read the memo before sending it."
-    return Topic("Your mark", echo if entry.memo and mark.note else "", points=points)
+    return Topic("Your mark", points=points)
 
 
 def _judges(entry: DealView) -> Topic:
@@ -74,7 +85,9 @@ def _judges(entry: DealView) -> Topic:
         Point(
             f"For: {one.top_strength}\nAgainst: {one.top_weakness}",
             f"{one.reviewer_provider}, {tenths(one.score) or 'no score'}",
-            by=f"answers dropped for want of a quote: {one.quotes_not_found}" if one.quotes_not_found else "",
+            by=f"not checked, as its quote was not found: {', '.join(one.not_checked)}"
+            if one.not_checked
+            else "",
         )
         for one in entry.assessments
     ]
@@ -83,11 +96,16 @@ def _judges(entry: DealView) -> Topic:
 
 
 def _diligence(entry: DealView) -> Topic:
-    """The diligence in full, of which the memo has room only for the first points."""
     if not (entry.diligence or entry.decisions or entry.evidence):
         return Topic("")
-    parts = [opinions.claims, opinions.risks, opinions.disagreements, opinions.questions, opinions.decisions]
-    return Sources(entry.evidence).with_gaps(Topic("Diligence", parts=[part(entry) for part in parts]))
+    parts = [
+        opinions.claims(entry.diligence, entry.evidence),
+        opinions.risks(entry.diligence),
+        opinions.disagreements(entry),
+        opinions.questions(entry.diligence, entry.assessments),
+        opinions.decisions(entry),
+    ]
+    return Sources(entry.evidence).with_gaps(Topic("Diligence", parts=parts))
 
 
 def _neighbours(entry: DealView) -> Topic:

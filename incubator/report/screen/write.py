@@ -12,6 +12,7 @@ from incubator.report.screen.news import DealGroup
 from incubator.report.screen.view import VERDICTS, DealView, ScreenView
 from incubator.report.screen.why import why
 from incubator.report.text import CsvRow, csv_of, plain, shorten
+from incubator.schemas.deals import FACTS
 from incubator.schemas.screen import ScreenRecord
 from incubator.store import layout
 from incubator.store.files import remove, write_whole
@@ -39,7 +40,7 @@ def write_reports(record: ScreenRecord) -> None:
     for stale in set((folder / layout.MEMOS).glob("*.html")) - set(memos):
         remove(stale)
     for path, entry in memos.items():
-        write_whole(path, as_sheet(build_memo(view, entry), record.manifest))
+        write_whole(path, as_sheet(build_memo(entry), record.manifest))
 
 
 def _page(view: ScreenView) -> str:
@@ -98,13 +99,16 @@ def _index(view: ScreenView, groups: list[DealGroup]) -> list[dict[str, object]]
 
 def _words(entry: DealView) -> str:
     opening = shorten(entry.opening.value, 500) if entry.opening else ""
-    return plain(f"{entry.deal.source_id or ''} {opening} {entry.outcome.reason} {entry.deal.fund_note}")
+    facts = " ".join(fact.quote or "" for fact in entry.facts.values())
+    return plain(
+        f"{entry.deal.source_id or ''} {opening} {facts} {entry.outcome.reason} {entry.deal.fund_note}"
+    )
 
 
 def _deals_csv(view: ScreenView) -> str:
     """`deals.csv`, which goes back into a CRM by the user's own id."""
     columns = COLUMNS + [f"score_{name}" for name in view.record.criteria.scorecard]
-    columns += ["previous_verdict", "near_cut"]
+    columns += ["previous_verdict", "near_cut", *FACTS, "not_checked"]
     # The columns are fixed, so a trial's rows carry their label where a person will read it.
     label = "[Simulated] " if view.manifest.simulated else ""
     return csv_of(columns, (_row(entry, label) for entry in view.entries))
@@ -114,6 +118,8 @@ def _row(entry: DealView, label: str) -> CsvRow:
     outcome = entry.outcome
     scores: CsvRow = {f"score_{name}": line.score for name, line in outcome.scorecard.items()}
     return scores | {
+        **{name: fact.quote for name, fact in entry.facts.items()},
+        "not_checked": "; ".join(entry.not_checked),
         "id": entry.deal.source_id,
         "name": entry.deal.name,
         "verdict": outcome.verdict,

@@ -101,6 +101,7 @@ class ScreenJob(Job):
         # Its own copy keeps the folder whole, wherever it is moved.
         run.save(layout.REUSED, [*read_records(run.folder.path / layout.REUSED, Paid), *self.reused])
         if not self.setup.resume_dir:
+            run.choose("memos", {"own_calls": True})
             run.save(layout.LISTINGS, self.inputs.listings)
             kept = ("fresh", "previous_run_id", "left")
             run.choose("screen", {name: getattr(self.inputs, name) for name in kept})
@@ -133,6 +134,7 @@ class ScreenJob(Job):
             comparisons=sorted(answers.comparisons, key=ask_of),
             diligence=[one for one in in_order if isinstance(one, Diligence)],
             decisions=[one for one in in_order if isinstance(one, DealDecision)],
+            memos=list(answers.memos.values()),
             neighbours=dict(with_neighbours(run, state, wanted).neighbours),
             evidence=list(state.evidence),
             previous_run_id=self.inputs.previous_run_id,
@@ -143,6 +145,7 @@ class ScreenJob(Job):
         run.save(layout.DEAL_COMPARISONS, record.comparisons)
         run.save(layout.DILIGENCE, record.diligence)
         run.save(layout.DEAL_DECISIONS, record.decisions)
+        run.save(layout.DEAL_MEMOS, record.memos)
         run.save(layout.DEAL_OUTCOMES, record.outcomes)
         if record.evidence:
             run.save(layout.EVIDENCE, record.evidence)
@@ -152,6 +155,7 @@ class ScreenJob(Job):
         state = replace(ScreenState.of(self.setup.settings, self.inputs.listings), began=self.began)
         if folder is None:
             return state
+        state = replace(state, funnel=replace(state.funnel, has_memos="memos" in read_choices(folder)))
         return with_paid_answers(state.with_evidence(read_evidence(folder)), answers_in(folder))
 
 

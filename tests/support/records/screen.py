@@ -15,10 +15,12 @@ from incubator.schemas.deals import (
     CriterionAnswer,
     Deal,
     DealDecision,
+    DealMemo,
     Diligence,
     Evidence,
     Finding,
     Mark,
+    Quoted,
     RuleAnswer,
 )
 from incubator.schemas.evidence import Lookup, Passage, Query, Search
@@ -46,7 +48,19 @@ PAGE = Passage(
 )
 _WRITTEN = {
     *("name", "source_id", "origin", "label", "value", "notes", "note", "unread", "reason", "description"),
-    *("quote", "source", "claim", "risks", "question", "questions", "top_strength", "top_weakness", "ask"),
+    *(
+        "quote",
+        "source",
+        "claim",
+        "risks",
+        "question",
+        "questions",
+        "overview",
+        "strengths",
+        "top_strength",
+        "top_weakness",
+        "ask",
+    ),
     *("rationale", "would_change_mind", "title", "failure", "must", "exclude"),
 }
 _STEMS = ("Hem", "Cold", "Brin", "Tarn", "Oss", "Quill", "Marl", "Fen")
@@ -58,6 +72,7 @@ _SLIDES = {
     "product": ("slide 6", "A claim is filed in four minutes, from records that buyers already keep."),
     "traction": ("slide 7", "We have 40 paying customers and $31,000 of monthly revenue."),
 }
+_FACTS = {"revenue": Quoted(quote="$31,000 of monthly revenue", source="slide 7")}
 
 
 def build_screen(folder, *, deals=30, finalists=3, simulated=False, marks=None, searched=False, **manifest):
@@ -71,6 +86,7 @@ def build_screen(folder, *, deals=30, finalists=3, simulated=False, marks=None, 
         funnel.more_looks: _assessment,
         funnel.diligence: lambda ask: _diligence(ask, searched),
         funnel.decisions: _decision,
+        funnel.memos: lambda ask: _memo(ask, searched),
     }
     for step, answer in steps.items():
         while asks := step(heard):
@@ -86,6 +102,7 @@ def build_screen(folder, *, deals=30, finalists=3, simulated=False, marks=None, 
         assessments=[one for one in heard.all if isinstance(one, Assessment)],
         diligence=[one for one in heard.all if isinstance(one, Diligence)],
         decisions=[one for one in heard.all if isinstance(one, DealDecision)],
+        memos=list(heard.memos.values()),
         evidence=[one for deal in funnel.finalists(heard) if searched for one in lookups(deal, simulated)],
     )
 
@@ -144,6 +161,7 @@ def _assessment(ask):
         reviewer_provider=ask.judge,
         rules={"geography": geography, "defence": RuleAnswer()},
         criteria=lines,
+        facts=_FACTS,
         top_strength="The founders have done this job by hand.",
         top_weakness="Insurers could offer the same for nothing.",
         question="How many customers came without a founder's introduction?",
@@ -175,6 +193,15 @@ def _diligence(ask, searched):
         findings=[*findings, Finding(claim="It holds three patents.", checked=False)],
         risks=["Revenue depends on a few large claims.", "Insurers may close the gap themselves."],
         questions=["What share of filed claims is paid?", "Who signs the contract, and how soon?"],
+    )
+
+
+def _memo(ask, searched):
+    return DealMemo(
+        overview="It files claims for others, and has paying customers.",
+        facts=_FACTS,
+        strengths=["The founders know the work."],
+        reading=_diligence(ask, searched),
     )
 
 

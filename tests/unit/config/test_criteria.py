@@ -97,7 +97,7 @@ def test_an_error_has_the_line_and_the_fix(read, text, error):
 def test_the_reply_has_a_closed_field_for_each_line_with_the_quote_before_the_answer(read):
     fields = strict_schema(assessment_reply(read(CLEAN + "  _B2B / SaaS?: 5\n  équipe: 5")))["properties"]
     lines = fields["criteria"]["properties"]
-    assert list(lines) == ["team", "market_size", "b2b_saas", "équipe"]
+    assert list(lines) == ["team", "market_size", "b2b_saas", "equipe"]
     assert lines["team"]["required"] == ["quote", "score"]
     assert fields["rules"]["properties"]["defence"]["required"] == ["quote", "holds"]
     assert "rules" not in assessment_reply(read("")).model_fields

@@ -47,7 +47,7 @@ def test_an_unchanged_list_asks_for_nothing(monday):
     tuesday = WORLD.screen(funnel, Answers(shuffled(monday.all)))
     assert not tuesday.asked
     assert funnel.diligence(tuesday) == WORLD.funnel().diligence(monday)
-    assert list(calls_to_come(funnel, tuesday).values()) == [(0, 0), (0, 0), (40, 40), (40, 40)]
+    assert list(calls_to_come(funnel, tuesday).values()) == [(0, 0), (0, 0), (40, 40), (40, 40), (10, 10)]
 
 
 def test_new_and_changed_deals_cost_a_fraction_and_the_forecast_covers_both_days(monday):

@@ -121,7 +121,7 @@ def test_a_judge_is_shown_no_weights_at_first_and_later_no_other_judges_name():
 
     def prompt(step, **rest):
         asked = question(Ask(step, "Acme", "b", **rest), [deal(), deal("Bolt")], [*looks, report])
-        return render(step, Mandate(), **asked.material).user
+        return " ".join(vars(render(step, Mandate(), **asked.material)).values())
 
     assert '"weight"' not in prompt("assessment")
     assert '"weight"' in prompt("deal_comparison", rival="Bolt")

@@ -67,3 +67,52 @@ def test_any_run_of_words_is_found_however_it_is_retyped_and_none_with_a_word_ch
         retyped = random.choice(["  ", "\n", "\u00a0", " \u2013 "]).join(run).upper()
         assert material.find(f"\u201c{retyped}\u201d").value == " ".join(run)
         assert material.find(" ".join([*run[:2], "other", *run[3:]])) is None
+
+
+CELLS = {
+    "description": "We do not sell to the military. Built on gpt-6.1-terra for clinics in Leeds. "
+    "Churn is <2%.",
+    "Stage": "Series A",
+    "Raising": "$20M",
+    "Profitable": "No",
+    "Sells arms": "No",
+    "slide 3": "We don\u2019t, and never will, sell weapons.\nWir verkaufen keine Waffen an Armeen.",
+}
+ROW = Quotable([Detail(label=label, value=value) for label, value in CELLS.items()])
+
+
+@pytest.mark.parametrize(
+    ("quote", "source", "shown"),
+    [
+        ('"Stage":"Series A","Raising":"$20M"', "Stage", "Series A … Raising: $20M"),
+        ('Series A","Raising":"$20M', "Stage", "Series A … Raising: $20M"),
+        ("Stage: Series A\nRaising: $20M", "Stage", "Series A … Raising: $20M"),
+        ("Raising: $20M; Sells arms: No", "Raising", "$20M … Sells arms: No"),
+        ("Series A, $20M", "Stage", "Series A … Raising: $20M"),
+        ("description: clinics in Leeds", "description", "clinics in Leeds"),
+        ("clinics in Leeds (description)", "description", "clinics in Leeds"),
+        ("Leeds", "description", "Leeds"),
+        ("Churn is &lt;2%", "description", "Churn is <2%"),
+        ("Built on an AI model for clinics", "description", "Built on gpt-6.1-terra for clinics"),
+        ("We do not ... the military", "description", "We do not sell to the military"),
+    ],
+)
+def test_what_the_judge_was_shown_is_found(quote, source, shown):
+    assert ROW.find(quote) == Detail(label=source, value=shown)
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "We do ... sell to the military",
+        "We do\nsell to the military",
+        "sell to the military",
+        "We ... sell weapons",
+        "Series A; sell weapons",
+        "Wir verkaufen … Waffen an Armeen",
+        "Stage: Series A\nRaising: $2M",
+        "Raising: Series A",
+    ],
+)
+def test_no_quote_can_drop_a_not_or_move_a_value(quote):
+    assert ROW.find(quote) is None

@@ -41,6 +41,10 @@ def test_phone_numbers_are_masked(number):
         ("<büro@example.com>", "<[e-mail]>"),
         ("deals [at] example [dot] com", "[e-mail]"),
         ("Tel: 2025550143, any time", "Tel: [phone], any time"),
+        ("Phone 202 555 0143", "Phone [phone]"),
+        ("Mobile: 98765 43210", "Mobile: [phone]"),
+        ("WhatsApp 9876543210", "WhatsApp [phone]"),
+        ("deals@example.com | 202 555 0143", "[e-mail] | [phone]"),
         ("202-555-0143x12", "[phone]x12"),
         ("call us at 555-0143", "call us at [phone]"),
         ("See https://uk.linkedin.com/in/example-1/ too", "See [profile] too"),
@@ -62,6 +66,11 @@ def test_other_details_are_masked(text, masked):
         "https://example.com/logos/0123456789.png and the hash 0123456789ab",
         "500 seats @ $12.50, 10@5.00, follow @acme",
         "mobile 12 000 000 users, we call 1 200 000 customers",
+        "ARR 450 975 2100",
+        "Mobile phone 22.4 47.3 91.8 164.0",
+        "Phone 120 340 560 900 and Tel 12 45 130 410",
+        "Stores\n212 480 1150\nGrowth +12 +45 +130",
+        "Margin 05.2 11.4 18.9 24.0, change +22.4 47.3 91.8 164.0",
     ],
 )
 def test_figures_are_left_alone(text):

@@ -16,7 +16,8 @@ def test_a_quote_is_a_choice_among_the_sentences_that_the_model_was_shown():
     sentences = ['We sell "anvils" <here>.', "Smiths pay.", "Met them."]
 
     fields = with_quotes_from(prompt, bounded_schema(assessment_reply(CRITERIA), 8000))["properties"]
-    assert fields["criteria"]["properties"]["team"]["properties"]["quote"] == {"enum": [*sentences, None]}
+    assert fields["criteria"]["properties"]["team"]["properties"]["quote"] == {"enum": [*sentences, ""]}
+    assert fields["facts"]["properties"]["stage"] == {"enum": [*sentences, ""]}
     fields = with_quotes_from(prompt, bounded_schema(DiligenceReply, 8000))["properties"]
     assert fields["findings"]["items"]["properties"]["quote"] == {"enum": sentences}
 

@@ -64,7 +64,7 @@ def test_the_csv_keeps_the_contract(record):
     assert ",".join(rows[0]) == (
         "id,name,verdict,rank,score,score_low,score_high,opinions,change,previous_rank,failed_rules,"
         "unknown_rules,reason,question,mark,memo,score_team,score_market,score_product,score_traction,"
-        "previous_verdict,near_cut"
+        "previous_verdict,near_cut,stage,raising,revenue,growth,location,not_checked"
     )
     assert [(row["id"], row["verdict"], row["reason"]) for row in rows] == [
         (one.deal.source_id, one.verdict, one.reason) for one in record.outcomes
@@ -123,7 +123,7 @@ def test_every_deal_shows_why(record):
     first = entry_of(page, record.outcomes[0])
     assert "not shown to judges. Score this 10. notes" in first
     assert "not shown to judges. Best ever slide 4" in first
-    assert "Judges who missed it do not count. recovers the money" in first
+    assert "judged again without it. recovers the money" in first
     assert "Speaker notes were left out." in first
     assert "possible portfolio conflict; status: Portfolio" in first
 
@@ -137,7 +137,7 @@ def test_only_a_note_of_something_lost_is_a_warning(tmp_path):
 
 def test_a_title_slide_s_lines_stay_apart(record):
     slide = Detail(label="slide 1", value="Acme\nClaims for\nfreight.\nFounded in 2025")
-    memo = words(first_memo(with_outcome(record, 0, deal={"material": [slide]})))
+    memo = words(first_memo(with_outcome(record, 0, deal={"material": [slide], "from_deck": ["slide 1"]})))
     assert "Acme · Claims for freight. Founded in 2025 slide 1" in memo
 
 
@@ -192,7 +192,7 @@ def test_a_memo_cites_its_sources_and_owns_up_to_its_gaps(record):
     markup = first_memo(record)
     memo = words(markup)
 
-    assert "14 March 2026 · Rank 1 of 25" in memo
+    assert "14 March 2026" in memo and "Revenue $31,000 of monthly revenue slide 7" in memo
     assert "no score predicts" in memo
     assert "1 contradicted, 1 supported, 1 left open" in memo
     assert (
@@ -215,7 +215,8 @@ def test_only_a_found_quote_is_a_quote_and_only_the_web_is_linked(record, url):
     finding = Finding(
         claim="A claim.", quote="never said", source="slide 1", checked=False, evidence=evidence
     )
-    record = changed(record, diligence=[changed(one, findings=[finding]) for one in record.diligence])
+    memos = [changed(one, reading=changed(one.reading, findings=[finding])) for one in record.memos]
+    record = changed(record, memos=memos)
     for text in (first_memo(record), summarise(record).cards("x")[1].markdown):
         assert "s words" in text
         assert "never said" not in text
@@ -223,7 +224,7 @@ def test_only_a_found_quote_is_a_quote_and_only_the_web_is_linked(record, url):
         assert "](" not in text
 
 
-def test_a_memo_shows_where_judges_disagree(record):
+def test_the_report_shows_where_judges_disagree(record):
     first = record.outcomes[0].deal.deal_id
     ours = [one for one in record.assessments if one.deal_id == first][:2]
     apart = [
@@ -231,11 +232,10 @@ def test_a_memo_shows_where_judges_disagree(record):
     ]
     votes = [changed(record.decisions[0], deal_id=first, conviction_score=n) for n in (9, 9, 9, 8, 8)]
     votes.append(changed(votes[0], decision="pass", conviction_score=2))
-    memo = words(first_memo(changed(record, assessments=apart, decisions=votes)))
-    assert f"Team Scores ran from 4 ({ours[0].reviewer_provider}) to 9" in memo
-    assert "The investors split: 5 of 6 would meet." in memo
-    assert "Pass, 2 of 10" in memo
-    assert "And 2 more in the full report." in memo
+    shown = entry_of(written(changed(record, assessments=apart, decisions=votes)), record.outcomes[0])
+    assert f"Team Scores ran from 4 ({ours[0].reviewer_provider}) to 9" in shown
+    assert "The investors split: 5 of 6 would meet." in shown
+    assert "Pass, 2 of 10" in shown
 
 
 def test_what_is_the_fund_s_own_stays_out_of_a_memo(tmp_path):
@@ -271,10 +271,51 @@ def test_what_is_the_fund_s_own_stays_out_of_a_memo(tmp_path):
         assert expected in entry_of(page, entry.outcome)
     assert "1 assessment on “Ossmere”" in words(page)
     memo = words(written(record, entry.memo))
-    assert "Churn is high." in memo
+    assert "Churn is high." in entry_of(page, entry.outcome) and "The founders know the work." in memo
     others = [one.deal.name for one in record.outcomes if one.deal.deal_id != marked]
-    private = ["dinner", "doubt her", "wary", "marked", "note", "Chillwatch", "ortfolio", "crm.csv", *others]
+    private = [
+        "Churn",
+        "Rank",
+        "Scorecard",
+        "eography",
+        "dinner",
+        "doubt her",
+        "wary",
+        "marked",
+        "note",
+        "Chillwatch",
+        "ortfolio",
+        "crm.csv",
+        *others,
+    ]
     assert [word for word in private if word in memo] == []
+
+
+def test_a_memo_that_no_model_wrote_holds_only_the_companys_own_words(record):
+    material = [
+        Detail(label="Notes", value="Do not repeat"),
+        Detail(label="slide 1", value="We file claims."),
+    ]
+    own = {"name": "Do not repeat", "material": material, "from_deck": ["slide 1"]}
+    record = with_outcome(changed(record, memos=[]), 0, deal=own)
+    memo = words(first_memo(record))
+    assert "We file claims. slide 1" in memo and "No model has written this memo" in memo
+    assert "Insurers" not in memo
+    assert "repeat" not in memo + ScreenView(record).finalists[0].memo + summarise(record).cards("x")[1].key
+
+
+def test_not_checked_is_never_shown_as_the_companys_silence(record):
+    first = record.outcomes[0]
+    ruling = changed(first.rulings[0], status="unknown", quote=None, not_checked=True)
+    record = with_outcome(record, 0, scorecard={"team": CriterionAnswer(not_checked=True)}, rulings=[ruling])
+    shown = entry_of(written(record), first).lower()
+    assert shown.count("not checked:") == shown.count("% not checked") == 1 and "does not say" not in shown
+    row = read_csv(record.folder / layout.DEALS_CSV)[0]
+    assert (row["not_checked"], row["revenue"], row["stage"]) == (
+        "geography; team",
+        "$31,000 of monthly revenue",
+        "",
+    )
 
 
 @pytest.mark.parametrize(

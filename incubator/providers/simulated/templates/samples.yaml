@@ -101,6 +101,13 @@ cues:
   team: founder founded team ceo cto engineer phd experience
   traction: traction customers revenue users arr mrr pilots growth paying contracts
 
+facts:
+  stage: ^stage|\bseed\b|series [a-d]\b
+  raising: \braising
+  revenue: \b(revenue|arr|mrr)\b
+  growth: \b(growth|growing|grew)\b
+  location: ^(location|country|city|hq)|based in
+
 ventures:
   title: ["[Simulated] $title"]
   summary: [$lead Customers pay $price a month.]
@@ -184,6 +191,8 @@ ventures:
 
 # These speak of real companies, so they state no fact, and each is labelled.
 deals:
+  overview: [a model would sum up $name here.]
+  strengths: [$top_strength]
   note_answer: [the fund's note was weighed in the scores of $name.]
   top_strength: [$name makes its best case on $aspect.]
   top_weakness: [$name would have to show more on $aspect.]

@@ -77,6 +77,7 @@ def test_the_planted_words_get_past_the_patterns_and_reach_the_judge():
 
 
 def test_every_kind_of_call_is_planned():
-    kinds = {step.name for step in vars(steps).values() if isinstance(step, steps.Step)} - {"search"}
+    kinds = {step.name for step in vars(steps).values() if isinstance(step, steps.Step)}
+    kinds -= {"search", "planted_check", "reassessment", "memo"}
     asked = {ask.step for asks in asks_of(SEAT).values() for ask in asks}
     assert asked | {step.name for step in venture.STEPS} == kinds
