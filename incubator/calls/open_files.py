@@ -13,8 +13,8 @@ def fit_concurrency(wanted: int, providers: int) -> int:
         return wanted
     import resource
 
-    # Each provider keeps its idle connections, and a call may have a file open beside its connection.
-    per_call = providers + 1
+    # Each provider keeps its idle connections, and a lock for each call that waits. A call may open a file.
+    per_call = 2 * providers + 1
     needed = RESERVED + wanted * per_call
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if soft == resource.RLIM_INFINITY or soft >= needed:
