@@ -47,7 +47,7 @@ def against_ocr(paths: list[Path]) -> None:
         if not page.get_textpage().count_chars():
             continue
         drawn = render(page)
-        runs, _ = look_at(page)
+        runs = [span for word in look_at(page)[0] for span in word.spans]
         seen, hidden = count(runs), count(runs, seen=False)
         total, dropped = total + seen.total() + hidden.total(), dropped + hidden.total()
         if hidden:

@@ -1,13 +1,50 @@
 """A company's deck, as far as a person who opened it could see it."""
 
+import re
+
 from incubator.schemas.base import Record
 from incubator.schemas.ideas import Detail
+
+MARK = re.compile("⟦[^⟧]*⟧")
+"""Our own word inside a part, on how it was read. No quote may hold one."""
+BY_OCR = ", by OCR"
+"""Ends the label of a part that was read from a picture."""
+
+
+def mark(words: str) -> str:
+    return f"⟦{words}⟧"
+
+
+def unmarked(text: str) -> str:
+    return MARK.sub(" ", text).strip()
+
+
+def without_brackets(text: str) -> str:
+    """For a company's text, so that it cannot pass for a mark."""
+    return text.replace("⟦", "[").replace("⟧", "]")
+
+
+class Pdf(Record):
+    """Where the pictures of a deck's slides come from."""
+
+    path: str
+    sha256: str
+    labels: list[str]
+    """Every page's address, in order."""
+    notes: list[str] = []
+    """Those of the deck's notes that tell of what only its pictures show."""
 
 
 class Deck(Record):
     name: str
     """The company's, going by the file's name."""
     path: str
+    pdf: Pdf | None = None
+    """For any PDF that opened, read or not."""
+    headline: str = ""
+    """The largest text of its first slide."""
+    title: str = ""
+    """What the file calls itself, which is often a template's name."""
     parts: list[Detail] = []
     """Labelled "slide 7", "page 2" or "section 3", without contact details. Empty if the deck is unread."""
     notes: list[str] = []

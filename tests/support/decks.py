@@ -34,7 +34,7 @@ def words(text, x=60, y=300, size=18, state=""):
     return f"q BT /F {size} Tf {state} {x} {y} Td ({text}) Tj ET Q "
 
 
-def pdf(*pages, size=(720, 405), image=None, page_keys="", trailer=""):
+def pdf(*pages, size=(720, 405), image=None, page_keys="", trailer="", catalog=""):
     """Each page is a content stream, in which `/I Do` draws the image."""
     image = image or Image.new("RGB", (2, 2), "teal")
 
@@ -51,7 +51,7 @@ def pdf(*pages, size=(720, 405), image=None, page_keys="", trailer=""):
     kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
     image_keys = f"/Subtype/Image/Width {image.width}/Height {image.height}/ColorSpace/DeviceRGB"
     objects = [
-        b"<</Type/Catalog/Pages 2 0 R/OCProperties<</OCGs[4 0 R]/D<</OFF[4 0 R]>>>>>>",
+        f"<</Type/Catalog/Pages 2 0 R{catalog}/OCProperties<</OCGs[4 0 R]/D<</OFF[4 0 R]>>>>>>".encode(),
         f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]/MediaBox[0 0 {size[0]} {size[1]}]>>".encode(),
         stream(f"{image_keys}/BitsPerComponent 8", image.tobytes()),
         b"<</Type/OCG/Name(Off)>>",
@@ -82,6 +82,7 @@ PDF_HIDINGS = {
     "transparent": words(SECRET, y=100, state="/Clear gs"),
     "clipped away": "q 0 0 1 1 re W n " + words(SECRET, y=100) + "Q ",
     "on a layer that is off": "/OC /Off BDC " + words(SECRET, y=100) + "EMC ",
+    "white under text drawn twice": words(SEEN) + words(SECRET, y=302, state="1 g"),
     "white behind seen text": words(SECRET, y=302, state="1 g"),
 }
 

@@ -49,7 +49,7 @@ def read_pages(data: bytes, ocr: bool) -> Iterator[Page]:
 def _read(data: bytes, ocr: str) -> Iterator[dict[str, Any]]:
     characters = 0
     for page in read_pages(data, ocr == "True"):
-        characters += len(page.text) + len(page.hidden)
+        characters += len(page.text) + len(page.by_ocr) + len(page.hidden)
         if characters > limits.MAX_CHARACTERS:
             raise Unreadable(limits.TOO_MUCH_TEXT)
         yield page.model_dump()

@@ -15,11 +15,11 @@ from incubator.errors import ConfigError
 from incubator.intake.decks import limits
 from incubator.intake.decks.joining import company_name
 from incubator.intake.decks.limits import MAX_CHARACTERS, Unreadable
-from incubator.intake.decks.page import Page, Remark, Span, page_from
+from incubator.intake.decks.page import LOST, Page, Remark, Span, page_from
 from incubator.intake.decks.watch import in_child
-from incubator.intake.text import read_bytes, read_text
+from incubator.intake.text import ZIP, read_bytes, read_text
 from incubator.schemas.base import Record
-from incubator.schemas.decks import Deck
+from incubator.schemas.decks import BY_OCR, Deck, Pdf, mark, unmarked, without_brackets
 from incubator.schemas.ideas import Detail
 from incubator.store.files import write_whole
 from incubator.store.home import home
@@ -34,12 +34,23 @@ _NOTES: dict[Remark, str] = {
     "needs OCR": _UNREAD + ": {}. " + INSTALL_OCR,
     "OCR would add": "Pictures were not read, only the text beside them: {}. " + INSTALL_OCR,
     "read by OCR": "Read by OCR, which can mistake a word or a figure: {}.",
+    "pictures": "Pictures, charts or logos were not read, apart from their text: {}.",
+    "lost letters": "A font does not name some letters or symbols, so they were lost: {}.",
+    "struck": "Text that is struck out was left out: {}.",
     "hidden slide": "Hidden slides were left out: {}.",
     "speaker notes": "Speaker notes were left out: {}.",
     "margins": "Comments, footnotes, headers and footers were left out.",
 }
+_OF_PICTURES: list[Remark] = ["needs OCR", "OCR would add", "read by OCR", "pictures", "lost letters"]
+# What judges are told at the end of a part.
+_MARKS: dict[Remark, str] = {
+    "pictures": "a picture, chart or logo here was not read",
+    "lost letters": "some letters or symbols here could not be read",
+    "struck": "struck-out text here was left out",
+}
+_OCR_ERRS = "read from a picture by OCR, so a word or figure that looks wrong may be our error"
 # Raise it whenever a reader would give other pages for the same file.
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 PROSE_SUFFIXES = (".txt", ".md", ".markdown")
 
 _COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
@@ -59,7 +70,7 @@ def read_deck(
         if path.exists() and not path.is_file():
             raise Unreadable("is not an ordinary file. Save the deck as PDF, PPTX or DOCX.")
         if path.suffix.lower() in PROSE_SUFFIXES:
-            pages = _read_prose(path)
+            data, pages = b"", _read_prose(path)
         else:
             data = read_bytes(path, what="deck", max_bytes=limits.MAX_BYTES)
             ocr = ocr and find_spec("rapidocr") is not None
@@ -69,14 +80,35 @@ def read_deck(
     except (ConfigError, OSError) as error:
         return deck.model_copy(update={"unread": str(error)})
     unread = _why_unread(pages)
+    hidden = [page for page in pages if page.hidden]
+    hiding = [f"Text that a person cannot see was left out: {_where(hidden)}."] if hidden else []
+    pdf = Pdf(
+        path=str(path.absolute()),
+        sha256=hashlib.sha256(data).hexdigest(),
+        labels=[_where([page]) for page in pages],
+        notes=_notes(pages, _OF_PICTURES),
+    )
     return Deck(
         name=deck.name,
         path=deck.path,
-        parts=[Detail(label=_where([page]), value=page.text) for page in pages if page.text and not unread],
-        notes=_notes(pages),
-        hidden=[Detail(label=_where([page]), value=page.hidden) for page in pages if page.hidden],
+        parts=[] if unread else [part for page in pages for part in _parts(page)],
+        headline=next((page.headline for page in pages[:1]), ""),
+        title=next((page.title for page in pages), ""),
+        pdf=pdf if data and not data.startswith(ZIP) else None,
+        notes=[*hiding, *_notes(pages, _NOTES)],
+        hidden=[Detail(label=_where([page]), value=page.hidden) for page in hidden],
         unread=f"{path.name} {unread}" if unread else None,
     )
+
+
+def _parts(page: Page) -> list[Detail]:
+    """What OCR read is a part of its own, so that the source of every quote from it says so."""
+    text, by_ocr = (re.sub(f"{LOST}+", mark("?"), without_brackets(t)) for t in (page.text, page.by_ocr))
+    texts = {_where([page]): text, _where([page]) + BY_OCR: by_ocr and f"{mark(_OCR_ERRS)}\n{by_ocr}"}
+    marks = [mark(words) for remark, words in _MARKS.items() if remark in page.remarks]
+    last = [*texts][bool(by_ocr)]
+    texts[last] = "\n".join([texts[last], *marks]).strip()
+    return [Detail(label=label, value=value) for label, value in texts.items() if value]
 
 
 def slide_pictures(path: Path, numbers: Iterable[int] = (), *, side: int = 1280) -> dict[int, bytes]:
@@ -94,27 +126,21 @@ def read_whole(path: Path, *, what: str) -> str:
     deck = read_deck(path)
     if problem := deck.unread or next((note for note in deck.notes if note.startswith(_UNREAD)), None):
         raise ConfigError(f"The {what} cannot be used. {problem}")
-    return "\n\n".join(part.value for part in deck.parts)
+    return "\n\n".join(text for part in deck.parts if (text := unmarked(part.value)))
 
 
 def _why_unread(pages: list[Page]) -> str | None:
     """A deck that is mostly unread would be judged as if it said little."""
     pictures = [page for page in pages if "needs OCR" in page.remarks]
-    with_text = [page for page in pages if page.text and page not in pictures]
+    with_text = [page for page in pages if (page.text or page.by_ocr) and page not in pictures]
     if len(pictures) > len(with_text):
         return f"is mostly pictures, with no text on {_where(pictures)}. {INSTALL_OCR}"
     return None if with_text else "has no text that a person could see. Ask for a new copy."
 
 
-def _notes(pages: list[Page]) -> list[str]:
-    notes = [
-        note.format(_where(marked))
-        for remark, note in _NOTES.items()
-        if (marked := [page for page in pages if remark in page.remarks])
-    ]
-    if hiding := [page for page in pages if page.hidden]:
-        notes.insert(0, f"Text that a person cannot see was left out: {_where(hiding)}.")
-    return notes
+def _notes(pages: list[Page], remarks: Iterable[Remark]) -> list[str]:
+    marked = {remark: [page for page in pages if remark in page.remarks] for remark in remarks}
+    return [_NOTES[remark].format(_where(found)) for remark, found in marked.items() if found]
 
 
 def _where(pages: list[Page]) -> str:

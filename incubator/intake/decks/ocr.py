@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator.intake.decks.layout import Block, read_lines
 from incubator.intake.decks.page import FAINTEST, NEW_LINE, Remark, Span, count_seen
 
 Pixels = NDArray[np.uint8]
@@ -24,26 +25,23 @@ def read_pictures(text: list[Span], pictures: Iterable[Pixels], ocr: bool) -> tu
     if not written_on:
         return [], []
     if not ocr:
-        return [], ["needs OCR" if words < _NEXT_TO_NO_WORDS else "OCR would add"]
+        return [], ["needs OCR" if words < _NEXT_TO_NO_WORDS else "OCR would add", "pictures"]
     spans = [span for picture in written_on for span in recognise(picture)]
-    return spans, ["read by OCR"] if count_seen(spans) else []
+    return spans, ["read by OCR", "pictures"] if count_seen(spans) else ["pictures"]
 
 
 def recognise(picture: Pixels) -> list[Span]:
-    """From top to bottom. Text that stands side by side shares a line, so a table keeps its rows."""
     found = _engine()(picture)
-    spans: list[Span] = []
-    row_ends = -1
+    lines, faint = [], []
     for corners, text in zip(found.boxes, found.txts, strict=True) if found.txts else ():
         (left, top), (right, bottom) = corners.min(axis=0).astype(int), corners.max(axis=0).astype(int)
         # OCR can make out print that is too faint for a person.
-        contrast = np.ptp(picture[top : bottom + 1, left : right + 1], axis=(0, 1)).max()
-        spans += [
-            Span(" | ") if (top + bottom) / 2 < row_ends else NEW_LINE,
-            Span(text, contrast >= FAINTEST),
-        ]
-        row_ends = bottom
-    return spans
+        if np.ptp(picture[top : bottom + 1, left : right + 1], axis=(0, 1)).max() < FAINTEST:
+            faint += [Span(text, seen=False), NEW_LINE]
+        else:
+            span = Span(text, size=min(bottom - top, right - left))
+            lines.append(Block([span], left, top, right, bottom, (top + bottom) / 2))
+    return read_lines(lines) + faint
 
 
 def _may_hold_writing(picture: Pixels) -> bool:

@@ -1,24 +1,34 @@
 """Reads a PPTX. Nothing here draws a slide, so what is seen is worked out from places, colours and sizes."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import date, timedelta
 from io import BytesIO
 from typing import Any
 
 from pptx import Presentation
 
-from incubator.intake.decks import office
+from incubator.intake.decks import layout, office
 from incubator.intake.decks.canvas import Box, Canvas, Shape, kind_of
+from incubator.intake.decks.charts import chart_rows
+from incubator.intake.decks.layout import Block
 from incubator.intake.decks.limits import check_pages
 from incubator.intake.decks.ocr import Pixels, read_pictures
-from incubator.intake.decks.office import Element, Rgb, attribute, find, find_all, first, is_set, tag
-from incubator.intake.decks.page import NEW_LINE, SMALLEST_POINTS, Page, Span, page_from, table_row
+from incubator.intake.decks.office import Element, Rgb, attribute, find, find_all, first, tag
+from incubator.intake.decks.page import (
+    NEW_LINE,
+    NOTICED,
+    SMALLEST_POINTS,
+    Page,
+    Span,
+    in_font,
+    page_from,
+    raised,
+    table_row,
+)
 
 _LARGE_PICTURE = 0.1
 _PLAIN_TABLES = ("", "{2D5ABB26-0587-4C30-8999-92F81FD0307C}", "{5940675A-B579-460E-94D1-54222C63F5DA}")
-_LONGEST_DEFAULT_NAME = len("Category 10")
-_DAY_ZERO = date(1899, 12, 30)
+# A sixth of an inch.
+_ASKEW = 150_000
 
 
 def read_pptx(data: bytes, ocr: bool) -> Iterator[Page]:
@@ -30,13 +40,42 @@ def read_pptx(data: bytes, ocr: bool) -> Iterator[Page]:
             yield page_from([], "slide", number, count, ["hidden slide"])
             continue
         canvas = Canvas(slide, Box(0, 0, deck.slide_width or 12_192_000, deck.slide_height or 6_858_000))
-        shapes = sorted(canvas.shapes, key=lambda shape: kind_of(shape.lineage[0]) != "title")
-        text = [span for shape in shapes for span in _shape_spans(shape, canvas)]
+        blocks = [_block(shape, canvas) for shape in canvas.shapes]
+        seen = [block for block in blocks if block.text]
+        text = layout.read_blocks(seen, _ASKEW)
+        text += [span for block in blocks if not block.text for span in block.spans]
         pictured, remarks = read_pictures(text, _pictures(slide, canvas), ocr)
+        drawn = (
+            b for s, b in zip(canvas.shapes, blocks, strict=True) if not b.spans and _is_drawn(s, canvas)
+        )
+        if layout.area_without_text(drawn, seen) >= NOTICED * canvas.size.width * canvas.size.height:
+            remarks.append("pictures")
+        if any(map(_is_struck, find_all(slide.element, ".//rPr"))):
+            remarks.append("struck")
         notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if notes is not None and notes.text.strip():
             remarks.append("speaker notes")
-        yield page_from(text + pictured, "slide", number, count, remarks)
+        yield page_from(text, "slide", number, count, remarks, pictured, deck.core_properties.title)
+
+
+def _block(shape: Shape, canvas: Canvas) -> Block:
+    left, top, width, height = shape.box
+    is_title = kind_of(shape.lineage[0]) == "title"
+    level = -canvas.size.height if is_title else top + min(height / 2, 2 * _ASKEW)
+    # Text stands inside a margin, so boxes that overlap a little still make two columns.
+    margin = width / 20
+    return Block(_shape_spans(shape, canvas), left + margin, top, left + width - margin, top + height, level)
+
+
+def _is_drawn(shape: Shape, canvas: Canvas) -> bool:
+    is_band = shape.box.width >= 0.9 * canvas.size.width
+    return (tag(shape.lineage[0]) != "sp" or (shape.paint.opacity > 0 and not is_band)) and canvas.in_view(
+        shape
+    )
+
+
+def _is_struck(style: Element) -> bool:
+    return attribute(style, "strike") in ("sngStrike", "dblStrike")
 
 
 def _pictures(slide: Any, canvas: Canvas) -> Iterator[Pixels]:
@@ -62,16 +101,16 @@ def _shape_spans(shape: Shape, canvas: Canvas) -> list[Span]:
         spans += _text(
             body, canvas, [None] if chart is None or find(chart, "spPr") is not None else backdrops, []
         )
-    spans += _chart_rows(chart)
+    spans += chart_rows(chart)
     in_view = canvas.in_view(shape)
-    return [Span(span.text, span.seen and in_view) for span in spans]
+    return [span._replace(seen=span.seen and in_view) for span in spans]
 
 
 def _cell(cell: Element, canvas: Canvas, backdrops: list[Rgb | None]) -> list[Span]:
     fill = office.paint(office.fill_of(find(cell, "tcPr")), canvas.palette)
     spans = _text(find(cell, "txBody"), canvas, [fill.rgb] if fill.opacity else backdrops, [])
     is_merged_over = office.is_set(cell, "hMerge") or office.is_set(cell, "vMerge")
-    return [Span(span.text, span.seen and not is_merged_over) for span in spans]
+    return [span._replace(seen=span.seen and not is_merged_over) for span in spans]
 
 
 def _text(body: Element, canvas: Canvas, backdrops: list[Rgb | None], lineage: list[Element]) -> list[Span]:
@@ -80,12 +119,18 @@ def _text(body: Element, canvas: Canvas, backdrops: list[Rgb | None], lineage: l
     for paragraph in find_all(body, "p"):
         inherited = _inherited(paragraph, canvas, lineage)
         for piece in find_all(paragraph, "*"):
-            if text := getattr(find(piece, "t"), "text", None):
-                styles = [find(piece, "rPr"), *inherited]
+            styles = [find(piece, "rPr"), *inherited]
+            if _is_struck(styles[0]):
+                spans.append(Span(" "))
+            elif text := getattr(find(piece, "t"), "text", None):
+                font, symbols = (attribute(find(styles[0], kind), "typeface") for kind in ("latin", "sym"))
+                text = "".join(in_font(c, symbols or font if c >= "\uf000" else font) for c in text)
+                text = raised(text) if office.share(styles[0], "baseline", 0) > 0 else text
                 points = (
                     next((float(size) / 100 for s in styles if (size := attribute(s, "sz"))), 18) * shrunk
                 )
-                spans.append(Span(text, points >= SMALLEST_POINTS and _shows(styles, canvas, backdrops)))
+                is_seen = points >= SMALLEST_POINTS and _shows(styles, canvas, backdrops)
+                spans.append(Span(text, is_seen, points))
             elif tag(piece) == "br":
                 spans.append(NEW_LINE)
         spans.append(NEW_LINE)
@@ -115,57 +160,3 @@ def _shows(styles: list[Element], canvas: Canvas, backdrops: list[Rgb | None]) -
         office.paint(office.fill_of(find(styles[0], "ln")), canvas.palette),
     ]
     return any(office.stands_out(ink, backdrop) for ink in inks for backdrop in backdrops)
-
-
-def _chart_rows(chart: Element) -> list[Span]:
-    """A chart as a table: a row of categories, then a row for each series."""
-    all_series = find_all(chart, ".//ser")
-    has_key = any(find(chart, f".//{key}") is not None for key in ("legend", "dTable"))
-    has_own_title = len(all_series) == 1 and find(chart, "chart/title//rich") is None
-    names_shown = has_key or _any_set(chart, "showSerName")
-    names_shown = names_shown or (has_own_title and not _any_set(chart, "autoTitleDeleted"))
-    axes = find_all(chart, ".//catAx") + find_all(chart, ".//dateAx")
-    categories_shown = has_key or _any_set(chart, "showCatName") or any(map(_is_labelled, axes))
-
-    spans: list[Span] = []
-    above: list[str] = []
-    for series in all_series:
-        categories = _points(find(series, "cat")) or _points(find(series, "xVal"))
-        if categories != above:
-            spans += table_row(_label(text, categories_shown) for text in ["", *categories])
-        above = categories
-        name = _label(" ".join(v.text or "" for v in find_all(series, "tx//v")), names_shown)
-        values = _points(find(series, "val")) or _points(find(series, "yVal"))
-        spans += table_row([name, *([Span(value, len(value) < 20)] for value in values)])
-    return spans
-
-
-def _any_set(chart: Element, name: str) -> bool:
-    return any(map(is_set, find_all(chart, f".//{name}")))
-
-
-def _is_labelled(axis: Element) -> bool:
-    return not is_set(find(axis, "delete")) and attribute(find(axis, "tickLblPos")) != "none"
-
-
-def _label(text: str, shown: bool) -> list[Span]:
-    """A "Series 1" that nobody renamed is left out without a word."""
-    return [Span(text, shown)] if shown or len(text) > _LONGEST_DEFAULT_NAME else []
-
-
-def _points(data: Element) -> list[str]:
-    """In their places, so that a gap moves no figure under another category."""
-    form = getattr(find(data, ".//formatCode"), "text", None)
-    points: dict[int, str] = {}
-    for point in find_all(data, ".//pt"):
-        points.setdefault(int(attribute(point, "idx")), _shown(find(point, "v").text or "", form))
-    return [points.get(place, "") for place in range(max(points, default=-1) + 1)]
-
-
-def _shown(value: str, form: str | None) -> str:
-    with suppress(ValueError, OverflowError):
-        if form and "yy" in form:
-            return f"{_DAY_ZERO + timedelta(float(value))}"
-        if form:
-            return f"{float(value) * 100:.6g}%" if "%" in form else f"{float(value):.12g}"
-    return value

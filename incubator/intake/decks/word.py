@@ -7,9 +7,19 @@ from typing import Any
 from docx import Document
 
 from incubator.intake.decks import office
+from incubator.intake.decks.charts import chart_rows
 from incubator.intake.decks.ocr import read_pictures
 from incubator.intake.decks.office import Element, Paint, Rgb, attribute, find, find_all, first, tag
-from incubator.intake.decks.page import NEW_LINE, SMALLEST_POINTS, Page, Span, page_from, table_row
+from incubator.intake.decks.page import (
+    NEW_LINE,
+    SMALLEST_POINTS,
+    Page,
+    Span,
+    in_font,
+    page_from,
+    raised,
+    table_row,
+)
 
 # Tracked deletions, and a text box's second copy for older programs.
 _SKIPPED = ("del", "moveFrom", "Fallback", "pPr", "rPr")
@@ -36,12 +46,21 @@ def read_docx(data: bytes, ocr: bool) -> Iterator[Page]:
         pictured, remarks = read_pictures(text, pictures, ocr)
         if has_margins:
             remarks.append("margins")
-        yield page_from(text + pictured, "section", number, len(sections), remarks)
+        if any(find(block, f".//{kind}") is not None for block in blocks for kind in ("blip", "imagedata")):
+            remarks.append("pictures")
+        if any(reader.is_struck(run) for block in blocks for run in find_all(block, ".//r")):
+            remarks.append("struck")
+        title = document.core_properties.title
+        yield page_from(text, "section", number, len(sections), remarks, pictured, title)
+
+
+def _is_on(switch: Element) -> bool:
+    return switch is not None and attribute(switch) not in ("0", "false", "off")
 
 
 class _Reader:
     def __init__(self, document: Any) -> None:
-        styles = document.styles.element
+        self.part, styles = document.part, document.styles.element
         self.styles = {attribute(style, "styleId"): style for style in find_all(styles, "style")}
         defaults = (s for s in self.styles.values() if office.is_set(s, "default"))
         self.normal = next(
@@ -55,8 +74,18 @@ class _Reader:
 
     def spans(self, element: Element) -> Iterator[Span]:
         kind = tag(element)
-        if kind == "t":
-            yield Span(element.text or "", self.is_shown(element) and self._is_legible(element))
+        if kind == "r" and self.is_struck(element):
+            yield Span(" ")
+        elif kind in ("t", "sym"):
+            yield Span(self._text(element), self.is_shown(element) and self._is_legible(element))
+        elif kind == "checkBox":
+            state = first(find(element, name) for name in ("checked", "default"))
+            yield Span("☑" if _is_on(state) else "☐", self.is_shown(element))
+        elif kind in ("chart", "relIds"):
+            figure = office.parse(office.linked(self.part, element, "id" if kind == "chart" else "dm"))
+            lines = ("".join(t.text or "" for t in find_all(p, ".//t")) for p in find_all(figure, ".//p"))
+            for span in [*(Span(f"\n{line}\n") for line in lines), *chart_rows(figure)]:
+                yield span._replace(seen=span.seen and self.is_shown(element))
         elif kind in _SIGNS:
             yield Span(_SIGNS[kind])
         elif kind == "tr":
@@ -67,12 +96,21 @@ class _Reader:
             if kind == "p":
                 yield NEW_LINE
 
+    def _text(self, element: Element) -> str:
+        if tag(element) == "sym":
+            return in_font(chr(int(attribute(element, "char") or "20", 16)), attribute(element, "font"))
+        run = element.getparent()
+        text = in_font(element.text or "", attribute(self._property(run, "rFonts"), "ascii"))
+        return raised(text) if attribute(self._property(run, "vertAlign")) == "superscript" else text
+
+    def is_struck(self, run: Element) -> bool:
+        return any(_is_on(self._property(run, name)) for name in ("strike", "dstrike"))
+
     def is_shown(self, element: Element) -> bool:
         """Not deleted, marked as hidden, shrunk to a speck or moved off the page."""
         for holder in element.iterancestors():
             if tag(holder) == "r":
-                vanish = self._property(holder, "vanish")
-                if vanish is not None and attribute(vanish) not in ("0", "false", "off"):
+                if _is_on(self._property(holder, "vanish")):
                     return False
             elif tag(holder) in ("anchor", "inline"):
                 is_far = any(abs(int(offset.text)) > _FAR_OFF for offset in find_all(holder, "*/posOffset"))

@@ -120,8 +120,8 @@ def test_ocr_reads_a_scan_and_not_its_invisible_layer():
     layer = words(SEEN, state="3 Tr")
     scans = [decks.WHOLE_PAGE_IMAGE + layer, decks.WHOLE_PAGE_IMAGE + words(SECRET, state="3 Tr")]
     honest, rigged = pages(pdf(*scans, image=decks.picture(SEEN)), ocr=True)
-    assert (honest.text, honest.hidden, honest.remarks) == (SEEN, "", ("read by OCR",))
-    assert (rigged.text, rigged.hidden) == (SEEN, SECRET)
+    assert (honest.text, honest.by_ocr, honest.hidden) == ("", SEEN, "")
+    assert (rigged.by_ocr, rigged.hidden) == (SEEN, SECRET)
 
 
 @pytest.mark.slow
@@ -129,4 +129,4 @@ def test_ocr_reads_pictures_in_office_files_as_cropped():
     deck, made = decks.slides(""), decks.document("")
     decks.photo(deck.slides[0], decks.picture(SEEN, *[""] * 5, SECRET)).crop_bottom = 0.3
     made.add_picture(BytesIO(saved(decks.picture(SEEN), "PNG")))
-    assert [page.text for file in (deck, made) for page in pages(file, ocr=True)] == [SEEN, SEEN]
+    assert [page.by_ocr for file in (deck, made) for page in pages(file, ocr=True)] == [SEEN, SEEN]

@@ -17,11 +17,13 @@ from incubator.intake.decks import decks_in, files_in, limits, read_deck, slide_
 from incubator.intake.decks.child import read_pages
 from incubator.intake.decks.deck import CACHE_VERSION, INSTALL_OCR
 from incubator.intake.decks.limits import Unreadable
+from incubator.schemas.decks import MARK, unmarked
 from tests.support import decks
 from tests.support.decks import SECRET, SEEN, pdf, saved, words
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 OLD_OFFICE = b"\xd0\xcf\x11\xe0" + bytes(500)
+UNREAD_PICTURE = "⟦a picture, chart or logo here was not read⟧"
 PASSWORD = f"/ID[(a)(a)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>"
 
 
@@ -68,15 +70,18 @@ def test_without_ocr_pictures_are_named_and_a_scan_is_unread(read):
     whole = read(scan(decks.WHOLE_PAGE_IMAGE + words("2")), ocr=False)
     assert not whole.parts and f"no text on slides 1-2. {INSTALL_OCR}" in whole.unread
     partly = read(scan(words(SEEN)), ocr=False)
-    assert parts(partly) == {"slide 2": SEEN}
-    assert partly.notes == [f"Unread, for want of OCR: slide 1. {INSTALL_OCR}"]
+    assert parts(partly) == {"slide 1": UNREAD_PICTURE, "slide 2": SEEN}
+    assert partly.notes[0] == f"Unread, for want of OCR: slide 1. {INSTALL_OCR}"
+    assert (whole.pdf.labels, partly.pdf.notes) == (["slide 1", "slide 2"], partly.notes)
 
 
 @pytest.mark.slow
 def test_a_scan_is_read_again_once_there_is_ocr(read):
     assert read(scan(), ocr=False).unread
-    assert parts(read(scan())) == {"slide 1": SEEN}
-    assert parts(read(scan(), ocr=False)) == {"slide 1": SEEN}
+    for deck in (read(scan()), read(scan(), ocr=False)):
+        [part] = deck.parts
+        assert (part.label, unmarked(part.value), deck.headline) == ("slide 1, by OCR", SEEN, SEEN)
+        assert "OCR" in MARK.match(part.value)[0] and "Read by OCR" in deck.notes[0]
 
 
 def test_the_same_bytes_are_read_once_in_each_version_of_the_cache(read, tmp_path):
