@@ -59,7 +59,7 @@ def test_nothing_of_the_funds_reaches_a_memo_though_every_judge_repeats_its_prom
     memo = html.unescape((folder / deals(folder)["ZQid1"]["memo"]).read_text(encoding="utf-8"))
     assert "zq" not in memo.lower()
     assert "Heard:" in memo and "Files spoilage claims for shippers" in memo
-    (written,) = [call for call in studio.calls("memo") if "Frostledger" in call.user]
+    (written,) = [call for call in studio.answered("memo") if "Frostledger" in call.user]
     assert "slide 2" in written.user and "zq" not in json.dumps([written.system, written.user]).lower()
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert [word for word in ("ZQnote", "ZQthesis", "zqcell") if word not in page] == []
