@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 from tests.support.loopback_faults import decoy
 
@@ -73,7 +74,34 @@ def objection(call):
         return None
     if call.provider.startswith("deepseek"):
         return "This response_format type is unavailable now"
-    return next(_schema_faults(schema, call.protocol), None)
+    faults = (fault for node in _nodes(schema) for fault in _schema_faults(node, call.protocol))
+    return next(faults, None) or (past_anthropics_limits(schema) if call.protocol == MESSAGES else None)
+
+
+def past_anthropics_limits(schema):
+    """Its limits on a whole schema, and its rule for the keys of a tool's."""
+    parameters = [
+        (key, value, key in node.get("required", ()))
+        for node in _nodes(schema)
+        for key, value in node.get("properties", {}).items()
+    ]
+    unions = sum("anyOf" in value or isinstance(value.get("type"), list) for _, value, _ in parameters)
+    if unions > 16:
+        return (
+            f"Schemas contains too many parameters with union types ({unions} parameters). The limit is 16."
+        )
+    if (optional := sum(not required for *_, required in parameters)) > 24:
+        return f"Schemas contains too many optional parameters ({optional}). The limit is 24."
+    if odd := [key for key, *_ in parameters if not re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", key)]:
+        return f"output_config.format.schema: property key {odd[0]!r} does not match the pattern."
+    return None
+
+
+def _nodes(node):
+    yield node
+    children = [*node.get("properties", {}).values(), *node.get("anyOf", ()), *node.get("$defs", {}).values()]
+    for child in [*children, node["items"]] if "items" in node else children:
+        yield from _nodes(child)
 
 
 def _schema_faults(node, protocol):
@@ -86,9 +114,6 @@ def _schema_faults(node, protocol):
         bounds = {"minimum", "maximum", "minLength", "maxLength", "maxItems", "oneOf"} & node.keys()
         if bounds or node.get("minItems", 0) > 1:
             yield f"output_config.format.schema: {sorted(bounds) or 'minItems'} is not supported"
-    children = [*properties.values(), *node.get("anyOf", ()), *node.get("$defs", {}).values()]
-    for child in [*children, node["items"]] if "items" in node else children:
-        yield from _schema_faults(child, protocol)
 
 
 def reply(call, text, ending, kind):
