@@ -34,11 +34,11 @@ def places(calls: Sequence[Call]) -> list[tuple[str, Level]]:
         answer = call.answer or {}
         if call.step in ("ideas", "selection"):
             founder = call.provider
-            authors |= {idea["summary"]: founder for idea in answer.get("ideas") or [answer["refined_idea"]]}
+            authors |= {idea["title"]: founder for idea in answer.get("ideas") or [answer["refined_idea"]]}
         elif call.step == "comparison":
-            founder = authors[call.material("venture_a")[0]["idea"]["summary"]]
+            founder = authors[call.material("venture_a")[0]["idea"]["title"]]
         else:
-            founder = authors[call.material("idea")[0]["summary"]]
+            founder = authors[call.material("idea")[0]["title"]]
         plans[founder] += call.step == "plan"
         in_round = (plans[founder], call.step == "review") if call.step in ("plan", "review") else (0, 0)
         found.append((founder, (_ORDER[call.step], *in_round)))

@@ -19,11 +19,7 @@ def build(venture: Venture, origin: Origin | None = None) -> Build:
     """The founder writes a plan and revises it until the advisors are satisfied or the rounds run out."""
     run = current_run.get()
     rounds: list[Round] = []
-    first = (
-        founder.answer_the_studio(venture, origin.plan, origin.points)
-        if origin
-        else founder.write_plan(venture)
-    )
+    first = founder.answer_the_studio(venture, origin) if origin else founder.write_plan(venture)
     plan = one_call(first)
     while plan:
         run.save(layout.plan(venture.name, plan.version), [plan])

@@ -1,4 +1,4 @@
-"""One venture again, from its last plan and the studio's feedback."""
+"""One venture again, from its last plan and the studio's feedback, notes and numbers."""
 
 from typing import Any
 

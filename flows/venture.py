@@ -10,8 +10,10 @@ from incubator.run.progress import concluded
 from incubator.run.rounds import was_paid_for
 from incubator.run.run import current_run
 from incubator.schemas import steps
+from incubator.schemas.evidence import Lookup
 from incubator.schemas.pitches import Decision, Pitch
 from incubator.schemas.plans import Plan
+from incubator.schemas.run import Round
 from incubator.schemas.ventures import Outcome, Venture
 from incubator.store.reading import read_evidence
 from incubator.tasks import founder, investor, searcher
@@ -25,7 +27,7 @@ def build_and_pitch(venture: Venture) -> Outcome:
     if settings.search:
         venture = research(venture)
     built = build(venture, settings.origin)
-    deck = pitch(venture, built.final_plan) if built.final_plan else None
+    deck = pitch(venture, built.final_plan, built.rounds[-1]) if built.final_plan else None
     outcome = Outcome(venture=venture, built=built, pitch=deck)
     return outcome if deck else concluded(outcome)
 
@@ -46,17 +48,22 @@ def get_decisions(venture: Venture, outcome: Outcome) -> Outcome:
 def research(venture: Venture) -> Venture:
     """What the web says of its rivals and market. Once a plan is paid for, a resume searches no more."""
     run, idea = current_run.get(), venture.idea
+
+    def saved() -> list[Lookup]:
+        return [lookup for lookup in read_evidence(run.folder.path) if lookup.subject_id == idea.idea_id]
+
     if not was_paid_for(run, venture, steps.PLAN, 0):
-        queries = idea_queries(f"{idea.summary} {idea.target_customer}")
+        # Its rivals were looked up before it was scored.
+        known = {lookup.query.topic for lookup in saved() if lookup.found}
+        queries = [q for q in idea_queries(f"{idea.summary} {idea.target_customer}") if q.topic not in known]
         map_calls(searcher.look_up(idea.idea_id, query, venture=venture.name) for query in queries)
-    saved = [lookup for lookup in read_evidence(run.folder.path) if lookup.subject_id == idea.idea_id]
-    return venture.model_copy(update={"evidence": saved})
+    return venture.model_copy(update={"evidence": saved()})
 
 
 @subflow("{venture.name}: pitch", tag="founder:{venture.founder}")
-def pitch(venture: Venture, plan: Plan) -> Pitch | None:
-    """The founder writes a seed pitch from the final plan."""
-    return one_call(founder.write_pitch(venture, plan))
+def pitch(venture: Venture, plan: Plan, reviewed: Round) -> Pitch | None:
+    """The founder writes a seed pitch from the final plan and its reviews."""
+    return one_call(founder.write_pitch(venture, plan, reviewed.reviews))
 
 
 @subflow("{venture.name}: decide", tag="founder:{venture.founder}")

@@ -1,9 +1,10 @@
 """Stage 3: pitches, decisions and comparisons."""
 
 from collections.abc import Iterable
-from typing import Literal, Self
+from functools import cache
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, create_model, model_validator
 
 from incubator.schemas.base import Record, Score, Text
 
@@ -67,8 +68,24 @@ class ThesisDecisionReply(DecisionReply, _ThesisFit):
     pass
 
 
+class _Conditions(Record):
+    conditions_note: Text = Field(description="Each thing that you asked for last time, and where it stands.")
+    conditions_met: Literal["yes", "partly", "no"]
+
+
+@cache
+def decision_reply(*, thesis: bool, again: bool) -> type[DecisionReply]:
+    """`again` is for an investor who has decided on the venture before."""
+    first = ThesisDecisionReply if thesis else DecisionReply
+    bases: Any = (first, _Conditions)
+    return create_model(first.__name__, __base__=bases) if again else first
+
+
 class Decision(_DecisionFields):
     thesis_fit: str | None = None
+    conditions_note: str | None = None
+    conditions_met: Literal["yes", "partly", "no"] | None = None
+    """Whether the investor's conditions of last time are met, or else what would have changed its mind."""
     idea_id: str
     investor_provider: str
 

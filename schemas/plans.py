@@ -10,22 +10,25 @@ from incubator.schemas.base import NotBoolean, Record, Score, Text
 from incubator.schemas.numbers import Computed, Numbers
 
 
-class Market(Record):
+class MarketReply(Record):
     # Claude may refuse a request for its "reasoning", so models see the first name and records the second.
     reasoning: Text = Field(
         validation_alias=AliasChoices("basis", "reasoning"),
-        description="The bottom-up sum behind the figures, with assumptions marked.",
+        description="Who the buyers are and how they were counted. Code multiplies them by the price.",
     )
-    tam: Text = Field(description="Total addressable market, per year.")
-    sam: Text = Field(description="The part this product can serve.")
-    som: Text = Field(description="The part it could win in three years.")
     growth_rate: Text
+
+
+class Market(MarketReply):
+    tam: Text
+    sam: Text
+    som: Text
 
 
 class BusinessModel(Record):
     revenue_model: Text
-    pricing: Text
-    unit_economics: Text = Field(description="Cost to win a customer, gross margin and payback.")
+    pricing: Text = Field(description="What a customer is charged, which adds up to the price in numbers.")
+    unit_economics: Text = Field(description="What drives the margin and the cost of a sale. No payback.")
 
 
 class Competitor(Record):
@@ -41,10 +44,13 @@ class Risk(Record):
     mitigation: Text
 
 
-class FundingAsk(Record):
-    amount: Text = Field(description="The sum to raise, such as $1.5M.")
+class FundingAskReply(Record):
     use_of_funds: Text
     target_metrics: Text = Field(description="What must be true before the next round.")
+
+
+class FundingAsk(FundingAskReply):
+    amount: Text
     proposed_valuation: Text
 
 
@@ -75,15 +81,18 @@ class Change(Record):
 
 
 class PlanReply(Record):
-    problem: Text = Field(description="Who has it, what they do today and what that costs them.")
-    solution: Text = Field(description="The first product, and what it leaves out.")
-    market: Market
+    problem: Text = Field(description="Who has it, what they do today, what that costs, and why now.")
+    solution: Text = Field(description="The first product, what it leaves out, and what is hard to copy.")
+    # Ahead of the words that rest on them.
+    numbers: Numbers
+    market: MarketReply
     business_model: BusinessModel
     go_to_market: Text = Field(description="How the first ten customers are won, then the next hundred.")
     competitive_landscape: list[Competitor] = Field(min_length=3)
     risks_and_mitigations: list[Risk] = Field(min_length=3)
     twelve_month_roadmap: Text = Field(description="One testable milestone per quarter.")
-    funding_ask: FundingAsk
+    funding_ask: FundingAskReply
+    experiments: list[Experiment] = Field(min_length=1, max_length=3, description="The first to run first.")
 
 
 class RevisedPlanReply(PlanReply):
@@ -95,10 +104,25 @@ class CitationReply(Record):
     claim: Text = Field(description="The figure or the rival in your plan that rests on them.")
 
 
+class ResultReply(Record):
+    quote: Text = Field(description="The studio's exact words on what happened.")
+    explanation: Text = Field(description="The reported figure beside the pass mark, in a sentence.")
+    outcome: Literal["passed", "failed", "unclear"]
+
+
 @lru_cache(maxsize=64)
-def plan_reply(base: type[BaseModel], *, cited: bool, points: int = 0) -> type[BaseModel]:
-    """`cited` is for a founder who was shown evidence. `points` is how many the user has made."""
+def plan_reply(
+    base: type[BaseModel], *, cited: bool, points: int = 0, experiments: int = 0
+) -> type[BaseModel]:
+    """`cited` is for a founder who was shown evidence.
+
+    `points` is how many the user has made, and `experiments` how many the user may have reported on.
+    """
     fields: dict[str, Any] = {}
+    if experiments:
+        result = ResultReply | None, Field(None, description="Null if the studio reports nothing of it.")
+        tested: dict[str, Any] = {f"experiment_{n}": result for n in range(1, experiments + 1)}
+        fields["results"] = (create_model("Results", __base__=Record, **tested), ...)
     if cited:
         fields["citations"] = (list[CitationReply], Field(max_length=8))
     if points:
@@ -118,8 +142,10 @@ class Citation(Record):
 
 
 class Plan(PlanReply):
-    numbers: Numbers | None = None
+    numbers: Numbers | None = None  # type: ignore[assignment]
     """A plan from an older run has none, and no `computed` or `experiments`."""
+    market: Market
+    funding_ask: FundingAsk
     computed: Computed | None = None
     fixed: list[str] = []
     """The fields of `numbers` that the studio has set."""

@@ -201,7 +201,7 @@ class Settings(Section):
     @property
     def first_version(self) -> int:
         """Of the plans that this run writes."""
-        return self.origin.plan.version + 1 if self.origin else 0
+        return self.origin.plan.version + 1 if self.origin and self.origin.plan else 0
 
     def provider(self, name: str) -> ProviderConfig:
         return next(provider for provider in self.providers if provider.name == name)

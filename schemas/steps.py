@@ -68,7 +68,7 @@ FEEDBACK = Step(
 SELECTION = Step(
     "selection", "ideate", "founder", SelectionReply, 320, "choosing an idea", reads=("ideas", "feedback")
 )
-PLAN = Step("plan", "build", "founder", PlanReply, 1500, "writing plan v0", output_cap=16_000)
+PLAN = Step("plan", "build", "founder", PlanReply, 2200, "writing plan v0", output_cap=16_000)
 REVIEW = Step(
     "review", "build", "advisors", ReviewReply, 300, "round {round} of {rounds}: in review", reads=("plan",)
 )
@@ -87,7 +87,7 @@ REVISION = Step(
     "build",
     "founder",
     RevisedPlanReply,
-    1500,
+    2200,
     "writing plan v{round}",
     prompt="revision",
     reads=("plan", "review"),

@@ -4,21 +4,29 @@ from collections.abc import Sequence
 from typing import Any
 
 from incubator.calls.call import Call
+from incubator.run.run import current_run
 from incubator.schemas import steps
 from incubator.schemas.evidence import Lookup, passages_in
 from incubator.schemas.ideas import Feedback, Idea, PastIdea, RepeatCheck, by_address, repeat_reply
 from incubator.schemas.plans import (
     Deliberation,
     Plan,
-    PlanReply,
     Review,
     ReviewReply,
-    RevisedPlanReply,
     mean_readiness,
 )
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Venture
-from incubator.tasks.briefing import new_call, quote, quote_idea, quote_surroundings, quote_venture, stamped
+from incubator.tasks.briefing import (
+    new_call,
+    quote,
+    quote_idea,
+    quote_plan,
+    quote_reviews,
+    quote_surroundings,
+    quote_venture,
+    stamped,
+)
 
 _EARLIER_SUMMARY_CHARACTERS = 1200
 
@@ -47,17 +55,19 @@ def give_feedback(advisor: str, idea: Idea, rivals: Sequence[Lookup] = ()) -> Ca
 
 
 def review(advisor: str, venture: Venture, plan: Plan, earlier: Sequence[Round]) -> Call[Review]:
-    number = len(earlier) + 1
-    role = venture.role(advisor, number)
-    material = quote_venture(venture) | quote_surroundings(venture)
+    """The roles rotate, and an advisor remembers, over all the runs of a venture."""
+    origin, number = current_run.get().settings.origin, len(earlier) + 1
+    rounds = [*(origin.reviews if origin else []), *(reviewed.reviews for reviewed in earlier)]
+    role = venture.role(advisor, len(rounds) + 1)
+    material = quote_venture(venture, plan) | quote_surroundings(venture)
     material |= {
         "role": role,
-        "round_number": number,
-        "plan": quote(plan, RevisedPlanReply if plan.changelog else PlanReply),
+        "round_number": len(rounds) + 1,
+        "plan": quote_plan(plan, changelog=True),
         "earlier_reviews": [
-            {"round": own.round, "seat": own.advisor_role} | quote(own, ReviewReply)
-            for reviewed in earlier
-            for own in reviewed.reviews
+            {"round": n, "seat": own.advisor_role} | quote(own, ReviewReply)
+            for n, reviews in enumerate(rounds, start=1)
+            for own in reviews
             if own.reviewer_provider == advisor
         ],
     }
@@ -67,10 +77,7 @@ def review(advisor: str, venture: Venture, plan: Plan, earlier: Sequence[Round])
 
 def deliberate(lead: str, venture: Venture, plan: Plan, reviews: Sequence[Review]) -> Call[Deliberation]:
     number, mean = reviews[0].round, mean_readiness(reviews)
-    material = {
-        "idea": quote_idea(venture.idea),
-        "plan": quote(plan, PlanReply),
-        "reviews": [{"seat": review.advisor_role} | quote(review, ReviewReply) for review in reviews],
-    }
+    material = quote_venture(venture, plan) | {"reviews": quote_reviews(reviews)}
+    del material["real_company"]
     record = stamped(Deliberation, idea_id=plan.idea_id, lead_advisor=lead, round=number, avg_score=mean)
     return new_call(steps.DELIBERATION, lead, venture, material, record, number=number)

@@ -1,6 +1,6 @@
 """What the role modules share: building a call from its step, and quoting records without their authors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any, TypeVar
 
@@ -11,7 +11,9 @@ from incubator.prompts.loader import Mandate, render
 from incubator.run.run import current_run
 from incubator.schemas.base import Record
 from incubator.schemas.evidence import passages_in
-from incubator.schemas.ideas import USER, Idea, IdeaDraft, by_address
+from incubator.schemas.ideas import USER, Detail, Idea, IdeaDraft, by_address
+from incubator.schemas.pitches import Decision
+from incubator.schemas.plans import Plan, PlanReply, Review, ReviewReply
 from incubator.schemas.steps import EACH_ROUND, Step, steps_after
 from incubator.schemas.ventures import Venture
 from incubator.store.layout import call_key
@@ -83,8 +85,46 @@ def quote_idea(idea: Idea) -> dict[str, Any]:
     return written | {name: more for name, more in (("context", details), ("field_notes", found)) if more}
 
 
-def quote_venture(venture: Venture) -> dict[str, Any]:
-    return {"idea": quote_idea(venture.idea), "real_company": venture.idea.source is not None}
+def quote_venture(venture: Venture, plan: Plan | None) -> dict[str, Any]:
+    """Once there is a plan, it speaks for the venture. Only a real company's own account stays beside it."""
+    idea, origin = venture.idea, current_run.get().settings.origin
+    is_real = idea.source is not None
+    cited = [Detail(label=one.source, value=one.quote) for one in idea.citations if one.source and one.quote]
+    report = by_address(list(dict.fromkeys(cited + (origin.report if origin else []))))
+    if origin and origin.notes_left_out:
+        report["not shown"] = f"{origin.notes_left_out} more passages, which may bear out what these do not."
+    shown = {
+        "idea": quote_idea(idea) if is_real or not plan else {"title": idea.title},
+        "real_company": is_real,
+        "studio_report": report,
+    }
+    return shown | ({"plan": quote_plan(plan)} if plan else {})
+
+
+def quote_plan(plan: Plan, *, changelog: bool = False) -> dict[str, Any]:
+    fields = {*PlanReply.model_fields, "fixed", "results", *["changelog"] * changelog}
+    shown = {name: part for name, part in plan.model_dump(mode="json", include=fields).items() if part}
+    if plan.numbers and plan.computed:
+        given = plan.numbers.values()
+        selling = [given["acquisition_cost"] * given[f"new_customers_{year}"] for year in (1, 2, 3)]
+        shown["computed"] = _rounded(dict(plan.computed) | {"cost_of_winning_customers_by_year": selling})
+    return shown
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _rounded(part) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_rounded(part) for part in value]
+    return round(value, 2 if abs(value) < 100 else None) if isinstance(value, float) else value
+
+
+def quote_reviews(reviews: Sequence[Review]) -> list[dict[str, Any]]:
+    return [{"seat": review.advisor_role} | quote(review, ReviewReply) for review in reviews]
+
+
+def quote_decision(decision: Decision) -> dict[str, Any]:
+    return decision.model_dump(mode="json", exclude={"idea_id", "investor_provider"}, exclude_none=True)
 
 
 def quote_surroundings(venture: Venture) -> dict[str, Any]:

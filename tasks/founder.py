@@ -1,6 +1,6 @@
 """A founder's calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,20 +25,34 @@ from incubator.schemas.ideas import (
     selection_reply,
 )
 from incubator.schemas.notes import dealt, room_for_notes
+from incubator.schemas.origin import Origin
 from incubator.schemas.pitches import Pitch
-from incubator.schemas.plans import Citation, DeliberationReply, Plan, PlanReply, ReviewReply, plan_reply
+from incubator.schemas.plans import (
+    Citation,
+    DeliberationReply,
+    Plan,
+    PlanReply,
+    Result,
+    Review,
+    RevisedPlanReply,
+    plan_reply,
+)
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Venture
 from incubator.store.reading import run_folders
 from incubator.tasks.briefing import (
     new_call,
     quote,
+    quote_decision,
     quote_idea,
+    quote_plan,
+    quote_reviews,
     quote_surroundings,
     quote_venture,
     stamped,
     today,
 )
+from incubator.ventures.sums import with_sums
 
 _CAP_PER_IDEA, _COVERED_CHARACTERS = 900, 160
 _STUDIO_VERDICTS = {"meet": "liked", "pass": "turned down", None: "commented"}
@@ -103,29 +117,36 @@ def only_choice(founder: str, idea: Idea) -> Selection:
 
 
 def write_plan(venture: Venture) -> Call[Plan]:
-    return _plan(steps.PLAN, venture, 0, 0, {})
+    return _plan(steps.PLAN, venture, None, 0, {})
 
 
 def revise_plan(venture: Venture, plan: Plan, reviewed: Round) -> Call[Plan]:
     material = {
-        "plan": quote(plan, PlanReply),
         "brief": quote(reviewed.deliberation, DeliberationReply) if reviewed.deliberation else None,
-        "reviews": [
-            {"seat": review.advisor_role} | quote(review, ReviewReply) for review in reviewed.reviews
-        ],
+        "reviews": quote_reviews(reviewed.reviews),
+        "fixed": _fixed(plan),
     }
-    return _plan(steps.REVISION, venture, reviewed.number, plan.version + 1, material)
+    return _plan(steps.REVISION, venture, plan, reviewed.number, material)
 
 
-def answer_the_studio(venture: Venture, plan: Plan, points: Sequence[str]) -> Call[Plan]:
+def answer_the_studio(venture: Venture, origin: Origin) -> Call[Plan]:
     """The new plan's changelog has one entry for each point, in their order."""
-    numbered = {f"point_{n}": point for n, point in enumerate(points, start=1)}
-    material = {"plan": quote(plan, PlanReply), "points": numbered}
-    return _plan(steps.DEVELOPMENT, venture, 0, plan.version + 1, material, len(points))
+    plan, mark = origin.plan, origin.mark
+    scores = [quote(one, FeedbackReply) for one in origin.feedback]
+    material = {
+        "plan": plan and quote_plan(plan),
+        "reviews": quote_reviews(origin.reviews[-1]) if origin.reviews else scores,
+        "decisions": list(map(quote_decision, origin.decisions)),
+        "mark": mark and f"{_STUDIO_VERDICTS[mark.verdict]}. {mark.note}".strip(),
+        "points": {f"point_{n}": point for n, point in enumerate(origin.points, start=1)},
+        "experiments": len(plan.experiments) if plan and origin.news else 0,
+        "fixed": _fixed(plan),
+    }
+    return _plan(steps.DEVELOPMENT, venture, plan, 0, material)
 
 
-def write_pitch(venture: Venture, plan: Plan) -> Call[Pitch]:
-    material = quote_venture(venture) | {"plan": quote(plan, PlanReply)}
+def write_pitch(venture: Venture, plan: Plan, reviews: Sequence[Review] = ()) -> Call[Pitch]:
+    material = quote_venture(venture, plan) | {"reviews": quote_reviews(reviews)}
     record = stamped(Pitch, idea_id=venture.idea.idea_id, founder_provider=venture.founder)
     return new_call(steps.PITCH, venture.founder, venture, material, record)
 
@@ -157,21 +178,48 @@ def _steering(founder: str) -> dict[str, Any]:
 
 
 def _plan(
-    step: steps.Step, venture: Venture, number: int, version: int, answering: dict[str, Any], points: int = 0
+    step: steps.Step, venture: Venture, last: Plan | None, number: int, answering: dict[str, Any]
 ) -> Call[Plan]:
-    """`number` is the round that it answers."""
-    evidence = passages_in(venture.evidence)
+    """`number` is the round that it answers, and `answering` is what its prompt adds to the venture."""
+    evidence, version = passages_in(venture.evidence), last.version + 1 if last else 0
+    points, experiments = len(answering.get("points", ())), answering.get("experiments", 0)
 
     def record(answer: dict[str, Any]) -> Plan:
-        known = {"idea_id": venture.idea.idea_id, "founder_provider": venture.founder, "version": version}
-        changelog = list(answer["answers"].values()) if points else answer.get("changelog", [])
-        citations = [_checked(cited, Quotable(evidence, "")) for cited in answer.get("citations", [])]
-        return Plan.model_validate(answer | known | {"changelog": changelog, "citations": citations})
+        known = {
+            "idea_id": venture.idea.idea_id,
+            "founder_provider": venture.founder,
+            "version": version,
+            "changelog": list(answer["answers"].values()) if points else answer.get("changelog", []),
+            "citations": [_checked(cited, Quotable(evidence, "")) for cited in answer.get("citations", [])],
+            "results": [*last.results, *_results(last, answer.get("results", {}))] if last else [],
+        }
+        return Plan.model_validate(with_sums(answer, answering.get("fixed", {})) | known)
 
-    material = quote_venture(venture) | quote_surroundings(venture) | answering
-    reply = plan_reply(step.reply, cited=bool(evidence), points=points)
+    material = quote_venture(venture, last) | quote_surroundings(venture) | answering
+    base = RevisedPlanReply if last and not points else PlanReply
+    reply = plan_reply(base, cited=bool(evidence), points=points, experiments=experiments)
     label = f"plan v{version}"
     return new_call(step, venture.founder, venture, material, record, number=number, label=label, reply=reply)
+
+
+def _fixed(last: Plan | None) -> dict[str, float | str]:
+    """Another currency would change a fixed sum, so that is held too."""
+    origin = current_run.get().settings.origin
+    fixed = origin.fixed if origin else {}
+    return {"currency": last.numbers.currency} | fixed if fixed and last and last.numbers else fixed
+
+
+def _results(last: Plan, readings: dict[str, Any]) -> Iterator[Result]:
+    """A reading counts only if code finds its quote in what the studio has just reported."""
+    run = current_run.get()
+    news = Quotable(run.settings.origin.news if run.settings.origin else [])
+    for number, experiment in enumerate(last.experiments, start=1):
+        if not (reading := readings.get(f"experiment_{number}")):
+            continue
+        if found := news.find(reading["quote"]):
+            yield Result(**reading | {"quote": found.value}, experiment=experiment, source=found.label)
+        else:
+            run.warn(f"No result is kept for experiment {number}: its founder's quote is not in your report.")
 
 
 def _checked(cited: dict[str, str], evidence: Quotable) -> Citation:

@@ -8,7 +8,16 @@ from typing import Annotated, Any
 
 import typer
 
-from incubator.config.options import Option, PathLike, Paths, keyword, options_of, signed
+from incubator.config.options import (
+    Assignments,
+    FileOrText,
+    Option,
+    PathLike,
+    Paths,
+    keyword,
+    options_of,
+    signed,
+)
 from incubator.errors import ConfigError
 
 _ASSIGNMENT = re.compile(r"[^-=\s][^=\s]*=.*")
@@ -20,6 +29,8 @@ _TYPES: dict[object, object] = {
     Sequence[str] | str | None: list[str] | None,
     Paths | None: list[Path] | None,
     _ROLES: list[str] | None,
+    Assignments: list[str] | None,
+    FileOrText: list[str] | None,
 }
 # A second one would silently take the first one's place, so each is read as a list and then counted.
 _ONE_FILE = ("ideas", "thesis", "companies", "criteria", "brief", "feedback")
@@ -60,7 +71,8 @@ def gather_roles(arguments: list[str]) -> list[str]:
 
 
 def _parameter(option: Option) -> inspect.Parameter:
-    kind = list[Path] | None if option.name in _ONE_FILE else _TYPES.get(option.type, option.type)
+    is_one_path = option.name in _ONE_FILE and option.type != FileOrText
+    kind = list[Path] | None if is_one_path else _TYPES.get(option.type, option.type)
     if option.flag == option.value:
         argument = typer.Argument(help=option.help, metavar=option.value, show_default=False, readable=False)
         return keyword(option.name, Annotated[kind, argument], option.default)

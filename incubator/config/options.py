@@ -3,6 +3,7 @@
 The flags, the Python functions' arguments and the deployments' forms are all made from these fields.
 """
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from inspect import Parameter, Signature
@@ -13,6 +14,8 @@ from incubator.schemas.kinds import Kind
 
 PathLike = str | Path
 Paths = Sequence[PathLike] | PathLike
+FileOrText = str | os.PathLike[str] | None
+Assignments = Sequence[str] | Mapping[str, float | str] | None
 
 # In the order in which `--help` and the forms show them.
 PANELS = PROCESS, OWN, MONEY, MODELS, PLACES, COLUMNS = (
@@ -191,9 +194,10 @@ class Options(Rivals, Columns, Judging, Rounds):
 class DevelopOptions(Rivals, Judging, Rounds):
     kind = "develop"
 
-    run_dir: PathLike | None = argument("RUN_DIR", "The folder of the run that the venture is in.")
+    run_dir: PathLike | None = argument("RUN_DIR", "The folder of the run that the idea is in.")
     venture: str | None = argument("VENTURE", "Its name, its title or its idea's id.")
-    feedback: PathLike | None = option(OWN, "FILE", "Your points, as a list or as paragraphs.")
+    feedback: FileOrText = option(OWN, "FILE_OR_TEXT", "Your points and results, as a list or paragraphs.")
+    set: Assignments = option(OWN, "FIELD=VALUE", "Fix a number, as in price=5400. May be repeated.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,58 +1,106 @@
-"""The venture that `incubator develop` goes on from, and the user's points on it."""
+"""The venture that `incubator develop` goes on from, with all that it has gathered."""
 
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from incubator.config.document import shown
-from incubator.config.inputs import read_direction
+from incubator.config.feedback import read_fixed, read_points
 from incubator.config.options import DevelopOptions
 from incubator.errors import ConfigError
+from incubator.schemas.ideas import Detail
+from incubator.schemas.notes import NOTES_FILE, dealt, room_for_notes
 from incubator.schemas.origin import Origin
 from incubator.schemas.run import RunRecord, VentureRecord
 from incubator.schemas.settings import Settings
-from incubator.store.reading import read_run, run_folder
+from incubator.store import layout
+from incubator.store.marks import read_marks
+from incubator.store.reading import read_records, read_run, run_folder
 
-MAX_POINTS = 20
-_LIST_MARK = re.compile(r"^ {0,1}(?:[-*+\u2022\u2013]|\(?\d{1,2}[.)])[ \t]+", re.MULTILINE)
-_HEADING = re.compile(r"^#+ .*$", re.MULTILINE)
+_NAMED_IN_AN_ERROR = 12
 
 
 def read_origin(options: DevelopOptions) -> tuple[Settings, Origin]:
     """With the settings of the run that it is in."""
-    if not (options.run_dir and options.venture and options.feedback):
+    if not (options.run_dir and options.venture and (options.feedback or options.notes or options.set)):
         raise ConfigError(
-            "Name a run, one of its ventures and your feedback, "
+            "Name a run, one of its ideas, and your feedback, --notes or --set, "
             "as in: incubator develop out/run_<id> openai --feedback notes.md"
         )
     record = read_run(run_folder(Path(options.run_dir)))
     venture = _find(record, options.venture)
     assert venture.idea
-    return record.manifest.settings, Origin(
-        run_id=record.manifest.run_id,
+    idea, run_id, before = venture.idea, record.manifest.run_id, record.manifest.settings.origin
+    reviews = [held.reviews for held in venture.rounds if held.reviews]
+    marks = read_marks(record.folder.parent, simulated=record.manifest.simulated)
+    mark = next((one for one in marks if one.subject_id == idea.idea_id), None)
+    origin = Origin(
+        run_id=run_id,
         folder=str(record.folder),
+        earlier_runs=[run_id],
         name=venture.name,
         founder=venture.founder,
-        idea=venture.idea,
-        plan=venture.plans[-1],
+        idea=idea,
+        feedback=[] if venture.plans else [one for one in record.feedback if one.idea_id == idea.idea_id],
+        plan=venture.plans[-1] if venture.plans else None,
+        reviews=reviews,
         readiness=venture.readiness,
         decisions=venture.decisions,
         evidence=venture.evidence,
-        points=points_in(read_direction(options.feedback, "feedback")),
+        mark=mark if mark and (mark.verdict or mark.note) else None,
+        fixed=read_fixed(options),
+        points=read_points(options.feedback),
     )
+    return record.manifest.settings, _after(before, origin) if before else origin
 
 
-def points_in(feedback: str) -> list[str]:
-    """Each list item and each paragraph. A line that only leads into a list is no point."""
-    blocks = re.split(r"\n\s*\n", _LIST_MARK.sub("\n\n", _HEADING.sub("", feedback)))
-    texts = [text for block in blocks if (text := " ".join(block.split()))]
-    points = [text for text in texts if not text.endswith(":")] or [" ".join(feedback.split())]
-    if len(points) > MAX_POINTS:
-        raise ConfigError(
-            f"The feedback has {len(points)} points, and one revision answers at most {MAX_POINTS}. "
-            "Keep the most important, and develop the result again with the rest."
-        )
-    return points
+def _after(before: Origin, origin: Origin) -> Origin:
+    """A venture that was developed before keeps all that it had then, even if that run was cut short."""
+    kept = {
+        "earlier_runs": [*(before.earlier_runs or [before.run_id]), origin.run_id],
+        "feedback": [] if origin.plan else before.feedback,
+        "plan": origin.plan or before.plan,
+        "reviews": before.reviews + origin.reviews,
+        "readiness": origin.readiness or before.readiness,
+        "decisions": origin.decisions or before.decisions,
+        "fixed": before.fixed | origin.fixed,
+        "earlier_points": before.earlier_points + before.addressed_points,
+    }
+    return origin.model_copy(update=kept)
+
+
+def earlier_notes(earlier: Settings, origin: Origin) -> list[Detail]:
+    """Those of a first run were for all its founders. The idea keeps the ones that it quoted."""
+    return read_records(Path(origin.folder, NOTES_FILE), Detail) if earlier.origin else []
+
+
+def with_notes(origin: Origin, old: Sequence[Detail], new: Sequence[Detail], settings: Settings) -> Origin:
+    """Every role reads the same passages. If not all fit, old and new take turns, nearest the plan first."""
+    words = set(re.findall(r"\w{4,}", (origin.plan or origin.idea).model_dump_json().casefold()))
+
+    def distance(passage: Detail) -> float:
+        own = set(re.findall(r"\w{4,}", passage.value.casefold()))
+        return -len(own & words) / math.sqrt(len(own) + 1)
+
+    in_turn = zip_longest(sorted(new, key=distance), sorted(old, key=distance))
+    ranked = [passage for pair in in_turn for passage in pair if passage]
+    fitting = set(dealt(ranked, min(map(room_for_notes, settings.providers)), 0))
+    chosen = {
+        "earlier_notes": [passage for passage in old if passage in fitting],
+        "notes": [passage for passage in new if passage in fitting],
+        "notes_left_out": len(ranked) - len(fitting),
+    }
+    return origin.model_copy(update=chosen)
+
+
+def differs(options: DevelopOptions, origin: Origin | None) -> bool:
+    """Whether a resume is told something that the run was not."""
+    points, fixed = (origin.points, origin.fixed) if origin else ([], {})
+    has_other_points = read_points(options.feedback) not in ([], points)
+    return has_other_points or not read_fixed(options).items() <= fixed.items()
 
 
 def inherit_run_options(options: DevelopOptions, earlier: Settings) -> DevelopOptions:
@@ -71,14 +119,16 @@ def inherit_run_options(options: DevelopOptions, earlier: Settings) -> DevelopOp
 
 
 def developed(settings: Settings, earlier: Settings, origin: Origin) -> Settings:
-    """One founder and no stage 1, under the old run's sector, and its thesis if there is no other."""
+    """One founder and no stage 1, under the old run's sector and brief, and by default its thesis."""
     founders = settings.roles.founders
     founder = origin.founder if origin.founder in founders else founders[0]
     alone = {"sector_focus": earlier.pipeline.sector_focus, "novelty": False, "head_to_head": False}
+    alone["language"] = settings.pipeline.language or earlier.pipeline.language
     return settings.model_copy(
         update={
             "origin": origin,
             "thesis": settings.thesis or earlier.thesis,
+            "brief": earlier.brief,
             "roles": settings.roles.model_copy(update={"founders": [founder]}),
             "pipeline": settings.pipeline.model_copy(update=alone),
         }
@@ -86,13 +136,29 @@ def developed(settings: Settings, earlier: Settings, origin: Origin) -> Settings
 
 
 def _find(record: RunRecord, named: str) -> VentureRecord:
-    planned = [(venture, venture.idea) for venture in record.ventures if venture.idea and venture.plans]
-    if not planned:
-        raise ConfigError(f"{record.folder} has no venture with a plan. Name a folder of `incubator run`.")
+    """A name or an id beats a title. An idea that was refined goes by both its titles."""
+    ventures = {venture.idea.idea_id: venture for venture in record.ventures if venture.idea}
+    ideas = [venture.idea for venture in ventures.values() if venture.idea]
+    ideas += record.ideas + [check.idea for check in record.repeat_checks]
+    if not ideas:
+        raise ConfigError(f"{record.folder} has no ideas. Name a folder of `incubator run`.")
     wanted = named.strip().casefold()
-    found = [one for one, idea in planned if wanted in (one.name.casefold(), idea.idea_id)]
-    found = found or [one for one, idea in planned if idea.title.casefold().startswith(wanted)]
-    if len(found) != 1:
-        on_offer = "; ".join(f"{one.name} ({idea.title[:60]})" for one, idea in planned)
-        raise ConfigError(f"{shown(named)} is not one venture with a plan in that run. Name one: {on_offer}.")
-    return found[0]
+    found = [idea_id for idea_id, venture in ventures.items() if venture.name.casefold() == wanted]
+    found = found or [idea.idea_id for idea in ideas if wanted in (idea.idea_id, idea.title.casefold())]
+    found = found or [
+        idea.idea_id
+        for idea in ideas
+        if idea.title.casefold().removeprefix("[simulated] ").startswith(wanted.removeprefix("[simulated] "))
+    ]
+    by_id = {idea.idea_id: idea for idea in reversed(ideas)}
+    if len(set(found)) != 1:
+        on_offer = list(dict.fromkeys(found or [idea.idea_id for idea in ideas]))[:_NAMED_IN_AN_ERROR]
+        listed = "; ".join(
+            f"{ventures[one].name if one in ventures else one} ({by_id[one].title[:60]})" for one in on_offer
+        )
+        raise ConfigError(
+            f"{shown(named)} is not one idea of that run. Name one: {listed}. {layout.SCREEN_CSV} lists all."
+        )
+    idea = by_id[found[0]]
+    author = idea.proposer_provider
+    return ventures.get(idea.idea_id) or VentureRecord(name=author, founder=author, idea=idea)

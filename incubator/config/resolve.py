@@ -17,7 +17,7 @@ from incubator.config.inputs import (
     read_thesis_text,
 )
 from incubator.config.options import Common, DevelopOptions, Judging, Options, Rivals, flag_of
-from incubator.config.origin import developed, inherit_run_options, read_origin
+from incubator.config.origin import developed, earlier_notes, inherit_run_options, read_origin, with_notes
 from incubator.config.problems import validated
 from incubator.config.roles import assign_roles, checked_advisor_roles, read_roles
 from incubator.errors import ConfigError
@@ -54,15 +54,29 @@ class Setup:
 
 def resolve_new(options: Common) -> Setup:
     if isinstance(options, DevelopOptions):
-        earlier, origin = read_origin(options)
-        setup = _from_scratch(inherit_run_options(options, earlier))
-        return replace(setup, settings=developed(setup.settings, earlier, origin))
+        return _developing(options)
     if isinstance(options, Options) and options.sectors and not options.sector_focus:
         out = Path(options.out).expanduser()
         options = replace(
             options, sector_focus=_next_sector(options.sectors, out, simulated=options.use_mock)
         )
     return _from_scratch(options)
+
+
+def _developing(options: DevelopOptions) -> Setup:
+    earlier, origin = read_origin(options)
+    setup = _from_scratch(inherit_run_options(options, earlier))
+    # Notes that are given again are no news.
+    old = earlier_notes(earlier, origin)
+    known = set(old)
+    new = [passage for passage in setup.notes if passage not in known]
+    origin, notes = with_notes(origin, old, new, setup.settings), old + new
+    if left_out := origin.notes_left_out:
+        setup.notices.append(
+            f"{left_out:,} of the {len(notes):,} passages of notes do not fit a prompt. The run keeps them "
+            "all, and shows those nearest the plan. Give a result that must be read as --feedback."
+        )
+    return replace(setup, settings=developed(setup.settings, earlier, origin), notes=notes)
 
 
 def _from_scratch(options: Common) -> Setup:

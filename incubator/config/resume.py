@@ -17,7 +17,8 @@ from incubator.config.inputs import (
     read_thesis_text,
     reread_companies,
 )
-from incubator.config.options import Common, Judging, Rivals, Scoring
+from incubator.config.options import Common, DevelopOptions, Judging, Rivals, Scoring
+from incubator.config.origin import differs
 from incubator.config.problems import validated
 from incubator.config.resolve import Setup, flag_name
 from incubator.config.roles import read_roles
@@ -163,6 +164,7 @@ def _input_changes(stored: Settings, options: Common, ideas: Rows) -> list[str]:
         "thesis": read_thesis_text(options) not in ("", stored.thesis),
         "brief": read_brief(options) not in ("", stored.brief),
         "set of notes": (notes := read_field_notes(options)) and notes.sha256 != stored.notes_sha256,
+        "feedback or --set": isinstance(options, DevelopOptions) and differs(options, stored.origin),
         "criteria": isinstance(options, Scoring)
         and options.criteria
         and read_scoring(options, has_thesis=bool(stored.thesis)) != stored.criteria,

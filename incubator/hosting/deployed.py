@@ -9,7 +9,7 @@ from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Failed
 
-from incubator.config.options import PathLike, Paths, keyword, options_of, signed
+from incubator.config.options import Assignments, FileOrText, PathLike, Paths, keyword, options_of, signed
 from incubator.errors import ConfigError
 from incubator.hosting.importing import enter_working_directory
 from incubator.hosting.nightly import is_superseded, scheduled_parameters
@@ -26,6 +26,8 @@ _FORM_TYPES: dict[object, object] = {
     Sequence[str] | None: list[str] | None,
     Sequence[str] | str | None: list[str] | None,
     Paths | None: list[str] | None,
+    Assignments: list[str] | None,
+    FileOrText: str | None,
     Mapping[str, Sequence[str]] | None: dict[str, list[str]] | None,
 }
 

@@ -12,6 +12,7 @@ from incubator.schemas.steps import (
     FEEDBACK,
     IDEAS,
     REPEAT_CHECK,
+    REVIEW,
     SEARCH,
     SELECTION,
     chain,
@@ -32,6 +33,10 @@ def venture_calls(
     )
     idea = max(IDEAS.tokens, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
     idea += _CITATIONS * bool(notes)
+    if origin := settings.origin:
+        # Every role reads the studio's report, and its own last words on the venture.
+        reported = sum(len(part.label + part.value) for part in origin.report)
+        idea += reported // CHARACTERS_PER_TOKEN + REVIEW.tokens * len(origin.reviews)
     if settings.search:
         # Each idea's rivals are looked up before it is scored, and not again for its venture.
         scored = (

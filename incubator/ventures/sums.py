@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from incubator.schemas.numbers import Computed, Numbers, Share
 
@@ -66,6 +67,34 @@ def swings(numbers: Numbers) -> list[Swing]:
         if low != high and field != "raise_amount":
             found.append(Swing(field, lower, higher, low, high))
     return sorted(found, key=lambda swing: -round(abs(swing.cash_if_higher - swing.cash_if_lower), 2))
+
+
+def with_sums(written: dict[str, Any], fixed: Mapping[str, float | str]) -> dict[str, Any]:
+    """A plan as its founder wrote it, with the studio's own numbers and all that code works out."""
+    if "numbers" not in written:
+        return written  # It was paid for under an earlier release, and states its own figures.
+    own = {
+        name: value if name == "currency" else {"basis": "Set by the studio.", "value": value}
+        for name, value in fixed.items()
+    }
+    numbers = Numbers.model_validate(written["numbers"] | own)
+    computed, say = compute(numbers), partial(money, currency=numbers.currency)
+    market = {
+        "tam": f"{say(computed.tam)} a year",
+        "sam": f"{say(computed.sam)} a year",
+        "som": f"{say(computed.arr[-1])} a year by month {MONTHS}",
+    }
+    ask = {
+        "amount": say(numbers.raise_amount.value),
+        "proposed_valuation": f"{say(numbers.pre_money.value)} pre-money",
+    }
+    return written | {
+        "numbers": numbers,
+        "computed": computed,
+        "fixed": list(fixed),
+        "market": written["market"] | market,
+        "funding_ask": written["funding_ask"] | ask,
+    }
 
 
 def money(value: float, currency: str) -> str:

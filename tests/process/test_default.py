@@ -145,7 +145,7 @@ def test_a_founder_chooses_among_its_own_ideas_with_their_feedback(run):
         refined, founder = selection["refined_idea"], selection["founder_provider"]
         assert refined["idea_id"] == selection["selected_idea_id"] == run.ideas[founder]
         plans = [call for call in run.studio.calls("plan") if call.provider == founder]
-        assert {one(call, "idea")["summary"] for call in plans} == {refined["summary"]}
+        assert [one(call, "idea").get("summary") for call in plans] == [refined["summary"], None, None]
 
 
 def test_advisor_roles_rotate(run):

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from incubator import develop
-from incubator.config.origin import points_in
 from incubator.prompts.loader import angle
 from tests.process.test_screen import SEATS, mark
 from tests.support.studio import SMALL, manifest, records
@@ -63,7 +62,7 @@ def test_develop_goes_on_from_the_last_plan_and_answers_each_point(studio):
     first = studio.calls("plan")[0]
     assert first.material("plan")[0]["problem"] == last["problem"] and "real company" not in first.user
     assert first.material("points") == [{"point_1": "Sell to insurers.", "point_2": "Halve the ask."}]
-    assert heard_by(studio, "Halve the ask") == {"plan"}
+    assert heard_by(studio, "Halve the ask") == {"plan", "review", "pitch", "decision"}
     [answered] = records(new, "stage2_openai_plan_v2.jsonl")
     assert answered["changelog"] == list(first.answer["answers"].values())
     assert records(new, "stage2_final_plans.jsonl")[0]["version"] == 3
@@ -75,16 +74,3 @@ def test_develop_goes_on_from_the_last_plan_and_answers_each_point(studio):
         develop(old, "gemini", feedback="notes.md")
     with pytest.raises(ValueError, match="your feedback"):
         develop(old, "openai")
-
-
-@pytest.mark.parametrize(
-    ("feedback", "points"),
-    [
-        ("Raise the price.", ["Raise the price."]),
-        ("# Notes\nTwo things:\n1. Raise\n   the price.\n2) Hire.", ["Raise the price.", "Hire."]),
-        ("Raise the price.\r\nBy half.\r\n\r\nHire.", ["Raise the price. By half.", "Hire."]),
-        ("\u2022 Price\n  - by half\n* Hire", ["Price - by half", "Hire"]),
-    ],
-)
-def test_feedback_is_read_as_points(feedback, points):
-    assert points_in(feedback) == points

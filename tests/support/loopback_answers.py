@@ -3,6 +3,7 @@
 import re
 
 from incubator.providers.material import Material
+from tests.support.numbers import VALUES as _FIGURES
 
 _WORDS = """
 account adoption agency annual assumed audit backlog billing broker budget buyer capacity carrier
@@ -36,7 +37,7 @@ _STEP_MARKS = {
     "winner": "comparison",
 }
 _NAMES = {"title", "competitor", "section", "topic"}
-_SUMS = {"amount", "proposed_valuation", "check_size", "valuation_range", "tam", "sam", "som"}
+_SUMS = {"check_size", "valuation_range", "cost"}
 
 
 def step_of(schema):
@@ -48,10 +49,12 @@ def step_of(schema):
 
 
 def invent(schema, rng, prompt="", pictures=0):
-    """Never ready for a pitch, and never a repeat."""
+    """Never ready for a pitch, never a repeat, and it reads no result into what the studio reports."""
     answer = _value(schema, "", rng, schema.get("$defs", {}))
     if "slides" in answer:
         answer["slides"] = [{"picture": n + 1, "text": _text("text", rng)} for n in range(pictures)]
+    if "results" in answer:
+        answer["results"] = dict.fromkeys(answer["results"])
     if "same_as" in answer:
         answer["same_as"] = None
     if "selected_idea_id" in answer and (offered := re.findall(r'"idea_id": ?"([^"]+)"', prompt)):
@@ -95,10 +98,15 @@ def _value(schema, name, rng, definitions):
         return rng.choice(choices)
     match schema["type"]:
         case "object":
-            return {key: _value(part, key, rng, definitions) for key, part in schema["properties"].items()}
+            parts = schema["properties"].items()
+            return {
+                key: _value(part, name if key == "value" else key, rng, definitions) for key, part in parts
+            }
         case "array":
             count = min(_bound(schema, "minItems", 0) or 2, _bound(schema, "maxItems", 1000))
             return [_value(schema["items"], name, rng, definitions) for _ in range(count)]
+        case "number" if name in _FIGURES:
+            return round(rng.uniform(0.5, 1.2) * _FIGURES[name], 2)
         case "integer" | "number":
             return rng.randint(_bound(schema, "minimum", 1), _bound(schema, "maximum", 10))
         case "boolean":
@@ -115,6 +123,8 @@ def _bound(schema, keyword, default):
 
 
 def _text(name, rng):
+    if name == "currency":
+        return "USD"
     if name in _SUMS:
         return f"${rng.randint(5, 95) / 10}M"
     if name in _NAMES:

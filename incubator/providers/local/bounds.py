@@ -9,17 +9,23 @@ from pydantic import BaseModel
 from incubator.providers.material import Material
 from incubator.providers.reply_schema import Schema
 from incubator.schemas.deals import QUOTE_OR_EMPTY
+from incubator.schemas.ideas import Detail
 from incubator.schemas.pitches import INVEST_FROM, DecisionReply
 
 # In characters. These set the length of a first run, since a CPU writes a few words a second.
 _PROSE = 150
 _LENGTHS = {
-    **dict.fromkeys(["amount", "check_size", "growth_rate", "proposed_valuation", "valuation_range"], 40),
-    **dict.fromkeys(["competitor", "sam", "section", "som", "tam", "title", "topic"], 60),
+    **dict.fromkeys(["check_size", "cost", "growth_rate", "valuation_range"], 40),
+    **dict.fromkeys(["basis", "competitor", "section", "title", "topic"], 60),
     **dict.fromkeys(["mitigation", "our_advantage", "pricing", "risk", "strength", "weakness"], 100),
+    **dict.fromkeys(["assumption", "pass_mark", "test"], 100),
     **dict.fromkeys(["elevator_pitch", "problem", "rationale", "solution", "summary"], 220),
 }
 _LONGEST_FIGURE = 60
+# A grammar cannot bound a number, so it offers round ones.
+_SHARES = [twentieths / 20 for twentieths in range(21)]
+_AMOUNTS = [0, *(step * 10**power for power in range(9) for step in (1, 2, 3, 5, 8))]
+_CURRENCIES = ["USD", "EUR", "GBP", "CHF", "CAD", "AUD", "INR", "JPY", "CNY", "BRL"]
 _SHORTEST_PROSE = 12
 _SHORTEST_LIMIT = 20
 _LIST_ITEMS = 2
@@ -61,7 +67,7 @@ def _bound(node: Schema, name: str, definitions: Schema, scale: float) -> Schema
     bounded: Schema
     if "anyOf" in node:
         bounded = {"anyOf": [_bound(option, name, definitions, scale) for option in node["anyOf"]]}
-    elif values := _choices(node):
+    elif values := _CURRENCIES if name == "currency" else _choices(node):
         bounded = {"enum": values}
     elif node["type"] == "object":
         fields = {key: _bound(field, key, definitions, scale) for key, field in node["properties"].items()}
@@ -92,6 +98,8 @@ def _choices(node: Schema) -> list[Any]:
         return [node["const"]]
     if node.get("type") == "integer" and {"minimum", "maximum"} <= node.keys():
         return list(range(node["minimum"], node["maximum"] + 1))
+    if node.get("type") == "number" and node.get("minimum") == 0:
+        return list(_SHARES if node.get("maximum") == 1 else _AMOUNTS)
     by_type: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
     return list(node.get("enum") or by_type.get(node.get("type", ""), []))
 
@@ -143,7 +151,7 @@ def _form(schema: Schema) -> str:
     if "anyOf" in schema:
         return " or ".join(map(_form, schema["anyOf"]))
     if values := schema.get("enum"):
-        return "number" if type(values[0]) is int else " or ".join(map(json.dumps, values))
+        return "number" if type(values[0]) in (int, float) else " or ".join(map(json.dumps, values))
     if schema["type"] == "array":
         up_to = "" if schema["minItems"] == schema["maxItems"] else "up to "
         return f"list of {up_to}{schema['maxItems']}, each {_form(schema['items'])}"
@@ -174,19 +182,27 @@ def tidy(value: Any, schema: Schema) -> Any:
 
 def with_quotes_from(prompt: str, schema: Schema) -> Schema:
     """The schema with each `quote` a choice among the sentences shown, since a small model paraphrases."""
-    shown = Material(prompt).sentences("deal", "fund_note", "evidence")
+    material = Material(prompt)
+    offered = _offer(schema, material.sentences("deal", "fund_note", "evidence"))
+    if results := schema.get("properties", {}).get("results"):
+        reported = _offer(results, material.sentences("points", "studio_report"))
+        return offered | {"properties": offered["properties"] | {"results": reported}}
+    return offered
+
+
+def _offer(node: Schema, shown: list[Detail]) -> Schema:
+    if not shown:
+        return node
     sentences = list(dict.fromkeys(sentence.value for sentence in shown))
-    return _offer(schema, sentences) if sentences else schema
-
-
-def _offer(node: Schema, sentences: list[str]) -> Schema:
     if "items" in node:
-        return node | {"items": _offer(node["items"], sentences)}
+        return node | {"items": _offer(node["items"], shown)}
     if node.get("description") == QUOTE_OR_EMPTY:
         return {"enum": [*sentences, ""]}
+    if "anyOf" in node:
+        return node | {"anyOf": [_offer(option, shown) for option in node["anyOf"]]}
     if "properties" not in node:
         return node
-    fields = {name: _offer(field, sentences) for name, field in node["properties"].items()}
+    fields = {name: _offer(field, shown) for name, field in node["properties"].items()}
     # A criterion may be called "quote" too.
     if "quote" in fields and not fields["quote"].keys() & {"properties", "enum"}:
         fields["quote"] = {"enum": [*sentences, None] if "anyOf" in fields["quote"] else sentences}

@@ -215,7 +215,8 @@ class Writer:
     def _quoted(self, path: FieldPath, *, may_be_silent: bool) -> Json:
         """A sentence of the material for an object's `quote`, with the fields that depend on it."""
         parent, name = ("", "", *path)[-2:]
-        own = ("fund_note", "deal") if self._is_deal else ("idea",)
+        own: tuple[str, ...] = ("fund_note", "deal") if self._is_deal else ("idea",)
+        own = ("points", "studio_report") if parent == "results" else own
         from_the_web = name in ("evidence", "citations") and parent not in ("rules", "criteria")
         sentences = self._material.sentences(*(("evidence",) if from_the_web else own))
         if parent == "rules":

@@ -35,7 +35,7 @@ class IncubateJob(Job):
         )
         if settings.ideas_file and not self.setup.resume_dir:
             run.save(layout.SOURCE_ROWS, ideas)
-        if settings.notes_sha256 and not self.setup.resume_dir:
+        if self.setup.notes and not self.setup.resume_dir:
             run.save(NOTES_FILE, self.setup.notes)
 
     def after_preflight(self, run: Run) -> None:

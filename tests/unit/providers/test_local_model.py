@@ -120,6 +120,7 @@ REPLY_TYPES = [
     ideas.repeat_reply(("i-1", "i-2")),
     plans.PlanReply,
     plans.RevisedPlanReply,
+    pitches.decision_reply(thesis=True, again=True),
     plans.ReviewReply,
     plans.DeliberationReply,
     pitches.PitchReply,
@@ -159,6 +160,11 @@ def test_whatever_the_grammar_allows_is_valid_and_fits(reply_type, cap):
         reply_type.model_validate(tidy(reply, schema))
 
     check()
+
+
+def test_a_plan_that_answers_twenty_points_fits():
+    reply = plans.plan_reply(plans.PlanReply, cited=True, points=20, experiments=3)
+    assert longest_reply(bounded_schema(reply, 16_000)) < 16_000
 
 
 def test_fifty_ideas_are_shortened_to_fit():

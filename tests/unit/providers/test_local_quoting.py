@@ -1,5 +1,5 @@
 from incubator.deals.answers import Ask
-from incubator.prompts.loader import Mandate, render
+from incubator.prompts.loader import Mandate, material, render
 from incubator.providers.local.bounds import bounded_schema, with_quotes_from
 from incubator.schemas.deals import DiligenceReply, assessment_reply
 from incubator.schemas.plans import PlanReply, plan_reply
@@ -27,3 +27,14 @@ def test_a_founder_cites_the_sentences_of_the_evidence():
     fields = with_quotes_from(prompt, bounded_schema(plan_reply(PlanReply, cited=True), 8000))["properties"]
     quote = fields["citations"]["items"]["properties"]["quote"]
     assert quote == {"enum": ["Anvils cost $90.", "Few are sold."]}
+
+
+def test_a_result_quotes_the_studio_and_a_citation_the_web():
+    prompt = material("points", {"point_1": "Two paid."}) + material(
+        "evidence", {"https://a.test": "Rivals."}
+    )
+    schema = bounded_schema(plan_reply(PlanReply, cited=True, experiments=1), 8000)
+    fields = with_quotes_from(prompt, schema)["properties"]
+    result, _ = fields["results"]["properties"]["experiment_1"]["anyOf"]
+    assert result["properties"]["quote"] == {"enum": ["Two paid."]}
+    assert fields["citations"]["items"]["properties"]["quote"] == {"enum": ["Rivals."]}

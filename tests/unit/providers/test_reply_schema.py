@@ -14,7 +14,7 @@ from incubator.providers.reply_schema import anthropic_schema, format_note, stri
 from incubator.schemas.base import Record, Score
 from incubator.schemas.ideas import repeat_reply, selection_reply
 from incubator.schemas.pitches import INVEST_FROM, Decision, DecisionReply, ThesisDecisionReply
-from incubator.schemas.plans import Market
+from incubator.schemas.plans import Market, PlanReply, plan_reply
 from tests.unit.providers.test_reader import IDEA, INVEST
 
 MARKET = {"tam": "1", "sam": "2", "som": "3", "growth_rate": "4"}
@@ -82,3 +82,20 @@ def test_a_decision_against_the_rubric_is_no_reply_but_a_stored_one_opens(reply_
 def test_the_rubric_in_the_prompt_is_the_one_enforced():
     rubric = Path(loader_file).with_name("decision.md").read_text(encoding="utf-8")
     assert f"Invest at {INVEST_FROM} or above" in rubric
+
+
+def test_the_largest_plan_is_within_the_vendors_limits():
+    """Anthropic compiles 16 unions and no bounds. OpenAI takes 5,000 properties, nested 10 deep."""
+    largest = plan_reply(PlanReply, cited=True, points=20, experiments=3)
+
+    def depths(node, depth):
+        inner = [*node.get("anyOf", []), *filter(None, [node.get("items")])]
+        found = [each for option in inner for each in depths(option, depth)]
+        for field in node.get("properties", {}).values():
+            found += [depth, *depths(field, depth + 1)]
+        return found
+
+    fields, text = depths(strict_schema(largest), 1), json.dumps(anthropic_schema(largest))
+    assert 150 < len(fields) < 5000 and max(fields) <= 10
+    assert text.count('"anyOf"') <= 16
+    assert not any(f'"{bound}"' in text for bound in ("minimum", "maximum", "maxItems", "pattern"))

@@ -22,6 +22,7 @@ from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply
 from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, RevisedPlanReply, plan_reply
 from incubator.schemas.settings import DEFAULT_ADVISOR_ROLES, ProviderConfig
 from incubator.schemas.steps import SCREEN
+from incubator.ventures.sums import compute
 from tests.support.deals import deal, question
 
 SEATS = ["openai", "anthropic", "deepseek", "gemini"]
@@ -142,7 +143,7 @@ def test_fields_with_no_samples_are_filled_and_labelled():
 
 
 def test_a_new_figure_takes_one_line_of_samples(monkeypatch):
-    monkeypatch.setitem(samples()["ventures"], "price", [{"basis": "assumed", "value": "$price"}])
+    monkeypatch.setitem(samples()["ventures"], "numbers.price", [{"basis": "assumed", "value": "$price"}])
     price = ask("plan", NewReply, idea=OWN_IDEA)["numbers"]["price"]
     assert price["basis"] == "assumed"
     assert (
@@ -218,7 +219,9 @@ def test_a_venture_stays_on_its_best_idea(ventures):
         buyers = best["title"].partition(" for ")[2].lower()
         assert buyers in venture["plans"][-1]["problem"].lower()
         assert buyers in venture["pitch"]["elevator_pitch"].lower()
-        assert venture["plans"][-1]["funding_ask"]["amount"] in venture["pitch"]["the_ask"]
+        assert (
+            f"${venture['plans'][-1]['numbers']['raise_amount']['value']:,.0f}" in venture["pitch"]["the_ask"]
+        )
 
 
 def test_a_users_own_idea_is_described_in_its_words():
@@ -277,3 +280,9 @@ def test_findings_and_plans_quote_the_evidence():
     citations = ask("plan", plan_reply(PlanReply, cited=True), idea=OWN_IDEA, evidence=web)["citations"]
     assert {finding["evidence"]["quote"] for finding in findings} == set(web.values())
     assert {citation["quote"] for citation in citations} == set(web.values())
+
+
+def test_simulated_numbers_are_plausible_and_some_have_problems(ventures):
+    sums = [compute(PlanReply.model_validate(plan).numbers) for one in ventures for plan in one["plans"]]
+    assert all(5 < computed.payback_months < 24 and computed.dilution < 0.25 for computed in sums)
+    assert 0.1 < fmean(bool(computed.problems) for computed in sums) < 0.6

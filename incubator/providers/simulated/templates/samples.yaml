@@ -82,13 +82,13 @@ products:
 
 # An idea keeps one row of each group through all its calls.
 words:
-  - - {accounts: "24,000", price: $400, tam: $115M, sam: $35M, som: $1.7M, cost_to_win: "$3,000", payback: 10}
-    - {accounts: "60,000", price: $750, tam: $540M, sam: $162M, som: $8.1M, cost_to_win: "$4,500", payback: 8}
-    - {accounts: "15,000", price: "$1,200", tam: $216M, sam: $65M, som: $3.2M, cost_to_win: "$13,500", payback: 15}
-    - {accounts: "80,000", price: $300, tam: $288M, sam: $86M, som: $4.3M, cost_to_win: "$2,700", payback: 12}
-  - - {ask: $1M, cheque: $500K, valuation: $5M, goal: 40}
-    - {ask: $1.5M, cheque: $750K, valuation: $7.5M, goal: 60}
-    - {ask: $2.5M, cheque: $1.25M, valuation: $12M, goal: 90}
+  - - {accounts: "24,000", reach: 7200, price: $400, yearly: 4800, tam: $115M, cost_to_win: "$3,000"}
+    - {accounts: "60,000", reach: 18000, price: $750, yearly: 9000, tam: $540M, cost_to_win: "$4,500"}
+    - {accounts: "15,000", reach: 4500, price: "$1,200", yearly: 14400, tam: $216M, cost_to_win: "$13,500"}
+    - {accounts: "80,000", reach: 24000, price: $300, yearly: 3600, tam: $288M, cost_to_win: "$2,700"}
+  - - {ask: "$700,000", cheque: $500K, valuation: "$4,000,000", goal: 40}
+    - {ask: "$1,500,000", cheque: $750K, valuation: "$6,000,000", goal: 60}
+    - {ask: "$2,500,000", cheque: $1.25M, valuation: "$9,500,000", goal: 90}
   - - {payer: head of operations, hours: 15, moat: every exception that staff resolve becomes a rule}
     - {payer: finance director, hours: 25, moat: it sharpens with outcomes pooled across customers}
     - {payer: general manager, hours: 30, moat: its connectors to ageing systems take years to get right}
@@ -140,13 +140,34 @@ ventures:
   repeat_check.rationale: [It was compared with the earlier ideas by title and summary.]
   problem: [$buyers $pain. We assume that this costs each of them $hours staff hours a week.]
   solution: [$offer The first release serves one team at one site.]
-  market:
-    - {basis: "We assume $accounts $buyers at $price a month, can serve 30% and win 5% of those.",
-       tam: $tam a year, sam: $sam a year, som: $som a year by year three}
+  currency: [USD]
+  numbers.buyers: [{basis: An assumed count of $buyers., value: $accounts}]
+  reachable_buyers: [{basis: Three in ten are assumed to be large enough., value: $reach}]
+  numbers.price: [{basis: Twelve months at $price., value: $yearly}]
+  gross_margin: [{basis: Hosting and support., value: 0.75}, {basis: People check each case., value: 0.6}]
+  yearly_churn: [{basis: Contracts run for a year., value: 0.1}, {basis: Small firms close., value: 0.2}]
+  acquisition_cost: [{basis: A seller's time and travel., value: $cost_to_win}]
+  new_customers_1: [{basis: The founders sell., value: $goal}]
+  new_customers_2: [{basis: Two sellers., value: 120}, {basis: Three sellers., value: 160}]
+  new_customers_3: [{basis: Four sellers., value: 220}, {basis: Sellers and referrals., value: 300}]
+  monthly_costs_1: [{basis: Four people., value: 40000}, {basis: Five people., value: 50000}]
+  monthly_costs_2: [{basis: Six people., value: 60000}]
+  monthly_costs_3: [{basis: Eight people., value: 80000}]
+  raise_amount: [{basis: Meant to last until the next round., value: $ask}]
+  pre_money: [{basis: Assumed for a seed round., value: $valuation}]
+  market: [{basis: "We assume $accounts $buyers, and can serve 30% of them."}]
+  experiments:
+    - {assumption: $buyers will pay $price a month., test: Offer a paid pilot to twenty., days: 21,
+       pass_mark: Three pay a deposit., cost: USD 900}
+    - {assumption: It saves $hours hours a week., test: Do the work by hand for two customers., days: 14,
+       pass_mark: Both save half of that., cost: "USD 2,000"}
+    - {assumption: The $payer can be reached., test: Write to a hundred., days: 10,
+       pass_mark: Eight agree to a call., cost: USD 300}
+  conditions_note: [The new plan answers some of them.]
   growth_rate: [6% a year (assumed), 11% a year (assumed), 17% a year (assumed)]
   revenue_model: ["A subscription, billed yearly."]
   pricing: ["$price a month for each customer, with unlimited users."]
-  unit_economics: ["Assumed: $cost_to_win to win a customer, a 75% margin and payback in $payback months."]
+  unit_economics: ["Assumed: $cost_to_win to win a customer, and little to serve one more."]
   go_to_market:
     - The founders sell to the first ten $buyers in person. Their results win the next hundred.
     - The first ten $buyers come from one region, where owners know and copy each other.
@@ -162,10 +183,8 @@ ventures:
     - {risk: Staff keep their old routine., severity: medium, mitigation: Step in when weekly use dips.}
     - {risk: Early customers pull it apart., severity: low, mitigation: Build only what three ask for.}
   twelve_month_roadmap: ["Q1: $suggestion Q2: Ten customers. Q3: Set-up in a day. Q4: $goal customers."]
-  amount: [$ask]
-  use_of_funds: ["Eighteen months of work: 55% product, 30% sales and 15% operations."]
+  use_of_funds: ["The work ahead: 55% product, 30% sales and 15% operations."]
   target_metrics: ["$goal paying $buyers, with nine in ten renewing."]
-  proposed_valuation: [$valuation post-money]
   section: [go to market, solution, business model, roadmap]
   action: [changed, changed, kept, pushback]
   explanation: [$doubt The first pilots will now test this.]
@@ -178,12 +197,12 @@ ventures:
   problem_solution_fit: [$lead It aims to give back $hours hours a week for $price a month.]
   traction_validation: [Three pilots will test whether it saves $hours hours a week.]
   team_requirements: ["Two engineers, and a seller who knows $buyers."]
-  the_ask: ["$ask for eighteen months, to reach $goal paying customers."]
+  the_ask: ["$ask, to reach $goal paying customers."]
   five_year_vision: ["$name is how most $buyers work, and hard to displace because $moat."]
   decision.rationale: ["$strength $doubt On balance, it is $worth backing."]
   would_change_mind: [How five pilots with $buyers end., Whether it really saves $hours hours a week.]
   proposed_terms:
-    - {check_size: $cheque, valuation_range: Up to $valuation post-money, key_conditions: Three signed pilots.}
+    - {check_size: $cheque, valuation_range: Up to $valuation pre-money, key_conditions: Three signed pilots.}
   pass_reasons: [$doubt]
   thesis_fit: [$name fits on stage. Whether its buyers fit is still open.]
   edge: [has the more urgent buyer, has the shorter path to a first sale, would be harder to copy]
