@@ -6,16 +6,15 @@ Run with `python -m benchmarks.funnel`. The funnel's constants were chosen on se
 import argparse
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from statistics import fmean, stdev
 
-from incubator.deals.answers import Answer, Answers, Ask
+from incubator.deals.answers import Answer, Answers, Ask, ask_of
 from incubator.deals.funnel import Funnel
 from incubator.schemas.deals import Assessment, Deal, default_criteria
 from incubator.schemas.pitches import Comparison
 
-PLACES = 10
 CENTRE = 5.5
 NOISE_SD = 0.7
 
@@ -27,13 +26,14 @@ class World:
     seed: int
     deals: int = 500
     judges: int = 4
+    places: int = 10
     echo: float = 0
     """The share of a judge's error variance that stays with a deal, in its score and its comparisons."""
 
     def funnel(self) -> Funnel:
         deals = [Deal(deal_id=f"deal-{n}", name="", origin="") for n in range(self.deals)]
         judges = [f"judge-{n}" for n in range(self.judges)]
-        return Funnel(deals, default_criteria(has_thesis=False), PLACES, judges, judges, ["advisor"])
+        return Funnel(deals, default_criteria(has_thesis=False), self.places, judges, judges, ["advisor"])
 
     def quality(self, deal: str) -> float:
         return self._draw("quality", deal)
@@ -57,8 +57,8 @@ class World:
         return answers
 
     def found(self, funnel: Funnel, answers: Answers) -> float:
-        best = sorted(funnel.readable, key=self.quality)[-PLACES:]
-        return len({*best} & {*funnel.finalists(answers)}) / PLACES
+        best = sorted(funnel.readable, key=self.quality)[-self.places :]
+        return len({*best} & {*funnel.finalists(answers)}) / self.places
 
     def _seen(self, deal: str, ask: Ask) -> float:
         lasting, fresh = self._draw("lasting", deal, ask.judge), self._draw("fresh", deal, *ask)
@@ -89,6 +89,22 @@ def measure(worlds: list[World], *, every_judge: bool = False) -> str:
     )
 
 
+def second_night(world: World) -> float:
+    """Its calls as a share of the first night's, when one deal in twenty has given way to a new one."""
+
+    def calls(funnel: Funnel, answers: Answers, paid_for: set[str]) -> int:
+        later = [*funnel.diligence(answers), *funnel.decisions(answers), *funnel.memos(answers)]
+        return len(answers.asked) + sum(ask.deal_id not in paid_for for ask in later)
+
+    first, changed = world.funnel(), world.deals // 20
+    monday = world.screen(first, Answers())
+    second = replace(first, deals=replace(world, deals=world.deals + changed).funnel().deals[changed:])
+    listed = {"", *second.readable}
+    kept = [one for one in monday.all if {ask_of(one).deal_id, ask_of(one).rival} <= listed]
+    tuesday = world.screen(second, Answers(kept))
+    return calls(second, tuesday, set(first.finalists(monday))) / calls(first, monday, set())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
@@ -100,6 +116,11 @@ def main() -> None:
         "Every judge on every deal:", measure([World(seed) for seed in seeds], every_judge=True), flush=True
     )
     print("Half of a judge's error repeats:", measure([World(seed, echo=0.5) for seed in seeds]), flush=True)
+    few = [World(seed, deals=20, places=3) for seed in seeds]
+    print("20 deals, 3 places:", measure(few), flush=True)
+    for worlds in ([World(seed) for seed in seeds], few):
+        share = fmean(map(second_night, worlds))
+        print(f"A night with 5% of {worlds[0].deals} deals changed: {share:.1%} of the first night's calls")
     print("One judge:", measure([World(seed, judges=1) for seed in seeds[:30]]), flush=True)
     print("5,000 deals:", measure([World(seed, deals=5000) for seed in seeds[:3]]))
 

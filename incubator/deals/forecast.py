@@ -5,7 +5,7 @@ from itertools import cycle, islice
 from math import ceil
 
 from incubator.deals.answers import Answers
-from incubator.deals.funnel import MOST_LOOKS, MOST_PAIRS, Funnel, contenders_for
+from incubator.deals.funnel import MOST_LOOKS, Funnel, contenders_for
 from incubator.deals.state import ScreenState
 from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, beside_the_work
 from incubator.schemas.evidence import QUERIES_PER_DEAL, WEB_SEARCH
@@ -15,6 +15,8 @@ from incubator.schemas.steps import DILIGENCE, SCREEN, SEARCH
 _FORESEEN = ("assessment", "deal_comparison", "diligence", "deal_decision", "memo")
 # Generous shares of a list that get every look. A fixed cut can fall where the deals are thickest.
 _NEAR_THE_PLACES, _NEAR_A_FIXED_CUT = 0.25, 0.7
+_PAIRS_FOR_ONE = 14
+"""A generous mean of the pairs that a contender is in."""
 _UNSETTLED_BY_ONE = 3
 """How many deals' places one new deal may put in doubt."""
 
@@ -60,7 +62,7 @@ def calls_to_come(funnel: Funnel, answers: Answers) -> dict[StepName, tuple[int,
     most_looks = looks + min(further * deals, further * close + to_confirm)
 
     compared = min(unsettled, contenders_for(funnel.places)) if 0 < funnel.places < deals else 0
-    most_pairs = compared * min(MOST_PAIRS + 2, (deals - 1) * len(funnel.investors))
+    most_pairs = compared * min(_PAIRS_FOR_ONE, (deals - 1) * len(funnel.investors))
 
     wanted = sum(mark.verdict == "meet" for mark in funnel.marks.values())
     finalists = min(deals, funnel.places + wanted) if funnel.places else 0

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import cycle
-from math import inf
+from itertools import cycle, product
+from math import hypot, inf
 
 from incubator.deals.answers import Answers, Ask, ask_of
 from incubator.deals.planted import agreed
@@ -22,10 +22,12 @@ MEETS_FROM = 7
 """The lowest score that gets `meet` when there are no finalists."""
 MOST_LOOKS = 4
 """The most assessments of one deal."""
-MOST_PAIRS = 12
-"""The most comparisons for one deal."""
-LOOK_WITHIN, PAIR_WITHIN = 1.3, 1.5
+MOST_PAIRS = 18
+"""The most pairs for one deal, but for a rival's first."""
+LOOK_WITHIN = 1.3
 """How many sds from the cut a deal's score is still in doubt."""
+PAIR_WITHIN = 1.3
+"""How many sds of their difference a deal's lead over another is still in doubt."""
 _MOST_TIED = 200
 
 Figures = dict[str, tuple[float, float]]
@@ -71,7 +73,7 @@ class Funnel:
         if first := self.first_looks(answers) or self.follow_ups(answers):
             return first
         figures = self._in_the_running(answers, with_pairs=False)
-        in_doubt = self._in_doubt(figures, LOOK_WITHIN)
+        in_doubt = self._in_doubt(figures)
         # No place rests on one judge, whether it is won or lost.
         leading = [deal for deal in self._leading(figures) if len(answers.assessments[deal]) == 1]
         unconfirmed = [deal for deal in self.readable if self._is_unconfirmed(deal, answers)]
@@ -108,33 +110,16 @@ class Funnel:
         return [ask for turn in asks.values() for ask in turn]
 
     def pairs(self, answers: Answers) -> list[Ask]:
-        """The next comparisons: each contender in doubt meets a rival of like strength, in both orders."""
+        """The next comparisons, in both orders: only of two deals that could swap sides of the cut."""
         if not (contenders := self._contenders(answers)):
             return []
         if lost := self._missing_orders(contenders, answers):
             return lost
-        figures = self._in_the_running(answers, with_pairs=True)
-        waiting = self._due_a_pair(contenders, figures, answers)
-        meetings = Counter((ask.deal_id, ask.rival) for ask in answers.tried)
-        free, asks = list(contenders), []
-        for deal in waiting:
-            if deal not in free:
-                continue
-            free.remove(deal)
-            # Best is a rival that needs a pair too, then one it has not met, then the closest.
-            fit = {
-                rival: (
-                    rival not in waiting,
-                    meetings[deal, rival],
-                    abs(figures[rival][0] - figures[deal][0]),
-                )
-                for rival in free
-            }
-            for rival in sorted(free, key=fit.__getitem__):
-                if both_orders := self._pair(deal, rival, answers):
-                    asks += both_orders
-                    free.remove(rival)
-                    break
+        free, asks = set(contenders), []
+        for inside, outside in self._close_calls(contenders, answers):
+            if {inside, outside} <= free and (both_orders := self._pair(inside, outside, answers)):
+                asks += both_orders
+                free -= {inside, outside}
         return asks
 
     def finalists(self, answers: Answers) -> list[str]:
@@ -205,14 +190,14 @@ class Funnel:
             return list(figures)[: self.places]
         return [deal for deal, (score, _) in figures.items() if score >= MEETS_FROM]
 
-    def _in_doubt(self, figures: Figures, within: float) -> list[str]:
-        """The deals within so many sds of the cut, nearest first."""
+    def _in_doubt(self, figures: Figures) -> list[str]:
+        """The deals near the cut, nearest first."""
         scores = [score for score, _ in figures.values()]
         cut: float = MEETS_FROM
         if self.places:
             cut = sum(scores[self.places - 1 : self.places + 1]) / 2 if len(scores) > self.places else -inf
         distance = {deal: abs(score - cut) / sd for deal, (score, sd) in figures.items()}
-        return sorted((deal for deal in figures if distance[deal] < within), key=distance.__getitem__)
+        return sorted((deal for deal in figures if distance[deal] < LOOK_WITHIN), key=distance.__getitem__)
 
     def _contenders(self, answers: Answers) -> list[str]:
         """The best by score, and all who tie with the last place: a call decides among them, not a lot."""
@@ -233,14 +218,24 @@ class Funnel:
         ]
         return _still_to_ask(sorted(mirrored), answers)
 
-    def _due_a_pair(self, contenders: Sequence[str], figures: Figures, answers: Answers) -> list[str]:
-        """The contenders to compare next. A wide tie shares out what the usual number would get."""
-        share = min(1, contenders_for(self.places) / len(contenders))
-        most = max(2, int(MOST_PAIRS * share))
+    def _close_calls(self, contenders: Sequence[str], answers: Answers) -> list[tuple[str, str]]:
+        """Those that have not met come first, then the closest. A deal tied at the cut is on both sides."""
+        figures = self._in_the_running(answers, with_pairs=True)
+        last_in, first_out = [score for score, _ in figures.values()][self.places - 1 : self.places + 1]
+        inside = [deal for deal in contenders if figures[deal][0] >= last_in]
+        outside = [deal for deal in contenders if figures[deal][0] <= first_out]
         met = Counter(ask.deal_id for ask in answers.tried if ask.rival)
-        return [
-            deal for deal in self._in_doubt(figures, PAIR_WITHIN) if deal in contenders and met[deal] < most
-        ]
+        meetings = Counter((ask.deal_id, ask.rival) for ask in answers.tried)
+        # A wide tie shares out what the usual number of contenders would get.
+        most = max(2, int(MOST_PAIRS * min(1, contenders_for(self.places) / len(contenders))))
+        close = {}
+        for one, other in product(inside, outside):
+            (score, sd), (rival, rival_sd) = figures[one], figures[other]
+            lead = (score - rival) / hypot(sd, rival_sd)
+            has_turn = max(met[one], met[other]) < most or not min(met[one], met[other])
+            if one != other and lead < PAIR_WITHIN and has_turn:
+                close[one, other] = meetings[one, other], lead
+        return sorted(close, key=close.__getitem__)
 
     def _looks(self, deals: Sequence[str], answers: Answers, most: int = MOST_LOOKS) -> list[Ask]:
         """The next judge for each deal that has one left."""

@@ -8,6 +8,7 @@ from benchmarks.funnel import World
 from incubator.deals.answers import Answers, ask_of
 from incubator.deals.forecast import calls_to_come
 from incubator.deals.funnel import Funnel
+from incubator.judging.rank import scores_with_sd
 from incubator.schemas.pitches import Comparison
 from tests.support.deals import CRITERIA, assessment, deal, marks
 
@@ -70,6 +71,20 @@ def test_every_pair_is_asked_in_both_orders_and_a_lost_order_is_made_up(monday):
     assert pairs
     assert pairs == {ask._replace(deal_id=ask.rival, rival=ask.deal_id) for ask in pairs}
     assert WORLD.funnel().pairs(Answers(monday.all[:-1])) == [ask_of(monday.all[-1])]
+
+
+def test_a_pair_is_asked_only_across_the_cut():
+    funnel, answers = WORLD.funnel(), Answers()
+    while asks := funnel.more_looks(answers):
+        answers = answers.plus(asks, map(WORLD.answer, asks))
+    while asks := funnel.pairs(answers):
+        figures = scores_with_sd(answers.scores(funnel.readable), answers.comparisons)
+        last_in, first_out = (figures[deal][0] for deal in list(figures)[9:11])
+        for ask in asks:
+            lower, higher = sorted(figures[deal][0] for deal in (ask.deal_id, ask.rival))
+            assert lower <= first_out <= last_in <= higher
+        answers = answers.plus(asks, map(WORLD.answer, asks))
+    assert answers.comparisons
 
 
 def test_it_goes_wide_first_and_a_failed_look_passes_to_a_judge_still_seated():
