@@ -34,25 +34,35 @@ class History(Record):
     """What may still give the outcome away."""
 
 
-class Agreement(Record):
-    """`backtest.json`. No figure can be given until a positive row and another have been read."""
+class Subset(Record):
+    """The panel's figure on some rows. There is none until a positive row and another have been read."""
 
-    format_version: Literal[1] = 1
-    simulated: bool
     rows: int
-    """The number of rows that a judge read. The panel and the baselines are measured on the same ones."""
     positives: int
     auc: float | None = None
     auc_low: float | None = None
     auc_high: float | None = None
+
+
+class Agreement(Subset):
+    """`backtest.json`. The panel and the baselines are measured on the same rows: those that a judge read."""
+
+    format_version: Literal[1] = 1
+    simulated: bool
     interval_level: float
     recall: dict[str, float] = {}
     """The share of the positives in the top so many per cent."""
     judges: dict[str, float | None] = {}
     """Each judge's AUC, on the rows that it read."""
     baselines: dict[str, float | None] = {}
+    best_column: str | None = None
+    """The heading behind the baseline "column"."""
     beats: list[str] = []
     """The baselines, and "chance", that the panel leads by more than luck explains."""
+    recognised: int = 0
+    """The rows whose company a judge said that it knew."""
+    unrecognised: Subset | None = None
+    """The figure without them, if there are any."""
     left_out: dict[str, int] = {}
 
 
@@ -67,6 +77,10 @@ class Judged(Record):
     """The screen's reason, which for an excluded row quotes the words that rule it out."""
     assessments: list[Assessment]
     baselines: dict[str, float]
+
+    @property
+    def recognised(self) -> bool:
+        return any(one.knows_company for one in self.assessments)
 
 
 class BacktestRecord(FolderRecord):

@@ -241,13 +241,17 @@ class AssessmentReply(Record):
     """`assessment_reply` adds the fields, since their order is the order in which a model thinks."""
 
 
-def assessment_reply(criteria: Criteria, *, noted: bool = False) -> type[AssessmentReply]:
+def assessment_reply(
+    criteria: Criteria, *, noted: bool = False, backtest: bool = False
+) -> type[AssessmentReply]:
     """One field for each rule and criterion. `noted` is for a deal that has a note from the fund."""
-    return _assessment_reply(tuple(criteria.rules), tuple(criteria.scorecard), noted)
+    return _assessment_reply(tuple(criteria.rules), tuple(criteria.scorecard), noted, backtest)
 
 
 @lru_cache(maxsize=64)
-def _assessment_reply(rules: tuple[str, ...], lines: tuple[str, ...], noted: bool) -> type[AssessmentReply]:
+def _assessment_reply(
+    rules: tuple[str, ...], lines: tuple[str, ...], noted: bool, backtest: bool
+) -> type[AssessmentReply]:
     def asked(description: str) -> Any:
         return Text, Field(description=description)
 
@@ -267,6 +271,9 @@ def _assessment_reply(rules: tuple[str, ...], lines: tuple[str, ...], noted: boo
         "top_weakness": asked("The likeliest reason it fails."),
         "question": asked("The one question to ask on a first call."),
     }
+    if backtest:
+        knows = "Whether you can tell which real company this is. Say so honestly: it changes no score."
+        fields["knows_company"] = (bool, Field(description=knows))
     return create_model("AssessmentReply", __base__=AssessmentReply, **fields)
 
 
@@ -303,6 +310,8 @@ class Assessment(Record):
     planted: Detail | None = None
     """A passage that this judge took to be addressed to it."""
     quotes_not_found: int = 0
+    knows_company: bool = False
+    """Asked only in a back-test."""
     score: Score | None
     """The weighted mean. None when no criterion has a score."""
     facts: dict[str, Quoted] = {}

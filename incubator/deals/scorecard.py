@@ -63,6 +63,7 @@ def checked_assessment(reply: Reply, deal: Deal, criteria: Criteria, judge: str)
         question=reply["question"],
         note_answer=reply.get("note_answer"),
         planted=pointed_out(reply, deal),
+        knows_company=reply.get("knows_company", False),
         quotes_not_found=sum(one.not_checked for one in (*rules.values(), *lines.values())),
         score=weighted_score({name: line.score for name, line in lines.items()}, criteria),
         facts=_checked_facts(reply, shown),

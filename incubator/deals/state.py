@@ -171,7 +171,7 @@ class ScreenState:
         return Question(
             {"rules": _keyed(criteria.rules), "criteria": _keyed(lines), "not_found": ask.role}
             | _shown(deal),
-            assessment_reply(criteria, noted=bool(deal.fund_note)),
+            assessment_reply(criteria, noted=bool(deal.fund_note), backtest=self.settings.kind == "backtest"),
             lambda reply: checked_assessment(reply, deal, criteria, ask.judge).model_copy(update=which),
         )
 

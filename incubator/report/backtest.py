@@ -20,7 +20,11 @@ from incubator.store.files import write_whole
 
 MOST_MISSES = 5
 
-_BASELINES = {"length": "the text's length", "neighbours": "the nearest neighbours"}
+_BASELINES = {
+    "length": "the text's length",
+    "neighbours": "the nearest neighbours",
+    "column": "the best column of figures",
+}
 _LEFT_OUT = {
     "without_outcome": "with no outcome",
     "unreadable": "skipped or listed twice",
@@ -43,10 +47,12 @@ def write_reports(record: BacktestRecord) -> None:
 
 def summarise(record: BacktestRecord) -> Summary:
     found = record.agreement
-    lines = list(filter(None, [doubt(found), finding(found), _left_out(found)]))
+    lines = list(
+        filter(None, [doubt(found) or credit(found), memory(found), finding(found), _left_out(found)])
+    )
     if found.auc is not None:
         areas = [*found.judges.items(), *found.baselines.items()]
-        each = ", ".join(f"{name} {_area(area)}" for name, area in areas)
+        each = ", ".join(f"{name} {_area(area)}" for name, area in areas if area is not None)
         lines.append(f"AUC {found.auc:.2f} on {counted(found.rows, 'row')} ({_interval(found)}): {each}.")
     return Summary(record, _notices(record), list(map(Line, lines)), [lines])
 
@@ -63,12 +69,28 @@ def doubt(found: Agreement) -> str:
     if not unbeaten:
         return ""
     rivals = listed([f"{area:.2f} for {_BASELINES[name]}" for name, area in unbeaten.items()])
-    which = "the" if unbeaten == measured else "both"
+    which = "the" if unbeaten == measured else "all"
     is_ahead = (found.auc or 0) > max(0.5, *unbeaten.values())
     return (
         f"The panel does not beat {'' if CHANCE in found.beats else 'chance or '}{which} free baselines"
         f"{' by more than luck explains' if is_ahead else ''}: its AUC is {found.auc:.2f}, against {rivals}."
     )
+
+
+def credit(found: Agreement) -> str:
+    """For a panel that leaves no `doubt`."""
+    rivals = listed([f"{area:.2f} for {_BASELINES[name]}" for name, area in found.baselines.items() if area])
+    return f"The panel beats chance and every free baseline: its AUC is {_area(found.auc)}, against {rivals}."
+
+
+def memory(found: Agreement) -> str:
+    if not (rest := found.unrecognised):
+        return ""
+    knew = f"Judges said that they knew {found.recognised:,} of the {found.rows:,} companies"
+    if rest.auc is None or min(rest.positives, rest.rows - rest.positives) < FEWEST_TO_TELL:
+        return f"{knew}, so the figure may measure their memory. Too few others are left to tell."
+    interval = f"{_area(rest.auc_low)} to {_area(rest.auc_high)}"
+    return f"{knew}. On the other {rest.rows:,}, the AUC is {rest.auc:.2f} ({interval})."
 
 
 def finding(found: Agreement) -> str:
@@ -107,6 +129,8 @@ def _page(record: BacktestRecord) -> str:
         history=record.history,
         found=found,
         doubt=doubt(found),
+        credit="" if doubt(found) else credit(found),
+        memory=memory(found),
         finding=finding(found),
         overview=_overview(record),
         curves={
@@ -151,7 +175,8 @@ def _orders(record: BacktestRecord) -> Table:
         cost = money(spend.cost_usd, spend.unconfirmed_usd) if spend else money(0)
         rows.append([f"{judge} ({manifest.settings.provider(judge).model})", _area(area), f"{read:,}", cost])
     for name, area in found.baselines.items():
-        rows.append([f"Baseline: {_BASELINES[name]}", _area(area), f"{found.rows:,}", "free"])
+        heading = f" ({shorten(found.best_column, 40)})" if name == "column" and found.best_column else ""
+        rows.append([f"Baseline: {_BASELINES[name]}{heading}", _area(area), f"{found.rows:,}", "free"])
     return Table(["Ranked by", "AUC", "Rows", "Cost"], rows)
 
 
@@ -207,6 +232,7 @@ def _rows_csv(record: BacktestRecord) -> str:
             "rank": first,
             "score": row.score,
             "excluded": int(row.excluded),
+            "recognised": int(row.recognised),
             "simulated": int(record.manifest.simulated),
             **row.baselines,
             **{f"score_{one.reviewer_provider}": one.score for one in row.assessments},
@@ -214,4 +240,4 @@ def _rows_csv(record: BacktestRecord) -> str:
         for row, (first, _) in zip(record.judged, _places(record.judged), strict=True)
     ]
     first_columns = ["id", "name", "outcome", "positive", "rank", "score", "excluded"]
-    return csv_of([*first_columns, *judges, *_BASELINES, "simulated"], rows, rounded=False)
+    return csv_of([*first_columns, *judges, *_BASELINES, "recognised", "simulated"], rows, rounded=False)

@@ -1,22 +1,25 @@
 """Sets the judges' opinions beside the outcomes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from math import isqrt
+from statistics import median
 
 import numpy as np
 
 from incubator.deals.answers import Answers
+from incubator.deals.backtest.giveaways import number_in
 from incubator.deals.backtest.statistics import LEVEL, auc, auc_interval, least_lead, recall
 from incubator.deals.funnel import Funnel
 from incubator.deals.outcomes import outcomes, rank_deals
 from incubator.deals.scorecard import is_excluded, rulings
 from incubator.memory.embedding import Matrix
-from incubator.schemas.backtest import Agreement, History, Judged
+from incubator.schemas.backtest import Agreement, Case, History, Judged, Subset
 from incubator.schemas.deals import Criteria, Deal
 
 CHANCE = "chance"
-BASELINES = ("length", "neighbours")
-"""Two orders that cost nothing. A panel is worth paying for only if it beats them."""
+BASELINES = ("length", "neighbours", "column")
+"""Orders that cost nothing. A panel is worth paying for only if it beats them."""
 MOST_NEIGHBOURS = 25
 _ROWS_AT_ONCE = 256
 PER_CENTS = (10, 20, 30, 40, 50)
@@ -39,6 +42,8 @@ def judged_cases(history: History, funnel: Funnel, answers: Answers, vectors: Ma
     baselines: dict[str, Sequence[float]] = {"length": [len(text_of(case.deal)) for case in cases]}
     if vectors is not None:
         baselines["neighbours"] = neighbours_outcomes(vectors, [case.positive for case in cases])
+    if column := best_column(cases):
+        baselines["column"] = column[1]
     place = {case.deal.deal_id: at for at, case in enumerate(cases)}
     return [
         Judged(
@@ -60,29 +65,55 @@ def agreement_of(history: History, judged: Sequence[Judged], funnel: Funnel, *, 
     rivals = {
         name: [row.baselines[name] for row in judged] for name in (judged[0].baselines if judged else ())
     }
-    area = auc(panel, positives)
-    low, high = (None, None) if area is None else auc_interval(area, *counts)
+    whole = _figure(judged)
+    area, low = whole.auc, whole.auc_low
     beats = []
     if low is not None and low > 0.5 and min(counts) >= FEWEST_TO_TELL:
         beats = [CHANCE, *(name for name in rivals if least_lead(panel, rivals[name], positives) > 0)]
+    unknown = [row for row in judged if not row.recognised]
+    column = best_column(history.cases)
     return Agreement(
         simulated=simulated,
-        rows=len(judged),
-        positives=counts[0],
-        auc=area,
-        auc_low=low,
-        auc_high=high,
+        **dict(whole),
         interval_level=LEVEL,
         recall={str(top): recall(panel, positives, top / 100) for top in PER_CENTS if area is not None},
         judges={judge: _own_auc(judge, judged, funnel.criteria) for judge in funnel.advisors},
         baselines={name: auc(rivals[name], positives) if name in rivals else None for name in BASELINES},
+        best_column=column[0] if column else None,
         beats=beats,
+        recognised=len(judged) - len(unknown),
+        unrecognised=_figure(unknown) if len(unknown) < len(judged) else None,
         left_out={
             "without_outcome": history.without_outcome,
             "unreadable": history.unreadable,
             "not_reached": len(history.cases) - len(judged),
         },
     )
+
+
+def _figure(judged: Sequence[Judged]) -> Subset:
+    positives = [row.case.positive for row in judged]
+    area, count = auc(merits(judged), positives), sum(positives)
+    low, high = (None, None) if area is None else auc_interval(area, count, len(judged) - count)
+    return Subset(rows=len(judged), positives=count, auc=area, auc_low=low, auc_high=high)
+
+
+def best_column(cases: Sequence[Case]) -> tuple[str, list[float]] | None:
+    """The column of figures whose order, up or down, fits the outcomes best. A blank counts as its median."""
+    columns: dict[str, dict[int, float]] = defaultdict(dict)
+    for at, case in enumerate(cases):
+        for part in case.deal.material:
+            if (number := number_in(part.value)) is not None:
+                columns[part.label][at] = number
+    orders = []
+    for label, numbers in sorted(columns.items()):
+        if 2 * len(numbers) >= len(cases):
+            middle = median(numbers.values())
+            orders += [
+                (label, [way * numbers.get(at, middle) for at in range(len(cases))]) for way in (1, -1)
+            ]
+    positives = [case.positive for case in cases]
+    return max(orders, key=lambda order: auc(order[1], positives) or 0, default=None)
 
 
 def _own_auc(judge: str, judged: Sequence[Judged], criteria: Criteria) -> float | None:

@@ -18,7 +18,8 @@ STRAYS = 0.1
 """...and at most this many of the other side's for each, both as a count and as a share."""
 BY_LUCK = 0.01
 
-_NUMBER = re.compile(r"[$€£]? ?(-?\d[\d,]*(?:\.\d+)?) ?%?")
+_NUMBER = re.compile(r"[$€£]? ?(-?\d[\d,]*(?:\.\d+)?) ?(%|k|m|bn?)?", re.IGNORECASE)
+_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
 
 
 class Sign(NamedTuple):
@@ -74,12 +75,13 @@ def _values(cells: Sequence[tuple[str, bool]]) -> Iterator[Sign]:
         yield _sign("its values", leaning, max(len(repeated) - 1, 0) * log(2))
 
 
+def number_in(cell: str) -> float | None:
+    found = _NUMBER.fullmatch(cell)
+    return float(found[1].replace(",", "")) * _SCALES.get((found[2] or "").lower(), 1) if found else None
+
+
 def _thresholds(cells: Sequence[tuple[str, bool]]) -> Iterator[Sign]:
-    numbers = sorted(
-        (float(found[1].replace(",", "")), side)
-        for value, side in cells
-        if (found := _NUMBER.fullmatch(value))
-    )
+    numbers = sorted((number, side) for value, side in cells if (number := number_in(value)) is not None)
     for ordered in (numbers, numbers[::-1]):
         following = [*(number for number, _ in ordered[1:]), inf]
         for at, rare in enumerate(accumulate(int(side) for _, side in ordered)):

@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+
+from spellchecker import SpellChecker
 
 from incubator.intake.names import LEGAL_FORMS
 from incubator.schemas.deals import Deal
@@ -28,10 +31,15 @@ _LETTER = "0-9A-Za-z\u00c0-\u052f"
 
 
 def masked(deals: Sequence[Deal]) -> list[Deal]:
-    """The list is its own dictionary: a word that other rows write in lower case is an ordinary word."""
+    """A word in lower case stays if it is English, or if other rows write it so."""
     words = [_lower_case_words(deal) for deal in deals]
     rows_with = Counter(word for own in words for word in own)
     return [_masked(deal, rows_with, own) for deal, own in zip(deals, words, strict=True)]
+
+
+@cache
+def _english() -> SpellChecker:
+    return SpellChecker()
 
 
 def _lower_case_words(deal: Deal) -> set[str]:
@@ -44,7 +52,9 @@ def _masked(deal: Deal, rows_with: Counter[str], own_words: set[str]) -> Deal:
         return rows_with[word] > (word in own_words)
 
     def unless_ordinary(found: re.Match[str]) -> str:
-        return found[0] if found[0] != name and all(map(is_ordinary, found[0].split())) else NAME
+        words = _WORD.findall(found[0])
+        is_plain = all(is_ordinary(word) or (word.islower() and word in _english()) for word in words)
+        return found[0] if found[0] != name and is_plain else NAME
 
     name = deal.own_name
     wholes = [whole for part in _OTHER_NAME.split(name) for whole in (part, _LEGAL_FORM.sub("", part))]

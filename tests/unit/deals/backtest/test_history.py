@@ -137,6 +137,9 @@ def test_columns_of_noise_are_seldom_withheld():
         ("星河", "星河是一家公司", "[company]是一家公司"),
         ("Acme", "See https://www.b.org/a?c=1, b.co.uk/x.", "See [web address], [web address]."),
         ("Acme", "Node.js, e.g. $1.5bn.It is U.S. made", "Node.js, e.g. $1.5bn.It is U.S. made"),
+        ("Ramp", "Ramp fits a ramp to any van.", "[company] fits a ramp to any van."),
+        ("Open Road", "Open Road maps the open road.", "[company] maps the open road."),
+        ("Brexo", "Try brexo today.", "Try [company] today."),
         ("Acme", "Oldco sells to Shopco (shopco.com)", "[company] sells to Shopco ([web address])"),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from incubator.deals.answers import Answers
-from incubator.deals.backtest.agreement import agreement_of, judged_cases
+from incubator.deals.backtest.agreement import agreement_of, best_column, judged_cases
 from incubator.deals.funnel import Funnel
 from incubator.report.backtest import doubt, finding, write_reports
 from incubator.schemas.backtest import BacktestRecord, Case, History
@@ -70,7 +70,7 @@ def test_a_panel_that_agrees_beats_everything(tmp_path):
     assert 0.8 < stored["auc_low"] < 1
     assert (stored["recall"]["10"], stored["recall"]["20"]) == (0.5, 1)
     assert stored["judges"] == {"openai": 1, "gemini": 1}
-    assert list(stored["baselines"]) == ["length", "neighbours"]
+    assert list(stored["baselines"]) == ["length", "neighbours", "column"]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +92,33 @@ def test_the_page_says_first_why_not_to_trust_the_panel(tmp_path, opinions, opti
     found = backtest(tmp_path, opinions, **options).agreement
     assert words in doubt(found)
     assert f'<p class="lede"><b class="bad">{doubt(found)[:16]}' in (tmp_path / "report.html").read_text()
+
+
+def test_the_page_says_when_the_panel_wins_and_gives_the_figure_without_companies_it_knew(tmp_path):
+    def opinions(at):
+        known = [one.model_copy(update={"knows_company": True}) for one in sharp(at)]
+        return known if at < 60 else [assessment(f"d{at}", judge, 6) for judge in JUDGES]
+
+    found = backtest(tmp_path, opinions, rows=120).agreement
+    assert (found.recognised, found.unrecognised.rows, found.unrecognised.auc) == (60, 60, 0.5)
+    assert found.auc == 0.875
+    page = (tmp_path / "report.html").read_text()
+    assert "The panel beats chance and every free baseline" in page and "the AUC is 0.50" in page
+
+
+def test_the_best_column_of_figures_is_a_baseline_whichever_way_it_runs():
+    rows = [
+        ("3", "$2M", True),
+        ("9", "$1.5M", False),
+        ("", "$900k", True),
+        ("12", "$3M", False),
+        ("1", "", True),
+    ]
+    cases = [
+        Case(deal=deal(f"d{at}", team=team, raised=raised), outcome="", positive=positive)
+        for at, (team, raised, positive) in enumerate(rows)
+    ]
+    assert best_column(cases) == ("team", [-3, -9, -6, -12, -1])
 
 
 def test_each_judge_has_its_own_figure_and_rows_not_reached_are_counted(tmp_path):
