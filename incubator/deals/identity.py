@@ -6,9 +6,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+from incubator.deals.quotes import GAP
 from incubator.intake import headings
 from incubator.intake.names import LEGAL_FORMS
-from incubator.schemas.deals import Company, Deal
+from incubator.schemas.deals import FACTS, Company, Deal
 from incubator.schemas.ideas import Detail, SourceRow
 
 _LONGEST_MADE_NAME = 40
@@ -133,11 +134,24 @@ def without_our_facts(deals: Sequence[Deal], known: Sequence[Company]) -> list[D
     for deal in seen:
         for part in deal.material:
             is_new = part.label not in before and part.label.casefold() not in recased
-            if is_new and headings.as_ours(part.label) in headings.FACTS:
-                rest = " ".join(other.value for other in deal.material if other is not part)
-                quoting[part.label].append(_plain(part.value) in _plain(rest))
+            if is_new and headings.as_ours(part.label) in FACTS:
+                quoting[part.label].append(_quotes_the_rest(part, deal))
     ours = {label for label, quotes in quoting.items() if 2 * sum(quotes) > len(quotes)}
-    return [d.model_copy(update={"material": [p for p in d.material if p.label not in ours]}) for d in deals]
+    return [_without(ours, deal) for deal in deals]
+
+
+def _without(labels: set[str], deal: Deal) -> Deal:
+    lost = [part.label for part in deal.material if part.label in labels and not _quotes_the_rest(part, deal)]
+    notes = [
+        f'Judges did not see "{label}", which seems to come from an earlier deals.csv.' for label in lost
+    ]
+    material = [part for part in deal.material if part.label not in labels]
+    return deal.model_copy(update={"material": material, "notes": [*deal.notes, *notes]})
+
+
+def _quotes_the_rest(part: Detail, deal: Deal) -> bool:
+    rest = _plain(" ".join(other.value for other in deal.material if other is not part))
+    return all(_plain(passage) in rest for passage in part.value.split(GAP))
 
 
 def _keys(company: Company) -> set[str]:

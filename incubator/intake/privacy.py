@@ -51,7 +51,7 @@ _DECIDED = _any_of(
 )
 # What `deals.csv` says, under its headings or in its words.
 _OUR_HEADINGS = re.compile(
-    r"score(_.+)?|verdict|rank|opinions|reason|question|(failed|unknown)_rules|near_cut|not_checked|"
+    r"score(_.+)?|verdict|rank|opinions|reason|question|(failed|unknown)_rules|near_cut|"
     "not_checked|previous_(rank|verdict)"
 )
 _OUR_VALUES = re.compile(r"meet|ask|pass|excluded|unread|memos/.+\.html")

@@ -103,12 +103,21 @@ def test_facts_that_come_back_from_a_crm_are_left_out_and_the_funds_own_stay():
     own = {"description": "Seed stage, in Leeds. $1M ARR.", "Stage": "Seed"}
     known = [deal(**own).company]
     for added, kept in [
-        ({"stage": "Seed stage", "AI Location": "in Leeds", "Revenue": "$1M ARR"}, {}),
+        ({"stage": "Seed stage", "AI Location": "in Leeds", "Revenue": "Seed … $1M ARR"}, {}),
         ({"Growth": "20% a month"}, {"Growth": "20% a month"}),
     ]:
         assert without_our_facts([deal(**own, **added)], known) == [deal(**own, **kept)]
     recased = [deal(description=own["description"], STAGE="Seed")]
     assert without_our_facts(recased, known) == recased
+
+
+def test_a_fact_that_its_company_has_since_changed_is_left_out_with_a_note():
+    known = [deal(name, description="$1M ARR.").company for name in "ABC"]
+    tonight = [
+        deal(name, description=f"${n}M ARR.", revenue="$1M ARR") for name, n in zip("ABC", "112", strict=True)
+    ]
+    shown = without_our_facts(tonight, known)
+    assert [(len(one.material), len(one.notes)) for one in shown] == [(2, 0), (2, 0), (2, 1)]
 
 
 def test_a_deal_with_no_name_is_called_by_its_words():
