@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from incubator.schemas.decks import MARK
 from incubator.schemas.ideas import Detail
 
 LONGEST_QUOTE = 2000
@@ -14,8 +15,8 @@ _LONGEST_GAP = 300
 _SHORT_PART = 8
 """Up to this many words, as in a cell that says "London, UK", one word of a part can be an answer."""
 
-# A number, a Chinese or Japanese character, a word, or a sign that changes what a number means.
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|[$€£¥₹%]")
+# A number, a Chinese or Japanese character, a word, or a sign that changes what they mean.
+_WORD = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|[$€£¥₹%✓✗☑☒☐]")
 _ELLIPSIS = re.compile(r"\.{3,}|…")
 # A prompt shows a seated model's id as these words.
 _BLINDED = "an AI model"
@@ -113,7 +114,9 @@ class Quotable:
 
     @cached_property
     def _parts(self) -> list[_Part]:
-        return [_Part(part) for part in self._given]
+        """Our marks are not the company's words, so a quote ends at one."""
+        pieces = ((part.label, piece) for part in self._given for piece in MARK.split(part.value))
+        return [_Part(Detail(label=label, value=piece)) for label, piece in pieces]
 
     def find(self, quote: str | None) -> Detail | None:
         """The address and the source's own words, or None for a quote that is absent or trivial."""

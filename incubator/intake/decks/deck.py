@@ -53,6 +53,8 @@ _OCR_ERRS = "read from a picture by OCR, so a word or figure that looks wrong ma
 CACHE_VERSION = 2
 PROSE_SUFFIXES = (".txt", ".md", ".markdown")
 
+# What is left of a figure would be another figure.
+_LOST = re.compile(rf"(?<![\d.,])[\d.,]*+{LOST}[\d.,{LOST}]*")
 _COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
 _BEFORE_HEADING = re.compile(r"(?<=\n)(?=#{1,6} )")
 # About 3,000 tokens, which leaves room for the prompt and the reply in a window of 8,192.
@@ -103,7 +105,7 @@ def read_deck(
 
 def _parts(page: Page) -> list[Detail]:
     """What OCR read is a part of its own, so that the source of every quote from it says so."""
-    text, by_ocr = (re.sub(f"{LOST}+", mark("?"), without_brackets(t)) for t in (page.text, page.by_ocr))
+    text, by_ocr = (_LOST.sub(mark("?"), without_brackets(t)) for t in (page.text, page.by_ocr))
     texts = {_where([page]): text, _where([page]) + BY_OCR: by_ocr and f"{mark(_OCR_ERRS)}\n{by_ocr}"}
     marks = [mark(words) for remark, words in _MARKS.items() if remark in page.remarks]
     last = [*texts][bool(by_ocr)]

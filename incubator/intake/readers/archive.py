@@ -1,9 +1,11 @@
 """What calamine does not tell of a zipped workbook: its true size, number formats and what is hidden."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
+from itertools import product
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -11,10 +13,11 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.cell import coordinate_to_tuple
 
 from incubator.intake.grid import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, ListFile
+from incubator.intake.readers.figures import as_shown
 from incubator.intake.text import size_in_words
 
 # The built-in currency formats show the reader's own currency, which the file does not name.
-_BUILT_IN = {str(number): code for number, code in BUILTIN_FORMATS.items() if "$" not in code}
+BUILT_IN = {str(number): code for number, code in BUILTIN_FORMATS.items() if "$" not in code}
 _TRUE = ("1", "true")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -24,6 +27,8 @@ class Looks:
     """Of one worksheet. Rows and columns count from 1."""
 
     formats: dict[tuple[int, int], str] = field(default_factory=dict)
+    shown: dict[tuple[int, int], str] = field(default_factory=dict)
+    """Figures that the file itself spells out."""
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
 
@@ -79,22 +84,27 @@ class Archive:
     def _ods_looks(self) -> Iterator[tuple[str, Looks]]:
         """One element can stand for a million rows or columns."""
         looks = Looks()
-        row = columns = height = width = 0
+        start = row = columns = height = width = 0
         for tag, element in self._elements("content.xml", "table", "table-column", "table-row"):
             if tag == "table":
                 yield element.get(f"{_ODS}name", ""), looks
-                looks, row, columns = Looks(), height, 0
+                looks, start, row, columns = Looks(), height, height, 0
             elif tag == "table-column":
                 first, columns = columns + 1, columns + _repeats(element, "columns")
                 if element.get(f"{_ODS}visibility", "visible") != "visible":
                     looks.hidden_columns.update(range(first, min(columns, MAX_COLUMNS) + 1))
             else:
-                row, column = row + _repeats(element, "rows"), 0
+                rows = range(row - start + 1, (row := row + _repeats(element, "rows")) - start + 1)
+                column = 0
                 for cell in element:
-                    column += _repeats(cell, "columns")
+                    first, column = column + 1, column + _repeats(cell, "columns")
                     if any("value" in name or "formula" in name for name in cell.attrib):
                         height, width = row, max(width, column)
-                self._check_span(height, width)
+                        self._check_span(height, width)
+                        if text := _formatted(cell):
+                            looks.shown |= dict.fromkeys(product(rows, range(first, column + 1)), text)
+                if height == row and element.get(f"{_ODS}visibility", "visible") != "visible":
+                    looks.hidden_rows.update(rows)
 
     def _check_span(self, rows: int, columns: int) -> None:
         """A sheet is loaded as a full rectangle, however few of its cells are filled."""
@@ -124,11 +134,21 @@ class Archive:
         if "xl/styles.xml" not in self.zip.namelist():
             return {}
         styles = self._xml("xl/styles.xml")
-        codes = _BUILT_IN | {
+        codes = BUILT_IN | {
             e.get("numFmtId", ""): e.get("formatCode", "") for e in styles.iterfind("{*}numFmts/*")
         }
         used = (codes.get(style.get("numFmtId", ""), "") for style in styles.iterfind("{*}cellXfs/*"))
         return {str(index): code for index, code in enumerate(used) if "0" in code or "#" in code}
+
+
+def _formatted(cell: ElementTree.Element) -> str:
+    """An ODS figure as it is shown, unless that is bare digits, or ### for a narrow column."""
+    text = "".join(piece for line in cell.iterfind("{*}p") for piece in line.itertext())
+    kind = next((value for name, value in cell.items() if name.endswith("}value-type")), "")
+    if kind == "percentage" and not text:
+        return as_shown(float(next(v for name, v in cell.items() if name.endswith("}value"))), "0.####%")
+    is_figure = kind in ("float", "percentage", "currency")
+    return text if is_figure and not re.fullmatch(r"#+|-?\d*\.?\d*(?:E.*)?", text) else ""
 
 
 def _repeats(element: ElementTree.Element, what: str) -> int:

@@ -1,10 +1,13 @@
 """XLSX, XLS and ODS, with their values as a person sees them."""
 
+import struct
 import zlib
-from io import BytesIO
+from collections.abc import Callable
+from io import BytesIO, StringIO
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
+import xlrd
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -17,12 +20,17 @@ from python_calamine import (
 from incubator.errors import ConfigError
 from incubator.intake.grid import Grid, ListFile, Row, listed, numbered, quoted, tidy
 from incubator.intake.header import filled, recognised_header
-from incubator.intake.readers.archive import Archive, Looks
+from incubator.intake.readers.archive import BUILT_IN, Archive, Looks
 from incubator.intake.readers.figures import as_shown
 from incubator.intake.text import ZIP
 
 _DAMAGE = (
     CalamineError,
+    xlrd.XLRDError,
+    xlrd.compdoc.CompDocError,
+    struct.error,
+    IndexError,
+    AssertionError,
     BadZipFile,
     ParseError,
     zlib.error,
@@ -38,7 +46,9 @@ def read_workbook(data: bytes, file: ListFile) -> Grid:
     try:
         archive = Archive(data, file) if data.startswith(ZIP) else None
         with CalamineWorkbook.from_filelike(BytesIO(data)) as book:
-            return _best_sheet(book, archive, file)
+            grid = _best_sheet(book, archive.looks if archive else _xls_looks(data), file)
+        grid.format = archive.format if archive else "XLS"
+        return grid
     except ConfigError:
         raise
     except PasswordError:
@@ -52,13 +62,35 @@ def read_workbook(data: bytes, file: ListFile) -> Grid:
         ) from None
 
 
-def _best_sheet(book: CalamineWorkbook, archive: Archive | None, file: ListFile) -> Grid:
+def _xls_looks(data: bytes) -> Callable[[str], Looks]:
+    """Calamine tells neither formats nor what is hidden."""
+    book = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=StringIO())
+    # Formats from 164 on are the file's own.
+    codes = BUILT_IN | {str(key): form.format_str for key, form in book.format_map.items() if key >= 164}
+
+    def looks(name: str) -> Looks:
+        sheet = book.sheet_by_name(name)
+        return Looks(
+            formats={
+                (row + 1, column + 1): codes.get(str(book.xf_list[cell.xf_index].format_key), "")
+                for row, cells in enumerate(sheet.get_rows())
+                for column, cell in enumerate(cells)
+                if cell.ctype == xlrd.XL_CELL_NUMBER
+            },
+            hidden_rows={row + 1 for row, info in sheet.rowinfo_map.items() if info.hidden},
+            hidden_columns={column + 1 for column, info in sheet.colinfo_map.items() if info.hidden},
+        )
+
+    return looks
+
+
+def _best_sheet(book: CalamineWorkbook, looks_of: Callable[[str], Looks], file: ListFile) -> Grid:
     """The first visible sheet with a description heading, or else the fullest."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     best, empty = Grid("", []), set()
     for name in visible:
-        looks = archive.looks(name) if archive else Looks()
+        looks = looks_of(name)
         grid = _grid(book.get_sheet_by_name(name), looks, file)
         header = recognised_header(grid.rows, file)
         if not grid.rows:
@@ -68,7 +100,6 @@ def _best_sheet(book: CalamineWorkbook, archive: Archive | None, file: ListFile)
             break
         elif len(grid.rows) > len(best.rows):
             best = grid
-    best.format = archive.format if archive else "XLS"
     if best.worksheet and (
         others := [quoted(s.name) for s in sheets if s.name not in {best.worksheet, *empty}]
     ):
@@ -76,10 +107,6 @@ def _best_sheet(book: CalamineWorkbook, archive: Archive | None, file: ListFile)
             f"Read the sheet {quoted(best.worksheet)}, and not {listed(others)}. "
             "To read another, move it to the front."
         )
-    if best.format == "XLS":
-        best.notes.append("Hidden columns cannot be told in XLS, so they are read. XLSX withholds them.")
-    if best.format != "XLSX":
-        best.notes.append("Number formats are read only from XLSX: here 25% arrives as 0.25, and $5 as 5.")
     return best
 
 
@@ -101,7 +128,8 @@ def _grid(sheet: CalamineSheet, looks: Looks, file: ListFile) -> Grid:
             cells = [""] * left + [
                 tidy(value)
                 if isinstance(value, str)
-                else as_shown(value, looks.formats.get((index + 1, column), ""))
+                else tidy(looks.shown.get((index + 1, column), ""))
+                or as_shown(value, looks.formats.get((index + 1, column), ""))
                 for column, value in enumerate(values, left + 1)
             ]
             if any(cells):
