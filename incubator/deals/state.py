@@ -21,6 +21,7 @@ from incubator.deals.scorecard import (
     pointed_out,
     rulings,
 )
+from incubator.deals.window import fit, room_of
 from incubator.evidence import deal_queries
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas import steps
@@ -115,6 +116,13 @@ class ScreenState:
         return _hash(by_address(passages_in(one for one in self.evidence if one.subject_id == ask.deal_id)))
 
     def question(self, ask: Ask) -> Question:
+        whole, room = self._whole_question(ask), room_of(self.settings.provider(ask.judge))
+        for name, deal_id in (("deal", ask.deal_id), ("deal_a", ask.deal_id), ("deal_b", ask.rival)):
+            if isinstance(parts := whole.material.get(name), dict):
+                whole.material[name] = fit(parts, self.deals[deal_id].from_deck, room)
+        return whole
+
+    def _whole_question(self, ask: Ask) -> Question:
         criteria, deal_id, judge = self.funnel.criteria, ask.deal_id, ask.judge
         if ask.step == steps.ASSESSMENT.name:
             return self._assessment(ask, self.deals[deal_id])

@@ -64,7 +64,9 @@ def read_workbook(data: bytes, file: ListFile) -> Grid:
 
 def _xls_looks(data: bytes) -> Callable[[str], Looks]:
     """Calamine tells neither formats nor what is hidden."""
-    book = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=StringIO())
+    book = xlrd.open_workbook(
+        file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=StringIO()
+    )
     # Formats from 164 on are the file's own.
     codes = BUILT_IN | {str(key): form.format_str for key, form in book.format_map.items() if key >= 164}
 

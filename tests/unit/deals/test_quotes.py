@@ -116,3 +116,12 @@ def test_what_the_judge_was_shown_is_found(quote, source, shown):
 )
 def test_no_quote_can_drop_a_not_or_move_a_value(quote):
     assert ROW.find(quote) is None
+
+
+def test_our_marks_are_never_quoted_and_a_cross_is_never_dropped():
+    text = "Revenue doubled ⟦a chart here was not read⟧ last year\nSOC 2 certified | ✗"
+    material = Quotable([Detail(label="slide 2", value=text)])
+    for quote in ("a chart here was not read", "Revenue doubled ⟦a chart here", "SOC 2 certified ✓"):
+        assert material.find(quote) is None
+    assert material.find("Revenue doubled").value == "Revenue doubled"
+    assert material.find("SOC 2 certified ✗").value == "SOC 2 certified | ✗"

@@ -1,14 +1,15 @@
-"""XLSX and ODS."""
+"""XLSX, XLS and ODS."""
 
 import datetime
 import zipfile
+from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
 
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
-from incubator.intake.readers.workbook import as_shown
+from incubator.intake.readers.figures import as_shown
 
 TABLE = [["Name", "Pitch"], ["Acme", "Schedules repairs"], ["Brume", "Audits invoices"]]
 
@@ -110,6 +111,17 @@ def test_hidden_columns_are_withheld_unless_asked_for(tmp_path):
         read_rows(saved(tmp_path, book))
     hide_first = '<table:table-column table:visibility="collapse"/>'
     assert read_rows(ods(tmp_path, columns=hide_first)).headings("withheld") == ["Name"]
+
+
+@pytest.mark.parametrize("form", ["xlsx", "xls", "ods"])
+def test_every_kind_of_workbook_shows_its_formats_and_withholds_what_is_hidden(form):
+    sheet = read_rows(Path(__file__).parent / "samples" / f"formats.{form}")
+    assert [[detail.value for detail in row.context] for row in sheet.rows] == [
+        ["25.0%", "25.0%", "$1,200", "12"],
+        ["4.5%", "50.0%", "$950,000", "3"],
+    ]
+    assert sheet.headings("withheld") == ["Partner view"]
+    assert any("Hidden or filtered rows are read too: row 3" in note for note in sheet.notes)
 
 
 def test_a_cell_merged_downwards_belongs_to_each_row(tmp_path):
