@@ -15,8 +15,8 @@ from incubator.store.folder import was_killed
 from incubator.store.marks import read_marks
 
 MAX_QUERY_CHARACTERS = 500
-# A back-test and a check measure the judges. The index page lists them, and `history` does not.
-_LISTED = runs.c.kind.not_in(["backtest", "check"])
+# A back-test and a check measure the judges. Like a question, they are not in `history`.
+_LISTED = runs.c.kind.not_in(["backtest", "check", "ask"])
 
 
 class VentureEntry(Record):
@@ -107,7 +107,7 @@ def count_runs(ledger: Ledger, *, simulated: bool) -> int:
 def list_runs(
     ledger: Ledger, *, simulated: bool, limit: int | None = None, every_kind: bool = False
 ) -> list[RunEntry]:
-    """The runs and screens, newest first. `every_kind` adds back-tests and checks."""
+    """The runs and screens, newest first. `every_kind` adds back-tests, checks and questions."""
     its_ideas = select(func.count()).where(ideas.c.run_id == runs.c.run_id)
     its_deals = select(func.count()).where(deals.c.run_id == runs.c.run_id)
     its_spend = select(func.coalesce(func.sum(spend.c.spent), 0)).where(spend.c.run_id == runs.c.run_id)

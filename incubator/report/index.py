@@ -54,7 +54,7 @@ def _refuse_to_replace_another_page(path: Path) -> None:
 def _part(out: Path, ledger: Ledger, simulated: bool) -> dict[str, object] | None:
     best = best_ventures(ledger, simulated=simulated, limit=BEST_SHOWN)
     runs = {run.run_id: run for run in list_runs(ledger, simulated=simulated, every_kind=True)}
-    if not runs:
+    if all(run.kind == "ask" for run in runs.values()):
         return None
     for run in runs.values():
         if run.status == "killed":

@@ -48,6 +48,30 @@ class ScoreLine:
 class Table:
     head: list[str]
     rows: list[list[str]]
+    wordy: bool = False
+    """Its last column holds sentences."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    svg: str
+    """Markup of our own, which a page takes as it is."""
+    path: str
+    """Its file in the run's folder, for Markdown."""
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    path: str
+    """From the run's folder. Without one, the label says why there is no file."""
 
 
 @dataclass(frozen=True)
@@ -62,16 +86,11 @@ class Topic:
     """Detail, which the page shows collapsed."""
     transcript: str = ""
     scores: list[ScoreLine] = field(default_factory=list)
+    chart: Chart | None = None
+    figures: list[Figure] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.note or self.table or self.points or self.scores or any(self.parts))
-
-
-@dataclass(frozen=True)
-class Figure:
-    label: str
-    value: str
-    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,6 +103,9 @@ class Memo:
     topics: list[Topic]
     cases: list[Topic] = field(default_factory=list)
     """For and against, side by side."""
+    opening: list[Topic] = field(default_factory=list)
+    """What to do next, and what came of the last advice. It stands before the cases."""
+    files: list[Link] = field(default_factory=list)
     own_words: Quote | None = None
     """What a real company says that it does."""
 

@@ -52,6 +52,6 @@ def _environment() -> "Environment":
 
 
 def as_sheet(memo: Memo, manifest: Manifest) -> str:
-    """The memo as one HTML file of about two printed pages, which can be sent on."""
+    """The memo as one HTML file of a few printed pages, which can be sent on."""
     date, notices = text.day(manifest.started_at.astimezone(UTC)), notices_for_outsiders(manifest)
     return render("sheet.html", memo=memo, manifest=manifest, date=date, notices=notices)

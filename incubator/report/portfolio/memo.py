@@ -4,19 +4,24 @@ from dataclasses import replace
 
 from incubator.report.notices import missing_by_cause
 from incubator.report.outline import Figure, Memo, Point, Quote, Topic, abridged, labelled, short_quote
-from incubator.report.portfolio import verdicts, workings
+from incubator.report.portfolio import numbers, verdicts, workings
 from incubator.report.portfolio.rounds import round_by_round, since_the_origin
 from incubator.report.portfolio.view import RunView, VentureView, origin_of
 from incubator.report.text import at_most, shorten, tenths
 from incubator.schemas.ideas import RepeatCheck
+from incubator.store import layout
 
 
 def build_memo(view: RunView, entrant: VentureView) -> Memo:
     idea = entrant.venture.idea
     source = [origin_of(idea) if idea.source else idea.idea_id] if idea else []
+    plan = entrant.plan
+    opening = [numbers.first_experiment(plan), numbers.results(plan)] if plan else []
     topics = [
         since_the_origin(view, entrant),
         workings.supplied(entrant),
+        workings.field_notes(entrant),
+        *_sums(entrant),
         workings.pitch(view, entrant),
         verdicts.disagreement(view, entrant),
         verdicts.thesis_fit(entrant),
@@ -35,9 +40,21 @@ def build_memo(view: RunView, entrant: VentureView) -> Memo:
         summary=entrant.summary,
         figures=_figures(view, entrant),
         flags=_flags(view, entrant),
+        opening=list(filter(None, [*opening, verdicts.conditions(view, entrant)])),
         cases=list(filter(None, verdicts.cases(view, entrant))),
         topics=list(filter(None, topics)),
     )
+
+
+def _sums(entrant: VentureView) -> list[Topic]:
+    """The outlook, what matters most and the assumptions. A plan from an older run has none."""
+    if not (entrant.plan and (given := entrant.plan.numbers)):
+        return []
+    return [
+        numbers.outlook(given, layout.chart(entrant.venture.name)),
+        numbers.what_matters(given),
+        numbers.assumptions(given, entrant.plan.fixed),
+    ]
 
 
 def repeated(view: RunView, check: RepeatCheck, label: str) -> Point:
@@ -89,11 +106,12 @@ def _flags(view: RunView, entrant: VentureView) -> list[Point]:
 
 
 def short_memo(view: RunView, entrant: VentureView, memo: Memo) -> Memo:
-    """The part of a memo that fits on about two pages, and names no other venture."""
+    """The part of a memo that fits on a few pages, and names no other venture."""
     own, plan = entrant.source, workings.plan_texts(entrant.plan) if entrant.plan else {}
     gist = {label: plan.get(label, "") for label in ("Problem", "Solution", "Market", "Pricing")}
     topics = [
         abridged(Topic("The model's plan", points=labelled(gist)), 4),
+        *_sums(entrant),
         workings.sources(entrant, 4),
         abridged(workings.risks(entrant), 3),
         abridged(replace(verdicts.disagreement(view, entrant), table=None), 2),
@@ -107,9 +125,15 @@ def short_memo(view: RunView, entrant: VentureView, memo: Memo) -> Memo:
         summary="" if own else memo.summary,
         own_words=short_quote(Quote(own.description, "description")) if own else None,
         flags=_flags_for_outsiders(entrant),
+        opening=[_to_send_on(topic) for topic in memo.opening],
         cases=[abridged(case, 2) for case in memo.cases],
         topics=list(filter(None, topics)),
     )
+
+
+def _to_send_on(topic: Topic) -> Topic:
+    """All its points, but no quote of the studio's own notes."""
+    return replace(topic, parts=[], points=[replace(point, quotes=[]) for point in topic.points])
 
 
 def _flags_for_outsiders(entrant: VentureView) -> list[Point]:

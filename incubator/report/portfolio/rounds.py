@@ -1,11 +1,13 @@
 """The topics of a memo that show how the scores and the plan moved, by round and since an earlier run."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from urllib.parse import quote
 
 from incubator.report.outline import Point, Table, Topic
+from incubator.report.portfolio.numbers import LABELS, changed_numbers, experiment_texts
 from incubator.report.portfolio.verdicts import advisor
 from incubator.report.portfolio.view import RunView, VentureView
 from incubator.report.portfolio.workings import plan_texts
@@ -46,18 +48,33 @@ def round_by_round(view: RunView, entrant: VentureView) -> Topic:
 
 
 def movement(view: RunView, first: Plan, last: Plan, title: str) -> Topic:
-    before, after = plan_texts(first), plan_texts(last)
+    """Every field that differs between two plans, the numbers first."""
+    before, after = _all_texts(first), _all_texts(last)
     points = [
-        Point(f"v{first.version}: {before[name]}\nv{last.version}: {after[name]}", name)
-        for name in before
-        if before[name] != after[name]
+        Point(f"v{first.version}: {before.get(name) or 'none'}\nv{last.version}: {text or 'none'}", name)
+        for name, text in after.items()
+        if before.get(name, "") != text and (first.numbers or name in before)
     ]
+    rows = changed_numbers(first, last)
     return Topic(
         title,
-        "" if points else "The solution, market, business model, roadmap and ask did not change.",
+        "" if points or rows else "Nothing changed.",
+        Table(["", f"v{first.version}", f"v{last.version}"], rows) if rows else None,
         points=points,
         transcript=view.transcript("plan", first.idea_id, first.founder_provider, first.version),
     )
+
+
+def _all_texts(plan: Plan) -> dict[str, str]:
+    fields = LABELS if plan.numbers else {}
+    risks = [f"{one.risk} ({one.severity}) {one.mitigation}" for one in plan.risks_and_mitigations]
+    return {
+        **{f"{label}: basis": getattr(plan.numbers, field).basis for field, label in fields.items()},
+        **plan_texts(plan),
+        "Risks": "\n".join(risks),
+        "Experiments": "\n".join(" · ".join(experiment_texts(one).values()) for one in plan.experiments),
+        "Sourced claims": "\n".join(one.claim for one in plan.citations if one.quote),
+    }
 
 
 def _reviews(view: RunView, held: Round, version: int) -> Topic:
@@ -110,12 +127,14 @@ def since_the_origin(view: RunView, entrant: VentureView) -> Topic:
     before = _scores(origin.readiness, origin.decisions)
     after = _scores(venture.readiness, venture.decisions)
     head = ["", f"Before (v{origin.plan.version})", f"Now (v{venture.plans[-1].version})"]
+    moved = movement(view, origin.plan, venture.plans[-1], "From the earlier run's plan to the latest")
+    rows = [[name, before[name], after[name]] for name in before] + (moved.table.rows if moved.table else [])
     return Topic(
         "Your feedback, and what changed",
         "Judges vary from one reading to the next, so a small move in a score means little.",
-        table=Table(head, [[name, before[name], after[name]] for name in before]),
+        table=Table(head, rows),
         points=answers,
-        parts=[movement(view, origin.plan, venture.plans[-1], "From the earlier run's plan to the latest")],
+        parts=[replace(moved, table=None)],
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from incubator.report.outline import Point, Table, Topic
+from incubator.report.outline import Point, Table, Tone, Topic
 from incubator.report.places import WIDE_SPREAD
 from incubator.report.portfolio.view import RunView, VentureView
 from incubator.report.text import counted, signed
@@ -10,6 +10,11 @@ from incubator.schemas.pitches import Comparison, Decision, backers
 from incubator.schemas.plans import Review
 
 MOST_ADVISORS = 3
+_MET: dict[str, tuple[str, Tone]] = {
+    "yes": ("Met", "good"),
+    "partly": ("Partly met", "warn"),
+    "no": ("Not met", "bad"),
+}
 
 
 def cases(view: RunView, entrant: VentureView) -> list[Topic]:
@@ -48,6 +53,21 @@ def _investor(decision: Decision) -> str:
 
 def advisor(review: Review) -> str:
     return f"{review.reviewer_provider}, {review.advisor_role.replace('_', ' ')}"
+
+
+def conditions(view: RunView, entrant: VentureView) -> Topic:
+    """What each investor asked for in the earlier run, and whether it now has it."""
+    origin = view.manifest.settings.origin
+    earlier = {one.investor_provider: one for one in origin.decisions} if origin else {}
+    points = []
+    for now in entrant.decisions:
+        if now.conditions_met and (then := earlier.get(now.investor_provider)):
+            terms = then.proposed_terms if then.decision == "invest" else None
+            asked = terms.key_conditions if terms else then.would_change_mind
+            label, tone = _MET[now.conditions_met]
+            by = f"{now.investor_provider}: {then.decision} then, {now.decision} now"
+            points.append(Point(f"Asked for: {asked}\nNow: {now.conditions_note}", label, by, tone=tone))
+    return Topic("The investors' conditions", points=points)
 
 
 def thesis_fit(entrant: VentureView) -> Topic:

@@ -3,7 +3,7 @@
 from itertools import count, takewhile
 
 from incubator.report.evidence import Sources
-from incubator.report.outline import Point, Tone, Topic, abridged, labelled
+from incubator.report.outline import Point, Quote, Tone, Topic, abridged, labelled
 from incubator.report.portfolio.view import RunView, VentureView
 from incubator.report.text import file_name, shorten
 from incubator.schemas.ideas import SourceRow
@@ -23,6 +23,14 @@ def supplied(entrant: VentureView) -> Topic:
         points=[Point(entrant.source.description, "Description"), *details[:_OPEN_DETAILS]],
         parts=[Topic("Other columns", points=details[_OPEN_DETAILS:])],
     )
+
+
+def field_notes(entrant: VentureView) -> Topic:
+    """The idea's citations that code found in the studio's notes."""
+    cited = entrant.venture.idea.citations if entrant.venture.idea else []
+    points = [Point(c.claim, quotes=[Quote(c.quote, c.source)]) for c in cited if c.quote and c.source]
+    note = "The quotes are from your notes. What they show is the founder's claim."
+    return Topic("From your field notes", note if points else "", points=points)
 
 
 def pitch(view: RunView, entrant: VentureView) -> Topic:
@@ -115,16 +123,16 @@ def plan_texts(plan: Plan) -> dict[str, str]:
         "Valuation": ask.proposed_valuation,
         "Use of funds": ask.use_of_funds,
         "Targets": ask.target_metrics,
+        "Competitors": "\n".join(
+            f"{one.competitor} · Strength: {one.strength} · Weakness: {one.weakness} · "
+            f"Our advantage: {one.our_advantage}"
+            for one in plan.competitive_landscape
+        ),
     }
 
 
 def _plan(view: RunView, plan: Plan) -> Topic:
-    rivals = [
-        f"{rival.competitor}\nStrength: {rival.strength}\nWeakness: {rival.weakness}\n"
-        f"Our advantage: {rival.our_advantage}"
-        for rival in plan.competitive_landscape
-    ]
-    points = [*labelled(plan_texts(plan)), Point("", "Competitors", bullets=rivals)]
+    points = labelled(plan_texts(plan))
     link = view.transcript("plan", plan.idea_id, plan.founder_provider, plan.version)
     return Topic(f"The latest plan (v{plan.version})", points=points, transcript=link)
 

@@ -1,8 +1,11 @@
 """Writes every report of a run into its folder."""
 
+from dataclasses import replace
+
 from incubator.report.outline import Figure, Memo, Point, Topic
 from incubator.report.pages import as_sheet, render, render_result
 from incubator.report.places import Place
+from incubator.report.portfolio.files import write_files
 from incubator.report.portfolio.memo import build_memo, repeated, short_memo
 from incubator.report.portfolio.rounds import origin_link
 from incubator.report.portfolio.view import IdeaView, RunView, VentureView, origin_of, title_of
@@ -30,7 +33,7 @@ SCREEN_COLUMNS = [
 def write_reports(record: RunRecord) -> None:
     """Reports whatever exists, however far the run got."""
     view = RunView(record)
-    memos = [(entrant, build_memo(view, entrant)) for entrant in view.entrants]
+    memos = [(one, replace(build_memo(view, one), files=write_files(view, one))) for one in view.entrants]
     write_whole(record.folder / layout.PORTFOLIO_CSV, portfolio_csv(view))
     write_whole(record.folder / layout.REPORT, _page(view, memos))
     write_whole(record.folder / layout.SCREEN_CSV, screen_csv(view))
