@@ -64,6 +64,18 @@ def sheet(venture: str) -> str:
     return f"{MEMOS}/memo_{venture}.html"
 
 
+def workbook(venture: str) -> str:
+    return f"numbers/{venture}.xlsx"
+
+
+def chart(venture: str) -> str:
+    return f"numbers/{venture}.svg"
+
+
+def deck(venture: str) -> str:
+    return f"decks/{venture}.pptx"
+
+
 def call_key(step: str, idea_id: str, provider: str, round_number: int | None = None) -> str:
     """Names a call. For a comparison `idea_id` is "a+b"; a plan has the round that it answers, or 0."""
     parts = [step, idea_id, *([] if round_number is None else [str(round_number)]), provider]
