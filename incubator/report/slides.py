@@ -19,11 +19,12 @@ from incubator.report.text import plain, sentences
 # Lengths are in points.
 WIDTH, HEIGHT, MARGIN, GAP = 960, 540, 48, 32
 BOTTOM = HEIGHT - MARGIN
-SIZES = (22, 20, 18, 16, 14, 13, 12)
+SIZES = (20, 18, 16, 14, 13, 12)
 INK, MUTED, ACCENT, RULE, WHITE = "1B1F24", "5B626B", "14557B", "DCD9D0", "FFFFFF"
 # As shares of the font's size: a letter of Arial with room to spare, a line, and the space below a paragraph.
 LETTER, LINE, AFTER = 0.53, 1.2, 0.45
 TITLE_ONLY = 5
+MOST_LABELS = 6
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height."""
@@ -106,31 +107,22 @@ def _pages(texts: Mapping[str, str], size: int, width: float, height: float) -> 
 
     pages: list[list[Paragraph]] = [[]]
     for heading, text in texts.items():
-        headed = opening = [Paragraph(plain(heading), True)] if heading else []
-        for line in filter(None, map(plain, text.splitlines())):
-            for number, piece in enumerate(_pieces(line, size, width, int(height / size / LINE) - 4)):
-                page = pages[-1]
-                if number:
-                    longer = [*page[:-1], Paragraph(f"{page[-1].text} {piece}")]
-                else:
-                    longer = [*page, *opening, Paragraph(piece)]
-                if fits(longer) or not page:
-                    pages[-1] = longer
-                else:
-                    pages.append([*headed, Paragraph(piece)])
-                opening = []
+        headed = [Paragraph(plain(heading), True)] if heading else []
+        for number, piece in enumerate(_pieces(text, size, width, int(height / size / LINE) - 4)):
+            longer = [*pages[-1], *([] if number else headed), Paragraph(piece)]
+            if fits(longer) or not pages[-1]:
+                pages[-1] = longer
+            else:
+                pages.append([*headed, Paragraph(piece)])
     return pages
 
 
-def _pieces(line: str, size: int, width: float, most_lines: int) -> Iterator[str]:
-    for sentence in sentences(line):
+def _pieces(text: str, size: int, width: float, most: int) -> Iterator[str]:
+    """Its sentences, each of at most so many lines."""
+    for sentence in (one for line in text.splitlines() for one in sentences(plain(line))):
         lines = _lines(sentence, size, width)
-        if len(lines) <= most_lines:
-            yield sentence
-        else:
-            yield from (
-                " ".join(lines[start : start + most_lines]) for start in range(0, len(lines), most_lines)
-            )
+        parts = [" ".join(lines[start : start + most]) for start in range(0, len(lines), most)]
+        yield from parts if len(parts) > 1 else [sentence]
 
 
 def _lines(text: str, size: int, width: float) -> list[str]:
@@ -166,7 +158,7 @@ def _chart(slide: Any, box: Box, plot: Plot) -> None:
     kind = XL_CHART_TYPE.LINE if plot.line else XL_CHART_TYPE.COLUMN_CLUSTERED
     chart = slide.shapes.add_chart(kind, *map(Pt, box), data).chart
     chart.has_legend = False
-    _style(chart.font, 12, MUTED)
+    _style(chart.font, 11, MUTED)
     title = chart.chart_title.text_frame.paragraphs[0].add_run()
     title.text = plot.title
     _style(title.font, 13, ACCENT)
@@ -178,8 +170,13 @@ def _chart(slide: Any, box: Box, plot: Plot) -> None:
         series.format.fill.solid()
         series.format.fill.fore_color.rgb = _colour(ACCENT)
     below.tick_label_position, below.major_tick_mark = XL_TICK_LABEL_POSITION.LOW, XL_TICK_MARK.NONE
+    below.tick_labels.font.size = Pt(11)
+    chart.element.xpath(".//c:catAx/c:txPr/a:bodyPr")[0].set("rot", "0")
     beside.major_gridlines.format.line.color.rgb = _colour(RULE)
     beside.format.line.fill.background()
+    beside.tick_labels.number_format = "#,##0"
+    if len(plot.values) <= MOST_LABELS:
+        series.data_labels.show_value, beside.visible, beside.has_major_gridlines = True, False, False
 
 
 def _style(font: Any, size: int, colour: str) -> None:

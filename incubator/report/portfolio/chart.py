@@ -18,7 +18,7 @@ def cash_chart(numbers: Numbers) -> str:
         currency=numbers.currency,
         cash=cash,
         revenue=revenue,
-        ticks={tick: compact(tick) for tick in ticks},
+        ticks={tick: _compact(tick) for tick in ticks},
         share=lambda value: (ticks[-1] - value) / (ticks[-1] - ticks[0]),
         runway=compute(numbers).runway_months,
     )
@@ -32,7 +32,7 @@ def _ticks(low: float, high: float) -> list[float]:
     return [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
 
 
-def compact(value: float) -> str:
+def _compact(value: float) -> str:
     """As in "1.5M"."""
     for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")):
         if abs(value) >= size * 0.9995:

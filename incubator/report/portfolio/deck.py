@@ -1,6 +1,5 @@
 """What a venture's pitch deck says. It has no votes, no terms and no notes of the studio's."""
 
-from incubator.report.portfolio.chart import compact
 from incubator.report.portfolio.numbers import LABELS, experiment_texts, stated, worked_out
 from incubator.report.slides import Plot, Slide, presentation
 from incubator.schemas.numbers import Numbers
@@ -22,14 +21,10 @@ def deck(title: str, label: str, plan: Plan, numbers: Numbers, pitch: Pitch) -> 
         return {label: figures[label] for label in labels}
 
     markets = {"Total": sums.tam, "Reachable": sums.sam, "Ours at month 36": sums.arr[-1]}
-    market = Plot(
-        f"Revenue a year, in {currency}",
-        [f"{name}: {compact(value)}" for name, value in markets.items()],
-        list(markets.values()),
-    )
+    market = Plot(f"Revenue a year, in {currency}", list(markets), list(markets.values()))
     each_month = [str(month.number) for month in series]
-    revenue = Plot(f"Revenue a month, in {currency}", each_month, [month.revenue for month in series])
-    cash = Plot(f"Cash at each month's end, in {currency}", each_month, [m.cash for m in series], line=True)
+    revenue = Plot(f"Revenue by month, in {currency}", each_month, [month.revenue for month in series])
+    cash = Plot(f"Cash by month, in {currency}", each_month, [m.cash for m in series], line=True)
     buyers = {
         f"{figures['Buyers']} buyers": numbers.buyers.basis,
         f"{figures['Reachable buyers']} within reach": numbers.reachable_buyers.basis,

@@ -32,7 +32,10 @@ def workbook(title: str, label: str, numbers: Numbers) -> bytes:
     """`label` says who wrote the assumptions."""
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        heading = [shorten(title, 200), f"{label} Sums are in {numbers.currency}. Change a yellow cell."]
+        heading = [
+            shorten(title, 200),
+            f"{label} Sums are in {numbers.currency}. The yellow cells set all the rest.",
+        ]
         _assumptions(book, heading, numbers)
         _months(book, heading, numbers)
         _what_matters(book, heading, numbers)
@@ -60,7 +63,7 @@ def _formulas(book: Any, sheet: Any, row: int, column: int, cells: list[Formula]
 
 
 def _assumptions(book: Any, heading: list[str], numbers: Numbers) -> None:
-    sheet = _sheet(book, "Numbers", heading, {"Assumption": 44, "Value": 16, "Basis": 100})
+    sheet = _sheet(book, "Numbers", heading, {"Assumption": 44, "Value": 16, "  Basis": 100})
     top, wrapped = book.add_format({"valign": "top"}), book.add_format({"text_wrap": True, "indent": 1})
     for row, (field, value) in enumerate(numbers.values().items(), _FIRST_ROW):
         unit = unit_of(numbers, field)
@@ -87,7 +90,8 @@ def _assumptions(book: Any, heading: list[str], numbers: Numbers) -> None:
         part.add_series({"name": ["Months", 3, column], **cells, **paint})
     chart.combine(cash)
     chart.set_legend({"position": "top"})
-    chart.set_x_axis({"name": "Month", "label_position": "low", "interval_unit": 3})
+    chart.set_x_axis({"name": "Month", "label_position": "low", "num_font": {"size": 7}})
+    chart.set_y_axis({"num_format": "#,##0"})
     chart.set_size({"width": 680, "height": 320})
     sheet.insert_chart(first - 2, 2, chart, {"x_offset": 16})
 
@@ -167,7 +171,7 @@ def _months(book: Any, heading: list[str], numbers: Numbers) -> None:
 
 
 def _what_matters(book: Any, heading: list[str], numbers: Numbers) -> None:
-    heads = ["A quarter lower", "A quarter higher", "Last cash, if lower", "Last cash, if higher"]
+    heads = ["A quarter lower", "A quarter higher", "Month 36 cash, lower", "Month 36 cash, higher"]
     sheet = _sheet(book, "What matters", heading, {"Assumption": 30} | dict.fromkeys(heads, 20))
     for row, swing in enumerate(swings(numbers), _FIRST_ROW):
         field, unit = swing.field, unit_of(numbers, swing.field)

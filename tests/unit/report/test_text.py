@@ -5,7 +5,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from incubator.report.text import EXCEL_CELL_LIMIT, cell, markdown, money, plain, shorten
+from incubator.report.outline import Quote, short_quote
+from incubator.report.text import EXCEL_CELL_LIMIT, cell, markdown, money, plain, sentences, shorten
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [
@@ -116,3 +117,13 @@ def test_shorten_keeps_to_its_limit_and_marks_a_cut(text, limit):
 )
 def test_money(sums, expected):
     assert money(*sums) == expected
+
+
+def test_a_sentence_does_not_end_at_an_abbreviation():
+    whole = ["It costs approx. EUR 5.50, e.g. Acme's price.", "Am 3. Mai inkl. Steuer, z. B. Köln!", "Why?"]
+    assert sentences(" ".join(whole)) == whole
+
+
+def test_a_long_quote_ends_with_a_whole_sentence():
+    first = "We file spoilage claims for " + "many " * 70 + "distributors."
+    assert short_quote(Quote(f"{first} We began in March.", "pitch")).words == f"{first} …"
