@@ -20,7 +20,8 @@ from incubator.report.text import plain, sentences
 WIDTH, HEIGHT, MARGIN, GAP = 960, 540, 48, 32
 BOTTOM = HEIGHT - MARGIN
 SIZES = (20, 18, 16, 14, 13, 12)
-INK, MUTED, ACCENT, RULE, WHITE = "1B1F24", "5B626B", "14557B", "DCD9D0", "FFFFFF"
+_COLOURS = ("1B1F24", "5B626B", "14557B", "DCD9D0", "FFFFFF")
+INK, MUTED, ACCENT, RULE, WHITE = map(RGBColor.from_string, _COLOURS)
 # As shares of the font's size: a letter of Arial with room to spare, a line, and the space below a paragraph.
 LETTER, LINE, AFTER = 0.53, 1.2, 0.45
 TITLE_ONLY = 5
@@ -79,7 +80,7 @@ def _add(deck: Any, slide: Slide, footer: str, *, is_cover: bool) -> None:
         made = deck.slides.add_slide(deck.slide_layouts[TITLE_ONLY])
         if is_cover:
             made.background.fill.solid()
-            made.background.fill.fore_color.rgb = _colour(ACCENT)
+            made.background.fill.fore_color.rgb = ACCENT
         title, box = made.shapes.title, (MARGIN, 32, full, 216 if is_cover else 56)
         title.left, title.top, title.width, title.height = map(Pt, box)
         words = plain(slide.title) + (", continued" if number else "")
@@ -131,11 +132,11 @@ def _lines(text: str, size: int, width: float) -> list[str]:
     return textwrap.wrap(text, max(1, int(width / max(letter, 1))), break_on_hyphens=False)
 
 
-def _text(slide: Any, box: Box, paragraphs: list[Paragraph], size: int, colour: str) -> None:
+def _text(slide: Any, box: Box, paragraphs: list[Paragraph], size: int, colour: RGBColor) -> None:
     _fill(slide.shapes.add_textbox(*map(Pt, box)), paragraphs, size, colour, colour)
 
 
-def _fill(shape: Any, paragraphs: list[Paragraph], size: int, ink: str, accent: str) -> Any:
+def _fill(shape: Any, paragraphs: list[Paragraph], size: int, ink: RGBColor, accent: RGBColor) -> Any:
     frame = shape.text_frame
     frame.word_wrap, frame.auto_size = True, MSO_AUTO_SIZE.NONE
     frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
@@ -164,24 +165,18 @@ def _chart(slide: Any, box: Box, plot: Plot) -> None:
     _style(title.font, 13, ACCENT)
     series, below, beside = chart.series[0], chart.category_axis, chart.value_axis
     if plot.line:
-        series.smooth, series.format.line.color.rgb = False, _colour(ACCENT)
+        series.smooth, series.format.line.color.rgb = False, ACCENT
     else:
         chart.plots[0].gap_width, chart.plots[0].vary_by_categories = 40, False
         series.format.fill.solid()
-        series.format.fill.fore_color.rgb = _colour(ACCENT)
+        series.format.fill.fore_color.rgb = ACCENT
     below.tick_label_position, below.major_tick_mark = XL_TICK_LABEL_POSITION.LOW, XL_TICK_MARK.NONE
-    below.tick_labels.font.size = Pt(11)
-    chart.element.xpath(".//c:catAx/c:txPr/a:bodyPr")[0].set("rot", "0")
-    beside.major_gridlines.format.line.color.rgb = _colour(RULE)
+    beside.major_gridlines.format.line.color.rgb = RULE
     beside.format.line.fill.background()
     beside.tick_labels.number_format = "#,##0"
     if len(plot.values) <= MOST_LABELS:
         series.data_labels.show_value, beside.visible, beside.has_major_gridlines = True, False, False
 
 
-def _style(font: Any, size: int, colour: str) -> None:
-    font.name, font.size, font.color.rgb = "Arial", Pt(size), _colour(colour)
-
-
-def _colour(code: str) -> RGBColor:
-    return RGBColor.from_string(code)
+def _style(font: Any, size: int, colour: RGBColor) -> None:
+    font.name, font.size, font.color.rgb = "Arial", Pt(size), colour

@@ -11,7 +11,6 @@ from incubator.report.text import EXCEL_CELL_LIMIT, shorten
 from incubator.schemas.numbers import Numbers
 from incubator.ventures.sums import MONTHS, SAFE_RUNWAY, SWING, compute, months, swings
 
-INK = "#14557B"
 _FIRST_ROW = 5
 _FORMATS = {"count": "#,##0", "money": "#,##0;[Red]-#,##0", "share": "0.0%", "tenths": "#,##0.0"}
 _NO_VALUE = "n/a"
@@ -80,20 +79,6 @@ def _assumptions(book: Any, heading: list[str], numbers: Numbers) -> None:
     for row, (label, cell) in enumerate(_results(numbers).items(), first):
         sheet.write_string(f"A{row}", label)
         _formulas(book, sheet, row, 1, [cell])
-
-    chart, cash = book.add_chart({"type": "column"}), book.add_chart({"type": "line"})
-    for part, column, paint in (
-        (chart, 4, {"fill": {"color": "#B4CFDF"}}),
-        (cash, 7, {"line": {"color": INK}}),
-    ):
-        cells = {"categories": ["Months", 4, 0, 39, 0], "values": ["Months", 4, column, 39, column]}
-        part.add_series({"name": ["Months", 3, column], **cells, **paint})
-    chart.combine(cash)
-    chart.set_legend({"position": "top"})
-    chart.set_x_axis({"name": "Month", "label_position": "low", "num_font": {"size": 7}})
-    chart.set_y_axis({"num_format": "#,##0"})
-    chart.set_size({"width": 680, "height": 320})
-    sheet.insert_chart(first - 2, 2, chart, {"x_offset": 16})
 
 
 def _results(numbers: Numbers) -> dict[str, Formula]:
