@@ -4,15 +4,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from incubator.ledger import Ledger, tables
+from incubator.ledger import Ledger
 from incubator.ledger.database import VARIABLE
 from incubator.ledger.history import best_ventures, list_runs
 from incubator.report.index import spend_chart, write_index
+from incubator.store import layout
+from incubator.store.lines import append_line
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
 from tests.support.command import invoke
 from tests.support.ledgers import amended, night, retitled
 from tests.support.records import changed, write_run
 from tests.support.records.parts import build_ranking
+from tests.support.records.screen import build_screen
 
 MARKUP = "<script>alert(1)</script><img src=x>" + "W" * 70
 
@@ -122,12 +125,20 @@ def test_a_developed_venture_is_shown_once_with_its_latest_score_and_its_mark(tm
     assert re.search(r"(?s)mark: meet.*Call the broker.*\(8\.8\).*>4\.4<", best)
 
 
+def test_a_screen_s_line_counts_the_deals_to_ask_first(tmp_path):
+    screen = build_screen(tmp_path / "run_1", deals=10)
+    screen.folder.mkdir(exist_ok=True)
+    (screen.folder / layout.MANIFEST).write_text(screen.manifest.model_dump_json(), encoding="utf-8")
+    for outcome in screen.outcomes:
+        append_line(screen.folder / layout.DEAL_OUTCOMES, changed(outcome, verdict="ask"))
+    shown = invoke("history", "--out", tmp_path, "--rebuild", columns=200).stdout
+    assert all("10 to ask first" in text for text in (shown, (tmp_path / "index.html").read_text()))
+
+
 def test_back_tests_and_their_spend_are_on_the_page(ledger, tmp_path):
     run = night(tmp_path / "out", 1, cost_usd=7)
     ledger.record(amended(run, settings=changed(run.manifest.settings, kind="backtest")))
     ledger.record(night(tmp_path / "out", 2))
-    with ledger.transaction() as connection:
-        connection.execute(tables.ventures.delete())
     write_index(tmp_path / "out", ledger)
     page = (tmp_path / "out" / "index.html").read_text()
     assert "A back-test" in page
