@@ -136,7 +136,7 @@ def test_a_screen_s_line_counts_the_deals_to_ask_first(tmp_path):
 
 
 def test_back_tests_and_their_spend_are_on_the_page(ledger, tmp_path):
-    run = night(tmp_path / "out", 1, cost_usd=7)
+    run = night(tmp_path / "out", 1, cost_usd=7, ventures=0)
     ledger.record(amended(run, settings=changed(run.manifest.settings, kind="backtest")))
     ledger.record(night(tmp_path / "out", 2))
     write_index(tmp_path / "out", ledger)
