@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -61,7 +62,13 @@ def test_a_messy_export_and_a_thesis_go_from_one_command_to_a_report(studio):
         assert one(call, "thesis") == THESIS
         assert "Sector: " in call.user
         assert ("real compan" in call.user) == (call.step not in ("feedback", "repeat_check"))
-    written = [path.read_text(encoding="utf-8") for path in folder.rglob("*") if path.is_file()]
+    zipped = [*folder.glob("numbers/*.xlsx"), *folder.glob("decks/*.pptx")]
+    files = [path for path in folder.rglob("*") if path.is_file() and path not in zipped]
+    written = [path.read_text(encoding="utf-8") for path in files]
+    assert len(zipped) == 2 * len(list(folder.glob("memos/*.md")))
+    for path in zipped:
+        with zipfile.ZipFile(path) as parts:
+            written += [parts.read(name).decode() for name in parts.namelist() if name.endswith(".xml")]
     everything = "".join([*written, *(call.user for call in studio.calls())])
     assert [trace for trace in CONTACT_TRACES if trace in everything] == []
 

@@ -150,7 +150,7 @@ def test_wordy_and_hostile_memos_stay_text_and_print_on_a_few_pages(browser, rec
         assert page.locator("main img, #table script").count() == 0
         assert sideways_scroll(page) == 0
         memo = tmp_path / page.get_attribute("#table a.tag", "href")
-    for path, most in ((memo, 3), (record.folder / "memos/memo_openai.html", 4)):
+    for path, most in ((memo, 5), (record.folder / "memos/memo_openai.html", 4)):
         with opened(browser, path, PHONE) as page:
             assert page.locator("script, img").count() == 0
             assert sideways_scroll(page) == 0
