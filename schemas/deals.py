@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, WithJsonSchema, create_model
 
 from incubator.schemas.base import Record, Score, Text
+from incubator.schemas.decks import Pdf
 from incubator.schemas.ideas import Detail
 
 FUND_NOTE = "the fund's note"
@@ -36,6 +37,7 @@ class Deal(Record):
     """All that judges see of it. Each label is an address: a column, "slide 7" or "page 2"."""
     from_deck: list[str] = []
     """The addresses in `material` that are the company's own document, and no record of the fund's."""
+    pdfs: list[Pdf] = []
     planted: list[Detail] = []
     """Passages that address the judge, taken out of `material`."""
     hidden: list[Detail] = []
@@ -46,6 +48,8 @@ class Deal(Record):
     """Notes for the user alone, such as that a deck held hidden text."""
     fund_note: str = ""
     """The note in the deal's mark, which judges answer."""
+    as_filed: "Company | None" = None
+    """How it is recognised, from before a model's transcript took the place of its slides' text."""
 
     @property
     def own_name(self) -> str:
@@ -74,6 +78,10 @@ class Deal(Record):
 
     @property
     def company(self) -> "Company":
+        if self.as_filed:
+            return self.as_filed
+        parts = [(part.label.casefold(), part.value) for part in (*self.material, *self.planted)]
+        parts += [("pictures", pdf.sha256) for pdf in self.pdfs if not self.from_deck]
         deck = " ".join(part.value for part in self.material if _IN_A_DECK.search(part.label))
         described = " ".join(part.value for part in self.material if part.label == "description")
         return Company(
@@ -83,7 +91,7 @@ class Deal(Record):
             description=described[:1500],
             deck=deck[:1500],
             columns=[part.label for part in self.material if not _IN_A_DECK.search(part.label)],
-            content=_hash(sorted((p.label.casefold(), p.value) for p in (*self.material, *self.planted))),
+            content=_hash(sorted(parts)),
         )
 
 

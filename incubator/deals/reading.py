@@ -140,13 +140,13 @@ def _of_row(entry: SheetEntry, origin: str, deck: Deck | None) -> Deal:
     left_out = [f"It was judged without its deck. {deck.unread}"] if deck.unread and row.description else []
     columns = {part.label for part in material}
     own = [part.label for part in deck.parts if part.label not in columns]
-    return deal.model_copy(
-        update={"notes": [*left_out, *deck.notes], "hidden": deck.hidden, "from_deck": own}
-    )
+    notes, pdfs = [*left_out, *deck.notes], [deck.pdf] if deck.pdf else []
+    return deal.model_copy(update={"notes": notes, "hidden": deck.hidden, "from_deck": own, "pdfs": pdfs})
 
 
 def _of_deck(deck: Deck, doubt: str | None) -> Deal:
     material = [Detail(label="name", value=deck.name), *deck.parts]
     deal = new_deal(None, deck.name, Path(deck.path).name, material, deck.unread)
     notes, own = [*deck.notes, *filter(None, [doubt])], [part.label for part in deck.parts]
-    return deal.model_copy(update={"notes": notes, "hidden": deck.hidden, "from_deck": own})
+    pdfs = [deck.pdf] if deck.pdf else []
+    return deal.model_copy(update={"notes": notes, "hidden": deck.hidden, "from_deck": own, "pdfs": pdfs})

@@ -88,7 +88,7 @@ def read_deck(
         path=str(path.absolute()),
         sha256=hashlib.sha256(data).hexdigest(),
         labels=[_where([page]) for page in pages],
-        notes=_notes(pages, _OF_PICTURES),
+        notes=_notes(pages, _OF_PICTURES) + ([f"{path.name} {unread}"] if unread else []),
     )
     return Deck(
         name=deck.name,
