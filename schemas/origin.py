@@ -26,6 +26,8 @@ class Origin(Record):
     readiness: float | None
     """The mean score of its last round of review."""
     decisions: list[Decision]
+    last_decisions: list[Decision] = []
+    """Each investor's latest, from whichever run."""
     evidence: list[Lookup] = []
     mark: Mark | None = None
     fixed: dict[str, float | str] = {}

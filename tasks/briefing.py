@@ -1,5 +1,6 @@
 """What the role modules share: building a call from its step, and quoting records without their authors."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any, TypeVar
@@ -107,16 +108,13 @@ def quote_plan(plan: Plan, *, changelog: bool = False) -> dict[str, Any]:
     if plan.numbers and plan.computed:
         given = plan.numbers.values()
         selling = [given["acquisition_cost"] * given[f"new_customers_{year}"] for year in (1, 2, 3)]
-        shown["computed"] = _rounded(dict(plan.computed) | {"cost_of_winning_customers_by_year": selling})
+        computed = dict(plan.computed) | {"cost_of_winning_customers_by_year": selling}
+        shown["computed"] = json.loads(json.dumps(computed), parse_float=_rounded)
     return shown
 
 
-def _rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _rounded(part) for name, part in value.items()}
-    if isinstance(value, list):
-        return [_rounded(part) for part in value]
-    return round(value, 2 if abs(value) < 100 else None) if isinstance(value, float) else value
+def _rounded(figure: str) -> float:
+    return round(float(figure), 2 if abs(float(figure)) < 100 else None)
 
 
 def quote_reviews(reviews: Sequence[Review]) -> list[dict[str, Any]]:

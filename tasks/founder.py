@@ -136,7 +136,7 @@ def answer_the_studio(venture: Venture, origin: Origin) -> Call[Plan]:
     material = {
         "plan": plan and quote_plan(plan),
         "reviews": quote_reviews(origin.reviews[-1]) if origin.reviews else scores,
-        "decisions": list(map(quote_decision, origin.decisions)),
+        "decisions": list(map(quote_decision, origin.last_decisions)),
         "mark": mark and f"{_STUDIO_VERDICTS[mark.verdict]}. {mark.note}".strip(),
         "points": {f"point_{n}": point for n, point in enumerate(origin.points, start=1)},
         "experiments": len(plan.experiments) if plan and origin.news else 0,

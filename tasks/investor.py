@@ -20,7 +20,7 @@ from incubator.tasks.briefing import (
 
 def decide(investor: str, venture: Venture, plan: Plan, pitch: Pitch) -> Call[Decision]:
     settings = current_run.get().settings
-    has_thesis, earlier = bool(settings.thesis), settings.origin.decisions if settings.origin else []
+    has_thesis, earlier = bool(settings.thesis), settings.origin.last_decisions if settings.origin else []
     last = next((quote_decision(one) for one in earlier if one.investor_provider == investor), None)
     material = quote_venture(venture, plan) | quote_surroundings(venture)
     material |= {"pitch": quote(pitch, PitchReply), "has_thesis": has_thesis, "last_decision": last}

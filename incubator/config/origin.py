@@ -49,6 +49,7 @@ def read_origin(options: DevelopOptions) -> tuple[Settings, Origin]:
         reviews=reviews,
         readiness=venture.readiness,
         decisions=venture.decisions,
+        last_decisions=venture.decisions,
         evidence=venture.evidence,
         mark=mark if mark and (mark.verdict or mark.note) else None,
         fixed=read_fixed(options),
@@ -59,17 +60,18 @@ def read_origin(options: DevelopOptions) -> tuple[Settings, Origin]:
 
 def _after(before: Origin, origin: Origin) -> Origin:
     """A venture that was developed before keeps all that it had then, even if that run was cut short."""
+    latest = {
+        one.investor_provider: one for one in before.decisions + before.last_decisions + origin.decisions
+    }
     kept = {
         "earlier_runs": [*(before.earlier_runs or [before.run_id]), origin.run_id],
-        "feedback": [] if origin.plan else before.feedback,
-        "plan": origin.plan or before.plan,
         "reviews": before.reviews + origin.reviews,
-        "readiness": origin.readiness or before.readiness,
-        "decisions": origin.decisions or before.decisions,
+        "last_decisions": list(latest.values()),
         "fixed": before.fixed | origin.fixed,
         "earlier_points": before.earlier_points + before.addressed_points,
     }
-    return origin.model_copy(update=kept)
+    unchanged = () if origin.plan else ("feedback", "plan", "readiness", "decisions")
+    return origin.model_copy(update=kept | {name: getattr(before, name) for name in unchanged})
 
 
 def earlier_notes(earlier: Settings, origin: Origin) -> list[Detail]:

@@ -119,6 +119,7 @@ def test_a_stored_venture_is_developed_from_its_last_plan(server, name):
     assert last["problem"] in asked and "Double the price." in asked
     (plan,) = read(new / "stage2_final_plans.jsonl")
     assert (plan["idea_id"], plan["version"]) == (last["idea_id"], last["version"] + 1)
+    assert "numbers" not in last and plan["computed"]["tam"] > 0
     assert f"../{old.name}/report.html" in (new / "report.html").read_text(encoding="utf-8")
 
 
