@@ -19,7 +19,7 @@ _NAME = r"[^./\\:][^/\\:]*"
 # In an output folder: what a page shows or links to. Not the inputs, the settings, the marks or the ledger.
 _FOR_READERS = re.compile(
     rf"index\.html|(?P<run>{_NAME})/({_NAME}\.(html|csv)|memos/{_NAME}\.(html|md)"
-    rf"|numbers/{_NAME}\.xlsx|decks/{_NAME}\.pptx|transcripts/{_NAME}\.json)"
+    rf"|numbers/{_NAME}\.(xlsx|svg)|decks/{_NAME}\.pptx|transcripts/{_NAME}\.json)"
 )
 
 

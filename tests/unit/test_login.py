@@ -90,7 +90,7 @@ def test_another_site_may_link_here_but_not_send_a_form(client):
 def test_reports_give_what_a_page_links_to_and_nothing_else(client, tmp_path):
     out = tmp_path / "fund #1 é" / "out"
     linked = ["../index.html", "../run_b/report.html", "../../other/run_c/report.html", "deals.csv"]
-    linked += ["memos/a.html", "numbers/a.xlsx", "decks/a.pptx", "transcripts/plan_a+b.json"]
+    linked += ["memos/a.html", "numbers/a.xlsx", "numbers/a.svg", "decks/a.pptx", "transcripts/plan_a+b.json"]
     kept = [
         "run.json",
         "../run_b/run.json",
