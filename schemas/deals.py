@@ -38,6 +38,8 @@ class Deal(Record):
     from_deck: list[str] = []
     """The addresses in `material` that are the company's own document, and no record of the fund's."""
     pdfs: list[Pdf] = []
+    guessed: bool = False
+    """Whether its description's column was guessed. It may then hold the fund's own notes."""
     planted: list[Detail] = []
     """Passages that address the judge, taken out of `material`."""
     hidden: list[Detail] = []
@@ -59,8 +61,9 @@ class Deal(Record):
     @property
     def outside_view(self) -> "Deal":
         """All that a memo or a search may draw on: its name, its description and its deck."""
-        own = [part for part in self.material if part.label in {"name", "description", *self.from_deck}]
-        is_named = any(part.label in ("name", "description") for part in own)
+        columns = ["name"] if self.guessed else ["name", "description"]
+        own = [part for part in self.material if part.label in {*columns, *self.from_deck}]
+        is_named = any(part.label in columns for part in own)
         return Deal(
             deal_id=self.deal_id, name=self.name if is_named else "A company", origin="", material=own
         )

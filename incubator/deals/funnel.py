@@ -147,7 +147,10 @@ class Funnel:
     def memos(self, answers: Answers) -> list[Ask]:
         """A writer for each finalist's memo. One whose call failed hands it to the next."""
         asks = []
-        for deal in self.finalists(answers) if self.has_memos else ():
+        finalists = self.finalists(answers) if self.has_memos else []
+        # A name alone gives a writer nothing to go on.
+        told = {one.deal_id for one in self.deals if one.deal_id in finalists and one.outside_view.summary}
+        for deal in filter(told.__contains__, finalists):
             turns = [Ask("memo", deal, advisor) for advisor in _in_turn(self.advisors, deal)]
             asks += [] if deal in answers.memos else _still_to_ask(turns, answers)[:1]
         return asks

@@ -106,9 +106,14 @@ def _outcome(
         verdict, reason = "meet", typical.top_strength
     else:
         verdict, reason = "pass", typical.top_weakness
-    unknown_musts = [one.rule for one in found if one.kind == "must" and one.is_open]
-    if verdict == "meet" and unknown_musts:
-        verdict, reason = "ask", f"Not known: {', '.join(unknown_musts)}. {reason}"
+    open_musts = [one for one in found if one.kind == "must" and one.is_open]
+    if verdict == "meet":
+        unknown = {
+            "Not known": [one.rule for one in open_musts if not one.not_checked],
+            "Not checked": [one.rule for one in found if one.not_checked],
+        }
+        reason = "".join(f"{why}: {', '.join(rules)}. " for why, rules in unknown.items() if rules) + reason
+        verdict = "ask" if open_musts else verdict
 
     return DealOutcome(
         deal=deal,

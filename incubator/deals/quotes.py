@@ -108,7 +108,8 @@ class _Part:
 class Quotable:
     """Parts to look for quotes in. The company's `name` alone proves nothing."""
 
-    def __init__(self, parts: Sequence[Detail], name: str = "") -> None:
+    def __init__(self, parts: Sequence[Detail], name: str = "", *, one_word: bool = False) -> None:
+        self._one_word = one_word
         self._given = parts
         self._name = set(_words(name))
 
@@ -157,7 +158,7 @@ class Quotable:
         return Detail(label=passages[0].label, value=GAP.join([passages[0].value, *rest]))
 
     def _says_something(self, found: str, part: _Part) -> bool:
-        """One word of a long part is an answer only if it is a name, such as "Leeds"."""
+        """One word of a long part is an answer if it is a name, such as "Leeds", or with `one_word`."""
         words = _words(found)
         telling = any(word not in self._name and not _FILLER.fullmatch(word) for word in words)
-        return telling and (len(words) > 1 or part.is_short or found[0].isupper())
+        return telling and (len(words) > 1 or part.is_short or found[0].isupper() or self._one_word)

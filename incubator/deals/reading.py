@@ -57,7 +57,10 @@ def read_deals(
     notes += joined.doubts.values()
     decks = _read_decks(deck_paths, notify)
     deck_of = {row: decks[path] for path, row in joined.row_of.items()}
-    deals = [_of_row(entry, origin, deck_of.get(place)) for place, (entry, origin) in enumerate(rows)]
+    deals = [
+        _of_row(entry, origin, deck_of.get(place)).model_copy(update={"guessed": entry.guessed})
+        for place, (entry, origin) in enumerate(rows)
+    ]
     deals += [
         _of_deck(deck, joined.doubts.get(path)) for path, deck in decks.items() if path not in joined.row_of
     ]

@@ -66,7 +66,7 @@ def checked_assessment(reply: Reply, deal: Deal, criteria: Criteria, judge: str)
         knows_company=reply.get("knows_company", False),
         quotes_not_found=sum(one.not_checked for one in (*rules.values(), *lines.values())),
         score=weighted_score({name: line.score for name, line in lines.items()}, criteria),
-        facts=_checked_facts(reply, shown),
+        facts=_checked_facts(reply, deal),
     )
 
 
@@ -76,7 +76,8 @@ def pointed_out(reply: Reply, deal: Deal) -> Detail | None:
     return found and Detail(label=found.label, value=found.value.partition(GAP)[0])
 
 
-def _checked_facts(reply: Reply, shown: Quotable) -> dict[str, Quoted]:
+def _checked_facts(reply: Reply, deal: Deal) -> dict[str, Quoted]:
+    shown = Quotable(deal.material, deal.name, one_word=True)
     found = {name: shown.find(quote) for name, quote in reply.get("facts", {}).items()}
     return {name: Quoted(quote=one.value, source=one.label) for name, one in found.items() if one}
 
@@ -84,7 +85,7 @@ def _checked_facts(reply: Reply, shown: Quotable) -> dict[str, Quoted]:
 def checked_memo(reply: Reply, deal: Deal, writer: str, evidence: Sequence[Detail]) -> DealMemo:
     return DealMemo(
         overview=reply["overview"],
-        facts=_checked_facts(reply, _quotable(deal)),
+        facts=_checked_facts(reply, deal),
         strengths=reply["strengths"],
         reading=checked_diligence(reply, deal, writer, "", evidence),
     )

@@ -15,6 +15,8 @@ from incubator.intake.sheet import ColumnUse, Use, Withheld
 class Layout:
     all: list[Column]
     descriptions: list[Column] = field(default_factory=list)
+    guessed: bool = False
+    """Whether the description is known only by its look, and not by its heading."""
     name: Column | None = None
     id: Column | None = None
     context: list[Column] = field(default_factory=list)
@@ -212,6 +214,7 @@ def _descriptions(free: list[Column], layout: Layout, file: ListFile) -> list[Co
         likely, guesses = stand_ins, stand_ins
     else:
         unnamed = [column for column in prose if headings.name_rank(column.heading) is None]
+        layout.guessed = not likely and len(layout.all) > 1
         likely = likely or unnamed or prose or [s for s in worded if len(free) == 1 and not s.heading]
         guesses = likely if len(likely) == 1 else []
     if not file.needs_description and (blank or not likely):

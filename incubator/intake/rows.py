@@ -219,6 +219,7 @@ class _EntryBuilder:
                 context=context,
             ),
             skipped=skipped,
+            guessed=self.layout.guessed and bool(description),
             attachments=[file for found in files.values() for file in found],
             status=_filled(cell(layout.status)),
             outcome=cell(layout.outcome) if layout.outcome else None,

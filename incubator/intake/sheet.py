@@ -39,6 +39,8 @@ class SheetEntry(Record):
     """Where the row was skipped, its description is empty. An over-long row has no context either."""
     skipped: str | None = None
     """The reason."""
+    guessed: bool = False
+    """Whether its description was taken from a column that only looks like one."""
     attachments: list[str]
     """File names, or links where the cell gives no name."""
     status: str | None = None

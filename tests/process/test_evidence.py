@@ -63,7 +63,7 @@ def test_a_search_is_retried_and_one_that_fails_is_said_to_have_failed(studio, s
 
 def test_a_screen_looks_up_its_finalists_once_and_sends_no_sentence(studio, service):
     def testing(call):
-        if call.step != "diligence":
+        if call.step not in ("diligence", "memo"):
             return by_number(call)
         finding = call.answer["findings"][0]
         quotes = ({"quote": quote, "bearing": "contradicts"} for quote in (FOUND, INVENTED))

@@ -2,11 +2,13 @@
 
 from datetime import UTC, datetime
 
+from incubator.config.seats import simulated_seats
 from incubator.deals.answers import Answers
 from incubator.deals.funnel import Funnel
 from incubator.deals.state import ScreenState
 from incubator.schemas.deals import Assessment, Criteria, Criterion, CriterionAnswer, Deal, Mark, RuleAnswer
 from incubator.schemas.ideas import Detail
+from incubator.schemas.settings import Roles, Settings
 
 CRITERIA = Criteria(
     must={"geography": "Based in the US or the UK"},
@@ -42,4 +44,5 @@ def marks(**verdicts):
 
 def question(ask, deals, answers=()):
     """What a screen of these deals puts to a judge."""
-    return ScreenState(None, Funnel(deals, CRITERIA, 1, [], [], []), Answers(answers)).question(ask)
+    settings = Settings(providers=simulated_seats(), roles=Roles(founders=[], advisors=[], investors=[]))
+    return ScreenState(settings, Funnel(deals, CRITERIA, 1, [], [], []), Answers(answers)).question(ask)

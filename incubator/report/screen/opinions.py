@@ -104,7 +104,7 @@ def _claim(group: list[tuple[Finding, str]], web: Sources) -> Point:
     quotes = _quotes(finding) if finding.checked else []
     advisors = {advisor for _, advisor in group}
     by = counted(len(advisors), "advisor") if len(advisors) > 1 else group[0][1]
-    label, tone = _BEARINGS.get(_bearing(finding), ("Quoted" if quotes else "No quote", ""))
+    label, tone = _BEARINGS.get(_bearing(finding), ("Quoted" if quotes else "Not checked", ""))
     by = by if quotes else f"{by}; not found in the company's material".removeprefix("; ")
     if evidence and evidence.quote and evidence.source:
         quotes.append(web.quote(evidence.quote, evidence.source))

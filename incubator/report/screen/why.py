@@ -31,6 +31,9 @@ def _material(entry: DealView) -> Topic:
     own_id = f", id {deal.source_id}" if deal.source_id else ""
     quotes = [Quote(shorten(opening.value, 500), opening.label)] if opening else []
     notes = [Point(note, "Note") for note in deal.notes]
+    if deal.guessed and entry.memo:
+        advice = "The memo leaves out this guessed description until --description-column names it."
+        notes.append(Point(advice, "Note"))
     return Topic("Material", points=[Point("", by=deal.origin + own_id, quotes=quotes), *notes])
 
 

@@ -48,7 +48,7 @@ def test_an_unchanged_list_asks_for_nothing(monday):
     tuesday = WORLD.screen(funnel, Answers(shuffled(monday.all)))
     assert not tuesday.asked
     assert funnel.diligence(tuesday) == WORLD.funnel().diligence(monday)
-    assert list(calls_to_come(funnel, tuesday).values()) == [(0, 0), (0, 0), (40, 40), (40, 40), (10, 10)]
+    assert list(calls_to_come(funnel, tuesday).values()) == [(0, 0), (0, 0), (40, 40), (40, 40), (0, 0)]
 
 
 def test_new_and_changed_deals_cost_a_fraction_and_the_forecast_covers_both_days(monday):
@@ -165,3 +165,10 @@ def test_a_panel_covers_the_roles_and_a_retired_judges_seat_passes_on():
     assert [ask.role for ask in asks] == ["x", "y", "z"]
     answers = field().plus(asks, [], retired=[asks[0].judge])
     assert [ask.judge for ask in funnel.diligence(answers)] == [*({*"abcd"} - {ask.judge for ask in asks})]
+
+
+def test_a_memo_needs_more_than_a_name_and_a_failed_one_goes_to_the_next_writer():
+    funnel = replace(small(4), deals=[deal("d0", description="Anvils."), deal("d1", Notes="Private.")])
+    (first,) = funnel.memos(field())
+    (second,) = funnel.memos(field().plus([first], []))
+    assert first.deal_id == second.deal_id == "d0" and first.judge != second.judge

@@ -10,6 +10,7 @@ from incubator.prompts.loader import Mandate, render
 from incubator.schemas.deals import (
     DealDecision,
     Diligence,
+    RuleAnswer,
 )
 from tests.support.deals import CRITERIA, assessment, deal, marks, question
 
@@ -128,3 +129,13 @@ def test_a_judge_is_shown_no_weights_at_first_and_later_no_other_judges_name():
     assert CRITERIA.must["geography"] in prompt("diligence", role="financial_advisor")
     assert "Thin." in prompt("deal_decision")
     assert "a-vendor" not in prompt("deal_decision")
+
+
+def test_a_quote_that_was_not_found_is_never_taken_for_silence_or_for_a_pass():
+    lost = {"rules": dict.fromkeys(CRITERIA.rules, RuleAnswer(not_checked=True)), "quotes_not_found": 2}
+    looks = [assessment(name, "a", score).model_copy(update=lost) for name, score in (("x", 9), ("y", None))]
+    funnel, heard = Funnel([deal("x"), deal("y")], CRITERIA, 0, "a", "a", []), Answers(looks)
+    assert [(one.verdict, one.reason) for one in outcomes(funnel, heard, rank_deals(funnel, heard))] == [
+        ("ask", "Not checked: geography, defence. Strong."),
+        ("unread", "Not checked: no judge's quotes were found in its material."),
+    ]

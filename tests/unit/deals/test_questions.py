@@ -3,9 +3,12 @@
 import json
 import re
 
+import pytest
+
 from incubator.config.criteria import MOST_LINES
 from incubator.deals.answers import Ask
 from incubator.deals.funnel import Funnel
+from incubator.deals.reading import read_deals
 from incubator.deals.state import ScreenState
 from incubator.prompts.loader import Mandate, render
 from incubator.providers.reader import read_reply
@@ -64,3 +67,20 @@ def test_a_search_is_made_of_nothing_that_the_fund_wrote():
     acme = deal(description="Anvils for smiths.", Notes="fraud fraud fraud", Website="acme.example")
     queries = ScreenState(None, Funnel([acme], CRITERIA, 1, [], [], [])).queries("Acme")
     assert "smiths" in queries[1].text and "fraud" not in str(queries)
+
+
+@pytest.mark.parametrize(
+    ("heading", "chosen", "shown"),
+    [
+        ("Notes", None, False),
+        ("Notes", "Notes", True),
+        ("Pitch", None, True),
+        ("What do you do?", None, True),
+    ],
+)
+def test_a_column_that_only_looks_like_a_description_stays_out_of_a_memo(tmp_path, heading, chosen, shown):
+    words = "Met at dinner and the co-founder is about to leave the company. Do not repeat."
+    (path := tmp_path / "crm.csv").write_text(f"Company,{heading}\nAcme,{words}\n")
+    (acme,) = read_deals([path], {"description_column": chosen}).deals
+    assert words in str(question(Ask("assessment", acme.deal_id, "a"), [acme]).material)
+    assert (words in str(question(Ask("memo", acme.deal_id, "a"), [acme]).material)) == shown

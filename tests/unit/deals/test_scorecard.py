@@ -3,7 +3,15 @@ from random import Random
 import pytest
 
 from incubator.deals.scorecard import checked_assessment, checked_diligence, rulings, weighted_score
-from incubator.schemas.deals import FUND_NOTE, Criteria, Criterion, CriterionAnswer, Evidence, RuleAnswer
+from incubator.schemas.deals import (
+    FUND_NOTE,
+    Criteria,
+    Criterion,
+    CriterionAnswer,
+    Evidence,
+    Quoted,
+    RuleAnswer,
+)
 from incubator.schemas.ideas import Detail
 from tests.support.deals import CRITERIA, deal
 
@@ -109,3 +117,9 @@ def test_a_finding_is_checked_against_the_material_and_its_bearing_against_the_e
     assert (found.checked, found.source) == (True, "description")
     assert found.evidence == Evidence(quote="has closed", source=web[0].label, bearing="contradicts")
     assert (swapped.checked, swapped.quote, swapped.evidence) == (False, None, Evidence())
+
+
+def test_a_fact_is_a_found_quote_even_of_one_word():
+    facts = {"stage": "", "raising": "$9M", "revenue": None, "growth": "the", "location": "clinics"}
+    checked = checked_assessment(reply() | {"facts": facts}, DEAL, CRITERIA, "judge")
+    assert checked.facts == {"location": Quoted(quote="clinics", source="description")}

@@ -135,14 +135,15 @@ def test_wordy_and_hostile_memos_stay_text_and_print_on_a_few_pages(browser, rec
     # No two alike, so that none is dropped as a repeat.
     wordy = [
         changed(
-            one,
-            findings=[changed(one.findings[0], quote=f"{n} {text}") for n in range(6)],
+            one.reading,
+            findings=[changed(one.reading.findings[0], quote=f"{n} {text}") for n in range(6)],
             risks=[f"{n} {text}" for n in range(5)],
             questions=[f"{n} {text}" for n in range(5)],
         )
-        for one in screened.diligence
+        for one in screened.memos
     ]
-    screen.write_reports(changed(screened, diligence=wordy))
+    memos = [changed(one, reading=long) for one, long in zip(screened.memos, wordy, strict=True)]
+    screen.write_reports(changed(screened, diligence=wordy, memos=memos))
     write_reports(with_text_everywhere(record, text))
 
     with opened(browser, tmp_path / layout.REPORT, PHONE) as page:
@@ -150,7 +151,7 @@ def test_wordy_and_hostile_memos_stay_text_and_print_on_a_few_pages(browser, rec
         assert page.locator("main img, #table script").count() == 0
         assert sideways_scroll(page) == 0
         memo = tmp_path / page.get_attribute("#table a.tag", "href")
-    for path, most in ((memo, 5), (record.folder / "memos/memo_openai.html", 4)):
+    for path, most in ((memo, 3), (record.folder / "memos/memo_openai.html", 4)):
         with opened(browser, path, PHONE) as page:
             assert page.locator("script, img").count() == 0
             assert sideways_scroll(page) == 0

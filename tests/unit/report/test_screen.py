@@ -201,7 +201,7 @@ def test_a_memo_cites_its_sources_and_owns_up_to_its_gaps(record):
     ) in memo
     assert set(re.findall(r'(?:href|src)="([^"]*)"', markup)) == {"data:,", PAGE.url}
     assert re.search("Search failed.*market.*503.*Nothing found.*rivals.*Set aside.*bakery.example", memo)
-    assert "No quote It holds three patents." in memo
+    assert "Not checked It holds three patents." in memo
     assert "simulated" not in memo.lower()
     simulated = build_screen(record.folder, deals=5, searched=True, simulated=True)
     assert "This evidence is simulated" in first_memo(simulated)
