@@ -42,11 +42,12 @@ def serve(
     use_mock: Annotated[bool, typer.Option("--use-mock", help="Seat four simulated providers.")] = False,
     search: Annotated[bool, typer.Option("--search", help="Let runs and screens search the web.")] = False,
 ) -> None:
-    """Start a Prefect server with its UI and the deployments, and run them until Ctrl-C."""
+    """Serve the workspace and Prefect's UI, and run the deployments until Ctrl-C."""
     from incubator.config.file import find_config, read_config
     from incubator.hosting.importing import WORKING_DIRECTORY
     from incubator.hosting.served import prefect_home
-    from incubator.hosting.start_server import runner_environment
+    from incubator.hosting.start_server import WORKSPACE, runner_environment
+    from incubator.web.pricing import answering
 
     # Taken before `.env` is loaded, so that each run reads that file afresh.
     environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
@@ -69,7 +70,10 @@ def serve(
         "sectors": sector or [],
         "port": port,
     }
-    raise typer.Exit(_attend(asked | {"parameters": parameters}, environment))
+    with answering() as pricing:
+        ledger_url = os.environ.get("INCUBATOR_LEDGER_URL", "")
+        environment[WORKSPACE] = json.dumps({"flags": parameters, "pricing": pricing, "ledger": ledger_url})
+        raise typer.Exit(_attend(asked | {"parameters": parameters}, environment))
 
 
 def _checked(options: Common) -> Path:

@@ -14,7 +14,7 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket
 
 from incubator.child import end_with_parent
-from incubator.hosting.ui_server import resume_collections
+from incubator.hosting.start_server import resume_collections
 from incubator.store.files import write_whole
 
 # Every connection of this process sees the same database under this name.

@@ -136,6 +136,7 @@ async def _serve(
     # A runner that is told to stop while it starts goes on regardless.
     while not (runner.started or polling.done()):
         await asyncio.sleep(0.02)
+    _say(f"The workspace is ready. This link logs a browser in: {served.link}")
     for flow, schedule in schedules.items():
         unset = f"none; set one with {SCHEDULE_FLAGS[flow]}"
         when = f'"{schedule.cron}", in the time zone {schedule.timezone}' if schedule else unset
@@ -144,7 +145,6 @@ async def _serve(
         f"Runs go to {asked['parameters']['out']}\n"
         f"For the prefect command: PREFECT_API_URL={served.api_url} "
         f"PREFECT_PROFILES_PATH={for_shell(prefect_home() / PROFILE)}\n"
-        f"This link logs a browser in: {served.link}\n"
         f"Serving at {served.url} until Ctrl-C."
     )
     while not (stop.is_set() or polling.done() or not is_alive(server)):

@@ -1,5 +1,6 @@
 """Starts Prefect servers, and tells whether one is up. Prefect is not imported here."""
 
+import gc
 import json
 import os
 import secrets
@@ -18,7 +19,9 @@ from incubator.child import Child
 from incubator.errors import ConfigError
 from incubator.hosting.served import Served, alone, prefect_home, publish
 
-UI_SERVER, SERVED_AS = "incubator.hosting.ui_server", "INCUBATOR_SERVED_AS"
+UI_SERVER, SERVED_AS = "incubator.web.server", "INCUBATOR_SERVED_AS"
+# What `incubator serve` tells the workspace, by way of the runner.
+WORKSPACE = "INCUBATOR_WORKSPACE"
 PROBE_SECONDS, START_SECONDS, STOP_SECONDS = 3, 300, 20
 _PROXIES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
 # A server needs nothing else, and so it never holds a vendor's key or the user's Prefect settings.
@@ -35,6 +38,7 @@ def running_server(port: int = 0) -> Iterator[Served]:
         served, log = Served(free_port(port), auth), folder / "server.log"
         # Not among the arguments, which every user can list.
         env = _ui_server_environment(folder, served.port) | {SERVED_AS: json.dumps(asdict(served))}
+        env[WORKSPACE] = os.environ.pop(WORKSPACE, "")
         with log.open("wb") as output:
             server.start(UI_SERVER, env=env, cwd=folder, stdout=output, stderr=output)
         try:
@@ -47,6 +51,13 @@ def running_server(port: int = 0) -> Iterator[Served]:
             yield served
         finally:
             server.close(STOP_SECONDS)
+
+
+def resume_collections() -> None:
+    """By default a full garbage collection stops a server for up to half a second, every few seconds."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
+    gc.enable()
 
 
 def free_port(port: int = 0) -> int:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def render(template: str, **values: object) -> str:
     """A filled template. HTML ones escape every value. Others escape with a filter, such as `markdown`."""
-    return _environment().get_template(template).render(**values)
+    return shared_environment().get_template(template).render(**values)
 
 
 def render_result(template: str, record: FolderRecord, notices: list[Notice], **values: object) -> str:
@@ -28,7 +28,7 @@ def render_result(template: str, record: FolderRecord, notices: list[Notice], **
 
 
 @cache
-def _environment() -> "Environment":
+def shared_environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
     from markupsafe import Markup
 

@@ -1,4 +1,4 @@
-"""The process of the server that `incubator serve` starts: API, UI, background services and reports."""
+"""The process of the server that `incubator serve` starts: Prefect's, with the workspace and the reports."""
 
 import gc
 import json
@@ -7,9 +7,8 @@ import time
 
 from incubator.child import leave, when_stopped
 from incubator.hosting.login import Login
-from incubator.hosting.reports import report_route
 from incubator.hosting.served import Served
-from incubator.hosting.start_server import SERVED_AS
+from incubator.hosting.start_server import SERVED_AS, WORKSPACE, resume_collections
 
 # For the events that wait to be written.
 LAST_WRITES_SECONDS = 10
@@ -20,8 +19,11 @@ def main(served: Served) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
+    from incubator.web.app import connected, routes
+
     app = create_app(final=True)
-    app.routes.insert(0, report_route())
+    if described := os.environ.pop(WORKSPACE, None):
+        app.router.routes[:0] = routes(connected(served, **json.loads(described)))
     config = uvicorn.Config(
         Login(app, served),
         port=served.port,
@@ -41,13 +43,6 @@ def main(served: Served) -> None:
     when_stopped(stop)
     server.run()
     leave(0)
-
-
-def resume_collections() -> None:
-    """By default a full garbage collection stops a server for up to half a second, every few seconds."""
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
-    gc.enable()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""The workspace: pages for deciding, on the functions that the commands use."""
