@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, WithJsonSchema, create_model
 
 from incubator.schemas.base import Record, Score, Text
-from incubator.schemas.decks import Pdf
+from incubator.schemas.decks import Pdf, unmarked
 from incubator.schemas.ideas import Detail
 
 FUND_NOTE = "the fund's note"
@@ -72,7 +72,7 @@ class Deal(Record):
     def summary(self) -> str:
         """Its description, or else how its deck opens."""
         described = [part.value for part in self.material if part.label == "description"]
-        return " ".join(described or [part.value for part in self.material if part.label != "name"])[:1500]
+        return unmarked(" ".join(described or [p.value for p in self.material if p.label != "name"]))[:1500]
 
     @property
     def fingerprint(self) -> str:

@@ -13,7 +13,7 @@ from incubator.deals.identity import material_of, new_deal, with_unique_ids
 from incubator.deals.planted import without_planted
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
-from incubator.intake.decks import CrmRow, decks_in, files_in, fit, is_deck, join_decks, read_deck
+from incubator.intake.decks import CrmRow, decks_in, files_in, is_deck, join_decks, read_deck
 from incubator.intake.sheet import Sheet, SheetEntry
 from incubator.schemas.deals import Deal
 from incubator.schemas.decks import Deck
@@ -120,7 +120,7 @@ def _read_decks(paths: Sequence[Path], notify: Callable[[str], None]) -> dict[Pa
         )
         bar.remove_task(pages)
         bar.advance(whole)
-        return fit(deck)
+        return deck
 
     readers = ThreadPoolExecutor(min(_DECKS_AT_ONCE, os.cpu_count() or 1))
     try:

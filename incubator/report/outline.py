@@ -19,7 +19,7 @@ class Quote:
     words: str
     source: str
     url: str = ""
-    """Makes `source` a link. Only `evidence.web_address` gives one."""
+    """Makes `source` a link. Only `evidence.web_address` and `screen.slides` give one."""
     details: str = ""
 
 

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from importlib.util import find_spec
 from itertools import groupby
@@ -57,10 +57,6 @@ PROSE_SUFFIXES = (".txt", ".md", ".markdown")
 _LOST = re.compile(rf"(?<![\d.,])[\d.,]*+{LOST}[\d.,{LOST}]*")
 _COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
 _BEFORE_HEADING = re.compile(r"(?<=\n)(?=#{1,6} )")
-# About 3,000 tokens, which leaves room for the prompt and the reply in a window of 8,192.
-DEFAULT_CHARACTERS = 12_000
-CUT = " […]"
-_SHORTEST_SHARE = 200
 
 
 def read_deck(
@@ -121,6 +117,20 @@ def slide_pictures(path: Path, numbers: Iterable[int] = (), *, side: int = 1280)
         return {page["number"]: base64.b64decode(page["jpeg"]) for page in drawn}
     except Unreadable as error:
         raise ConfigError(f"{path.name} {error}") from None
+
+
+def kept_pictures(pdf: Pdf, numbers: Collection[int]) -> dict[int, bytes]:
+    """For a report, which is written again every night. A file that has changed or gone gives no new ones."""
+    files = {number: home() / "decks" / f"{pdf.sha256}-{number}.jpg" for number in sorted(numbers)}
+    with suppress(ConfigError, OSError):
+        missing, path = [n for n, file in files.items() if not file.exists()], Path(pdf.path)
+        data = (
+            read_bytes(path, what="deck", max_bytes=limits.MAX_BYTES) if missing and path.is_file() else b""
+        )
+        if hashlib.sha256(data).hexdigest() == pdf.sha256:
+            for number, jpeg in slide_pictures(path, missing, side=1024).items():
+                write_whole(files[number], jpeg)
+    return {number: file.read_bytes() for number, file in files.items() if file.exists()}
 
 
 def read_whole(path: Path, *, what: str) -> str:
@@ -189,43 +199,3 @@ def _read_prose(path: Path) -> list[Page]:
         sections[-1].append(Span(first, seen=place % 2 == 0))
         sections += [[Span(other)] for other in others]
     return [page_from(spans, "section", n, len(sections)) for n, spans in enumerate(sections, 1)]
-
-
-def fit(deck: Deck, characters: int = DEFAULT_CHARACTERS) -> Deck:
-    """The deck as a model is shown it: the longest parts are cut to one length, so the last still appear.
-
-    If that length would be under 200 characters, parts are dropped from the end, where appendices are.
-    """
-    parts = list(deck.parts)
-    while len(parts) > 1 and _share(parts, characters) < _SHORTEST_SHARE:
-        parts.pop()
-    share = _share(parts, characters)
-    kept = [Detail(label=part.label, value=_cut(part.value, share)) for part in parts]
-    losses = []
-    if shortened := [part.label for part in parts if len(part.value) > share]:
-        losses.append(f"all but the first {share:,} characters of {', '.join(shortened)}")
-    if dropped := deck.parts[len(parts) :]:
-        losses.append(f"everything from {dropped[0].label} on")
-    if not losses:
-        return deck
-    note = f"To fit {characters:,} characters, this was left out: {'; and '.join(losses)}."
-    return deck.model_copy(update={"parts": kept, "notes": [*deck.notes, note]})
-
-
-def _share(parts: list[Detail], characters: int) -> int:
-    """The most that one part may keep."""
-    left = characters
-    for done, length in enumerate(sorted(len(part.value) for part in parts)):
-        if length > (share := left // (len(parts) - done)):
-            return share
-        left -= length
-    return characters
-
-
-def _cut(text: str, length: int) -> str:
-    """At a space where there is one, since half of a figure is another figure."""
-    if len(text) <= length:
-        return text
-    start = text[: max(length - len(CUT), 0)]
-    end = max(start.rfind(" "), start.rfind("\n"))
-    return (start[:end] if end > len(start) / 2 else start) + CUT

@@ -22,6 +22,7 @@ from incubator.schemas.deals import (
     Diligence,
     Quoted,
 )
+from incubator.schemas.decks import MARK, unmarked
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import Detail, NearCompany
 from incubator.schemas.ranking import Standing
@@ -150,8 +151,9 @@ class ScreenView:
 def opening_of(deal: Deal, planted: Sequence[Detail]) -> Detail | None:
     """The first passage of a deal's material, without any planted text."""
     parts = (part for part in without(deal, planted).material if part.label != "name")
-    first = next((part for part in parts if part.value.strip()), None)
-    return first and Detail(label=first.label, value=_BARE_LINE_END.sub(" · ", first.value.strip()))
+    first = next((part for part in parts if unmarked(part.value)), None)
+    words = MARK.sub("…", first.value).strip("… \n") if first else ""
+    return first and Detail(label=first.label, value=_BARE_LINE_END.sub(" · ", words))
 
 
 def is_in_portfolio(near: NearCompany) -> bool:

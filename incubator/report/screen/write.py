@@ -9,6 +9,7 @@ from incubator.report.pages import as_sheet, render, render_result
 from incubator.report.screen import news, opinions
 from incubator.report.screen.memo import build_memo
 from incubator.report.screen.news import DealGroup
+from incubator.report.screen.slides import Slides
 from incubator.report.screen.view import VERDICTS, DealView, ScreenView
 from incubator.report.screen.why import why
 from incubator.report.text import CsvRow, csv_of, plain, shorten
@@ -47,7 +48,7 @@ def _page(view: ScreenView) -> str:
     record, script = view.record, render("deals.js")
     since = [news.fresh(view), news.moved(view)] if news.changes(view) else []
     for_a_person, by_rule = news.for_a_person(view), news.by_rule(view)
-    others = _other_filters(view)
+    others, slides = _other_filters(view), Slides()
     return render_result(
         "deals.html",
         record,
@@ -61,7 +62,10 @@ def _page(view: ScreenView) -> str:
         by_rule=by_rule,
         filters=[*others, *since, *for_a_person],
         index=_index(view, [*others, *since, *for_a_person, *by_rule]),
-        why=why,
+        why={
+            one.deal.deal_id: slides.linked(why(one, record.criteria), one.deal.pdfs) for one in view.entries
+        },
+        slides=slides,
         opinions=opinions,
         reading=list(map(Point, record.manifest.routine_notes)),
         script=script,
