@@ -19,7 +19,9 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 def ideas(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="Lists, decks, or folders of them.", readable=False),
+        typer.Argument(
+            metavar="PATH...", help="Lists, decks, e-mails, zips or folders of them.", readable=False
+        ),
     ],
     as_json: Annotated[
         bool, typer.Option("--json", help="Print every row, and how it was read, as JSON.")
@@ -46,7 +48,7 @@ def ideas(
     from incubator.config.options import Columns
     from incubator.deals.reading import read_deals
     from incubator.intake import read_rows
-    from incubator.intake.decks import is_deck
+    from incubator.intake.decks.finding import is_deck, is_packed
 
     columns = Columns(
         description_column=description_column,
@@ -55,7 +57,7 @@ def ideas(
         keep_column=keep_column,
         drop_column=drop_column,
     ).columns()
-    if len(paths) == 1 and not (is_deck(paths[0]) or os.path.isdir(paths[0])):  # noqa: PTH112 - it never raises
+    if len(paths) == 1 and not (is_deck(paths[0]) or is_packed(paths[0]) or os.path.isdir(paths[0])):  # noqa: PTH112 - it never raises
         sheet = read_rows(paths[0], **columns)
         data, lines = sheet.model_dump(), _lines(sheet, paths[0])
     else:

@@ -1,4 +1,4 @@
-"""Makes deals of lists, decks and folders of either."""
+"""Makes deals of lists, decks, e-mails, zips and folders."""
 
 import glob
 import os
@@ -13,15 +13,14 @@ from incubator.deals.identity import material_of, new_deal, with_unique_ids
 from incubator.deals.planted import without_planted
 from incubator.errors import ConfigError
 from incubator.intake import read_rows
-from incubator.intake.decks import CrmRow, decks_in, files_in, is_deck, join_decks, read_deck
+from incubator.intake.decks import CrmRow, join_decks, read_deck
+from incubator.intake.decks.arrivals import Arrived, arrivals
+from incubator.intake.decks.finding import sort_out
 from incubator.intake.sheet import Sheet, SheetEntry
 from incubator.schemas.deals import Deal
 from incubator.schemas.decks import Deck
 from incubator.schemas.ideas import Detail
 
-MAX_FILES = 5_000
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-_LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".ndjson", *_WORKBOOK_SUFFIXES)
 _DECKS_AT_ONCE = 4
 
 
@@ -43,63 +42,43 @@ def read_deals(
     paths: Sequence[Path], columns: Mapping[str, Any], notify: Callable[[str], None] = lambda _: None
 ) -> DealFlow:
     """A list that cannot be read is refused, since every row would be lost. A bad deck is one unread deal."""
-    lists, deck_paths, notes = _sort_out(paths)
-    sheets = {path: read_rows(path, needs_description=not deck_paths, **columns) for path in lists}
+    top = sort_out([match for given in paths for match in _matches(given.expanduser())])
+    read = _read_decks([path for folder in top.walk() for path in folder.documents], notify)
+    companies, lists, notes = arrivals(top, read)
+    sheets = {path: read_rows(path, needs_description=not companies, **columns) for path in lists}
     notes += [f"{path.name}: {note}" for path, sheet in sheets.items() for note in sheet.notes]
     rows = [
         (entry, f"{path.name}, {sheet.counted_in} {entry.source.row}")
         for path, sheet in sheets.items()
         for entry in sheet.entries
     ]
-    joined = join_decks(
-        deck_paths, [CrmRow(e.source.name, e.source.source_id, e.attachments) for e, _ in rows]
-    )
+    arrived = {Path(one.deck.path): one for one in (company.assembled() for company in companies)}
+    crm = [CrmRow(entry.source.name, entry.source.source_id, entry.attachments) for entry, _ in rows]
+    joined = join_decks(list(arrived), crm, {path: one.deck.name for path, one in arrived.items()})
     notes += joined.doubts.values()
-    decks = _read_decks(deck_paths, notify)
-    deck_of = {row: decks[path] for path, row in joined.row_of.items()}
+    of_row = {row: arrived[path] for path, row in joined.row_of.items()}
     deals = [
-        _of_row(entry, origin, deck_of.get(place)).model_copy(update={"guessed": entry.guessed})
+        _of_row(entry, origin, of_row.get(place)).model_copy(update={"guessed": entry.guessed})
         for place, (entry, origin) in enumerate(rows)
     ]
     deals += [
-        _of_deck(deck, joined.doubts.get(path)) for path, deck in decks.items() if path not in joined.row_of
+        _alone(one, joined.doubts.get(path)) for path, one in arrived.items() if path not in joined.row_of
     ]
+    decks = {path: one.deck for path, one in arrived.items()}
     if not deals:
         raise ConfigError(
-            f"There is no deal in {', '.join(map(str, paths))}. Name a list, or PDF, PPTX or DOCX decks."
+            f"There is no deal in {', '.join(map(str, paths))}. Name a list, a deck, a zip or an e-mail."
         )
     return DealFlow([without_planted(deal) for deal in with_unique_ids(deals)], sheets, decks, notes)
-
-
-def _sort_out(paths: Sequence[Path]) -> tuple[list[Path], list[Path], list[str]]:
-    """The lists, the decks, and a note on any other files."""
-    lists, decks, others = list[Path](), list[Path](), list[Path]()
-    for path in (match for given in paths for match in _matches(given.expanduser())):
-        if not os.path.lexists(path):
-            raise ConfigError(f"There is no file or folder {path}. Check the path.")
-        if not path.is_dir():
-            (decks if is_deck(path) else lists).append(path)
-            continue
-        files = files_in(path)
-        if len(files) > MAX_FILES:
-            raise ConfigError(f"{path} holds over {MAX_FILES:,} files. Name the folder that holds the deals.")
-        decks += (found := decks_in(files))
-        for file in sorted(set(files) - set(found)):
-            (lists if file.suffix.lower() in _LIST_SUFFIXES else others).append(file)
-    named = ", ".join(file.name for file in others[:5]) + (" and more" if len(others) > 5 else "")
-    notes = [f"Left out, as neither a list nor a deck: {named}."] if others else []
-    return _each_once(lists), _each_once(decks), notes
 
 
 def _matches(path: Path) -> list[Path]:
     """The shells of Windows leave `*` and `?` to the program."""
     pattern = str(path).replace("[", "[[]")
     found = [] if os.path.lexists(path) else glob.glob(pattern)  # noqa: PTH207
+    if not (found or os.path.lexists(path)):
+        raise ConfigError(f"There is no file or folder {path}. Check the path.")
     return sorted(map(Path, found)) or [path]
-
-
-def _each_once(paths: Sequence[Path]) -> list[Path]:
-    return list({os.path.realpath(path): path for path in paths}.values())
 
 
 def _read_decks(paths: Sequence[Path], notify: Callable[[str], None]) -> dict[Path, Deck]:
@@ -130,26 +109,38 @@ def _read_decks(paths: Sequence[Path], notify: Callable[[str], None]) -> dict[Pa
         readers.shutdown(cancel_futures=True)
 
 
-def _of_row(entry: SheetEntry, origin: str, deck: Deck | None) -> Deal:
+def _of_row(entry: SheetEntry, origin: str, arrived: Arrived | None) -> Deal:
     """A row is judged on whatever can be read of it and its deck."""
     row, material = entry.source, material_of(entry.source)
-    if not deck:
+    if not arrived:
         unread = None if row.description else f"Skipped: {entry.skipped or 'no description and no deck'}."
         return new_deal(row.source_id, row.name, origin, material, unread)
-    origin = f"{origin}, and {Path(deck.path).name}"
+    unread = arrived.deck.unread
     deal = new_deal(
-        row.source_id, row.name, origin, material + deck.parts, None if row.description else deck.unread
+        row.source_id,
+        row.name,
+        f"{origin}, and {arrived.origin}",
+        material,
+        None if row.description else unread,
     )
-    left_out = [f"It was judged without its deck. {deck.unread}"] if deck.unread and row.description else []
-    columns = {part.label for part in material}
-    own = [part.label for part in deck.parts if part.label not in columns]
-    notes, pdfs = [*left_out, *deck.notes], [deck.pdf] if deck.pdf else []
-    return deal.model_copy(update={"notes": notes, "hidden": deck.hidden, "from_deck": own, "pdfs": pdfs})
+    return _with_files(
+        deal, arrived, unread and row.description and f"It was judged without its deck. {unread}"
+    )
 
 
-def _of_deck(deck: Deck, doubt: str | None) -> Deal:
-    material = [Detail(label="name", value=deck.name), *deck.parts]
-    deal = new_deal(None, deck.name, Path(deck.path).name, material, deck.unread)
-    notes, own = [*deck.notes, *filter(None, [doubt])], [part.label for part in deck.parts]
-    pdfs = [deck.pdf] if deck.pdf else []
-    return deal.model_copy(update={"notes": notes, "hidden": deck.hidden, "from_deck": own, "pdfs": pdfs})
+def _alone(arrived: Arrived, doubt: str | None) -> Deal:
+    deck = arrived.deck
+    deal = new_deal(None, deck.name, arrived.origin, [Detail(label="name", value=deck.name)], deck.unread)
+    return _with_files(deal, arrived, doubt)
+
+
+def _with_files(deal: Deal, arrived: Arrived, note: str | None) -> Deal:
+    deck, columns = arrived.deck, {part.label for part in deal.material}
+    changes = {
+        "material": [*deal.material, *deck.parts, *arrived.others],
+        "notes": [*filter(None, [note]), *deck.notes],
+        "hidden": deck.hidden,
+        "from_deck": [part.label for part in deck.parts if part.label not in columns],
+        "pdfs": [deck.pdf] if deck.pdf else [],
+    }
+    return deal.model_copy(update=changes)

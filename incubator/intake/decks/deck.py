@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from incubator.errors import ConfigError
 from incubator.intake.decks import limits
-from incubator.intake.decks.joining import company_name
 from incubator.intake.decks.limits import MAX_CHARACTERS, Unreadable
+from incubator.intake.decks.naming import company_name
 from incubator.intake.decks.page import LOST, Page, Remark, Span, page_from
 from incubator.intake.decks.watch import in_child
 from incubator.intake.text import ZIP, read_bytes, read_text

@@ -3,24 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from incubator.intake import contacts
+from incubator.intake.decks.naming import is_filler, name_words
 from incubator.intake.names import LEGAL_FORMS
-
-_WORD = re.compile(r"[^\W_]+")
-_JOINED_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_FILLER = re.compile(
-    r"(?:pitch|slide|investor)?(?:decks?)?|slides|presentation|investors|teaser|memo|overview|summary|executive"
-    r"|one|pager|onepager|final|draft|copy|of|updated?|latest|new|confidential|compressed|short|full|en|pdf"
-    r"|pre|seed|preseed|series|[abc]|round|fundraising|version|(?:v|q|fy|rev)?\d*"
-    r"|(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\d*"
-)
-_OPENS_NO_NAME = re.compile(r"\d+|copy|of|(?:pitch|investor)?(?:deck)?|final|draft|confidential")
 
 
 @dataclass(frozen=True)
@@ -40,20 +29,24 @@ class Joined:
     """For the user: which rows a deck might belong to, and how to settle it."""
 
 
-def join_decks(decks: Sequence[Path], rows: Sequence[CrmRow]) -> Joined:
-    """By a cell that names the file, else by an id or a name in the file's name. One deck to a row."""
+def join_decks(decks: Sequence[Path], rows: Sequence[CrmRow], names: Mapping[Path, str] = {}) -> Joined:
+    """By a cell that names the file, an id or a name in the file's name, or else the company's in `names`.
+
+    A row takes one deck.
+    """
     index, joined = _Index(rows), Joined()
     attached = {deck: index.attaching(deck) for deck in decks}
-    named = {deck: index.named_by(deck) for deck in decks}
+    named = {deck: index.named_by(deck.stem) for deck in decks}
+    named |= {deck: index.named_by(name) for deck, name in names.items() if not named[deck][1]}
     for claims in (attached, {deck: sure for deck, (sure, _) in named.items()}):
         single = {d: min(found) for d, found in claims.items() if len(found) == 1 and d not in joined.row_of}
         wanted = Counter([*single.values(), *joined.row_of.values()])
         joined.row_of |= {deck: row for deck, row in single.items() if wanted[row] == 1}
     for deck in decks:
         if deck not in joined.row_of and (maybe := sorted(attached[deck] | named[deck][1])):
-            names = " or ".join(rows[row].name or rows[row].id or "an unnamed row" for row in maybe[:3])
+            whose = " or ".join(rows[row].name or rows[row].id or "an unnamed row" for row in maybe[:3])
             joined.doubts[deck] = (
-                f"{deck.name} may belong to {names}{' or others' * (len(maybe) > 3)}, and was kept as a deal "
+                f"{deck.name} may belong to {whose}{' or others' * (len(maybe) > 3)}, and was kept as a deal "
                 "of its own. To join them, keep one deck for the row, and put the row's id in its name."
             )
     return joined
@@ -79,9 +72,9 @@ class _Index:
         whole = re.compile(rf"(?:^|[\n,;|/\\(\[\"=]) *{re.escape(name)}(?![\w.])")
         return {place for place, cell in enumerate(self.cells) if name in cell and whole.search(cell)}
 
-    def named_by(self, deck: Path) -> tuple[set[int], set[int]]:
-        """The rows that the file's name surely means, and all that it might."""
-        words = name_words(deck.stem)
+    def named_by(self, name: str) -> tuple[set[int], set[int]]:
+        """The rows that a name surely means, and all that it might."""
+        words = name_words(name)
         by_id, by_number, by_name, by_part = set[int](), set[int](), set[int](), set[int]()
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):
@@ -104,25 +97,3 @@ class _Index:
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
-
-
-def name_words(text: str) -> list[str]:
-    """Without case, accents or punctuation. "HemlarkDeck" is two words."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return _WORD.findall(_JOINED_WORDS.sub(" ", plain).casefold())
-
-
-def is_filler(word: str) -> bool:
-    """It tells of the file, not of the company: "deck", "v3", "March"."""
-    return _FILLER.fullmatch(word.casefold()) is not None
-
-
-def company_name(path: Path) -> str:
-    """ "Hemlark" for `2026-03 Hemlark_pitch-deck v3 (1).pdf`."""
-    stem = unicodedata.normalize("NFC", contacts.mask(path.stem))
-    words = _WORD.findall(stem)
-    while words and _OPENS_NO_NAME.fullmatch(words[0].casefold()):
-        words.pop(0)
-    while len(words) > 1 and is_filler(words[-1]):
-        words.pop()
-    return " ".join(words) or stem

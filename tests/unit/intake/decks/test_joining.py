@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from incubator.intake.decks import CrmRow, join_decks
-from incubator.intake.decks.joining import company_name
+from incubator.intake.decks.naming import company_name
 
 ROWS = [
     CrmRow("Hemlark, Inc.", "D-101"),
