@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from incubator.config.options import BacktestOptions, Common, DevelopOptions, Options, ScreenOptions, signed
+from incubator.config.options import AskOptions, BacktestOptions, Common, DevelopOptions, Options, ScreenOptions, signed
 from incubator.errors import ConfigError
 from incubator.schemas.kinds import Kind
 
@@ -60,6 +60,12 @@ def develop(options: DevelopOptions) -> Path:
     return _folder_of(options)
 
 
+@_with_keywords_of(AskOptions)
+def ask(options: AskOptions) -> Path:
+    """Asks one question about a venture or a deal, and returns the folder that holds `answer.json`."""
+    return _folder_of(options)
+
+
 def _folder_of(options: Common) -> Path:
     run = execute(options)
     if run.signalled:
@@ -89,6 +95,7 @@ def execute(options: Common, *, verbose: bool = False) -> "Run":
 
 
 def _flow_for(kind: Kind) -> "Flow[..., Any]":
+    from incubator.flows.ask import ask_flow
     from incubator.flows.backtest import backtest_flow
     from incubator.flows.check import check_flow
     from incubator.flows.develop import develop_flow
@@ -101,5 +108,6 @@ def _flow_for(kind: Kind) -> "Flow[..., Any]":
         "screen": screen_flow,
         "backtest": backtest_flow,
         "check": check_flow,
+        "ask": ask_flow,
     }
     return flows[kind]

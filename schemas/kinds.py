@@ -2,6 +2,6 @@
 
 from typing import Literal
 
-Kind = Literal["run", "develop", "screen", "backtest", "check"]
+Kind = Literal["run", "develop", "screen", "backtest", "check", "ask"]
 
 WITH_FOUNDERS: tuple[Kind, ...] = ("run", "develop")

@@ -20,6 +20,7 @@ from incubator.schemas.evidence import Search
 from incubator.schemas.ideas import FeedbackReply, IdeasReply, RepeatReply, SelectionReply
 from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply
 from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, RevisedPlanReply
+from incubator.schemas.questions import AnswerReply
 from incubator.schemas.run import Stage
 from incubator.schemas.settings import PipelineConfig
 
@@ -116,6 +117,7 @@ SCREEN = {
 }
 """In the order of the process, since a later prompt may rest on earlier answers."""
 
+ANSWER = Step("answer", "report", "one advisor", AnswerReply, 350)
 SEARCH = Step("search", "build", "search", Search, 0, "searching the web", output_cap=0)
 
 EARLIEST_STOP_ROUND = 2

@@ -8,13 +8,14 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from incubator.calls.call import Call
+from incubator.deals.quotes import Quotable
 from incubator.prompts.loader import Mandate, render
 from incubator.run.run import current_run
 from incubator.schemas.base import Record
 from incubator.schemas.evidence import passages_in
 from incubator.schemas.ideas import USER, Detail, Idea, IdeaDraft, by_address
 from incubator.schemas.pitches import Decision
-from incubator.schemas.plans import Plan, PlanReply, Review, ReviewReply
+from incubator.schemas.plans import Citation, Plan, PlanReply, Review, ReviewReply
 from incubator.schemas.steps import EACH_ROUND, Step, steps_after
 from incubator.schemas.ventures import Venture
 from incubator.store.layout import call_key
@@ -72,6 +73,11 @@ def new_call(
 
 def stamped(kind: type[M], **known: object) -> Callable[[dict[str, Any]], M]:
     return lambda answer: kind.model_validate(answer | known)
+
+
+def checked(cited: dict[str, str], evidence: Quotable) -> Citation:
+    found = evidence.find(cited["quote"])
+    return Citation(claim=cited["claim"], quote=found and found.value, source=found and found.label)
 
 
 def quote(record: Record, as_written: type[Record]) -> dict[str, Any]:

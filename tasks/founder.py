@@ -39,8 +39,10 @@ from incubator.schemas.plans import (
 )
 from incubator.schemas.run import Round
 from incubator.schemas.ventures import Venture
+from incubator.store.folder import read_choices
 from incubator.store.reading import run_folders
 from incubator.tasks.briefing import (
+    checked,
     new_call,
     quote,
     quote_decision,
@@ -62,7 +64,9 @@ def propose(
     founder: str, count: int, so_far: Sequence[Idea] = (), replacement: int | None = None
 ) -> Call[list[Idea]]:
     run = current_run.get()
-    notes, drafts = _notes_for(founder), DRAFTS_PER_IDEA * count
+    notes = _notes_for(founder)
+    # Drafts made a small model slower, and its ideas no less alike.
+    drafts = 0 if run.settings.provider(founder).type == "local" else DRAFTS_PER_IDEA * count
 
     def record(answer: dict[str, Any]) -> list[Idea]:
         shown = Quotable(notes)
@@ -70,7 +74,7 @@ def propose(
             Idea(
                 idea_id=new_idea_id(founder, replacement, n, draft["summary"]),
                 proposer_provider=founder,
-                citations=[_checked(cited, shown) for cited in draft.get("citations", [])[:MOST_CITATIONS]],
+                citations=[checked(cited, shown) for cited in draft.get("citations", [])[:MOST_CITATIONS]],
                 **{field: draft[field] for field in IdeaDraft.model_fields},
             )
             for n, draft in enumerate(answer["ideas"][:count])
@@ -156,8 +160,9 @@ def _notes_for(founder: str) -> list[Detail]:
     run = current_run.get()
     if not run.setup.notes:
         return []
-    earlier = sum(folder.name < run.folder.path.name for folder in run_folders(run.setup.out))
-    run.choose("notes", {"night": earlier})
+    if not run.folder.chosen("notes"):
+        earlier = sum("notes" in read_choices(folder) for folder in run_folders(run.setup.out))
+        run.choose("notes", {"night": earlier})
     founders = run.settings.roles.founders
     turn = run.folder.chosen("notes")["night"] * len(founders) + founders.index(founder)
     return dealt(run.setup.notes, room_for_notes(run.settings.provider(founder)), turn)
@@ -190,7 +195,7 @@ def _plan(
             "founder_provider": venture.founder,
             "version": version,
             "changelog": list(answer["answers"].values()) if points else answer.get("changelog", []),
-            "citations": [_checked(cited, Quotable(evidence, "")) for cited in answer.get("citations", [])],
+            "citations": [checked(cited, Quotable(evidence, "")) for cited in answer.get("citations", [])],
             "results": [*last.results, *_results(last, answer.get("results", {}))] if last else [],
         }
         return Plan.model_validate(with_sums(answer, answering.get("fixed", {})) | known)
@@ -220,8 +225,3 @@ def _results(last: Plan, readings: dict[str, Any]) -> Iterator[Result]:
             yield Result(**reading | {"quote": found.value}, experiment=experiment, source=found.label)
         else:
             run.warn(f"No result is kept for experiment {number}: its founder's quote is not in your report.")
-
-
-def _checked(cited: dict[str, str], evidence: Quotable) -> Citation:
-    found = evidence.find(cited["quote"])
-    return Citation(claim=cited["claim"], quote=found and found.value, source=found and found.label)

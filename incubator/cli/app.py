@@ -17,7 +17,7 @@ from incubator.cli.leaderboard import leaderboard
 from incubator.cli.mark import mark
 from incubator.cli.run import command_for
 from incubator.cli.serve import init, serve
-from incubator.config.options import BacktestOptions, DevelopOptions, Options, ScreenOptions
+from incubator.config.options import AskOptions, BacktestOptions, DevelopOptions, Options, ScreenOptions
 from incubator.errors import EXIT_REFUSED, ConfigError, LedgerError
 from incubator.report.text import plain
 from incubator.run.signals import interrupt_on_signals
@@ -61,6 +61,7 @@ _RUNS = {
     Options: "Run the incubator, from ideas to a ranked report.",
     ScreenOptions: "Screen real companies on their own words, by your fund's rules.",
     DevelopOptions: "Take a venture on from its last plan, by your feedback.",
+    AskOptions: "Ask one question about a venture or a deal. It changes no plan, score or verdict.",
     BacktestOptions: "Test the judges on your past deals: would they have found the good ones?",
 }
 for kind, summary in _RUNS.items():

@@ -220,6 +220,14 @@ class BacktestOptions(Scoring):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AskOptions(Writing):
+    kind = "ask"
+
+    name_or_id: str | None = argument("NAME_OR_ID", "A venture's title or id; a deal's name or your id of it.")
+    question: str | None = argument("QUESTION", "What you want to know.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class CheckOptions(Common):
     kind = "check"
 

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import TypeVar
 
 from incubator.config.document import shown
 from incubator.config.feedback import read_fixed, read_points
-from incubator.config.options import DevelopOptions
+from incubator.config.options import Common, DevelopOptions
 from incubator.errors import ConfigError
 from incubator.schemas.ideas import Detail
 from incubator.schemas.notes import NOTES_FILE, dealt, room_for_notes
@@ -19,6 +20,8 @@ from incubator.schemas.settings import Settings
 from incubator.store import layout
 from incubator.store.marks import read_marks
 from incubator.store.reading import read_records, read_run, run_folder
+
+T = TypeVar("T", bound=Common)
 
 _NAMED_IN_AN_ERROR = 12
 
@@ -106,12 +109,17 @@ def differs(options: DevelopOptions, origin: Origin | None) -> bool:
 
 
 def inherit_run_options(options: DevelopOptions, earlier: Settings) -> DevelopOptions:
-    """The new run goes beside the old one and is seated as it was, unless the options say otherwise."""
+    """The new run goes beside the old one, unless the options say otherwise."""
+    out = run_folder(Path(options.run_dir or "")).parent if str(options.out) == "out" else options.out
+    return replace(seated_as(options, earlier), out=out)
+
+
+def seated_as(options: T, earlier: Settings) -> T:
+    """With an earlier run's seats, so that what stayed on this machine then stays on it now."""
     kept = earlier.config_path if earlier.config_path and Path(earlier.config_path).exists() else None
     is_local = {seat.type for seat in earlier.providers} == {"local"} and not (options.config or kept)
     return replace(
         options,
-        out=run_folder(Path(options.run_dir or "")).parent if str(options.out) == "out" else options.out,
         config=options.config or kept,
         # A simulated plan never passes for a model's.
         use_mock=options.use_mock or earlier.simulated,

@@ -24,6 +24,7 @@ from incubator.errors import ConfigError
 from incubator.schemas.evidence import SearchConfig
 from incubator.schemas.ideas import Detail, SourceRow
 from incubator.schemas.kinds import WITH_FOUNDERS
+from incubator.schemas.questions import Question
 from incubator.schemas.settings import MAX_PROVIDERS, PipelineConfig, ProviderConfig, Settings
 from incubator.store.reading import read_manifest, run_folders
 
@@ -43,6 +44,7 @@ class Setup:
     companies: Rows = field(default_factory=Rows)
     notes: list[Detail] = field(default_factory=list)
     """The field notes that this run was given."""
+    question: Question | None = None
     notices: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     new_run_id: str = ""
@@ -120,6 +122,8 @@ def _from_scratch(options: Common) -> Setup:
         )
     ideas, companies = read_ideas(options), read_companies(options)
     thesis, notes = read_thesis_text(options), read_field_notes(options)
+    if notes and ideas.file:
+        notices.append("The field notes are not used with --ideas, since no founder proposes an idea.")
     values = {
         "kind": options.kind,
         "providers": providers,

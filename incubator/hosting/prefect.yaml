@@ -51,6 +51,10 @@ deployments:
     entrypoint: incubator.flows.develop.develop_flow
     work_pool: *pool
 
+  - name: on-demand
+    entrypoint: incubator.flows.ask.ask_flow
+    work_pool: *pool
+
   - name: cohorts
     entrypoint: incubator.flows.cohorts.cohorts_flow
     work_pool: *pool
@@ -64,14 +68,14 @@ deployments:
         name: "incubator: a run crashed"
         match_related:
           - prefect.resource.role: flow
-            prefect.resource.name: [incubator, incubator-screen, incubator-develop, incubator-cohorts]
+            prefect.resource.name: [incubator, incubator-screen, incubator-develop, incubator-ask, incubator-cohorts]
           - {prefect.resource.role: deployment}
         expect: [prefect.flow-run.Crashed]
       - <<: *rescue_trigger
         name: "incubator: a run fell silent"
         match_related:
           - prefect.resource.role: flow
-            prefect.resource.name: [incubator, incubator-screen, incubator-develop, incubator-cohorts, incubator-rescue]
+            prefect.resource.name: [incubator, incubator-screen, incubator-develop, incubator-ask, incubator-cohorts, incubator-rescue]
           - {prefect.resource.role: deployment}
         posture: Proactive
         within: 70

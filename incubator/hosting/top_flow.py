@@ -128,7 +128,8 @@ def _start(process: Process, launch: Launch) -> State[Any]:
 def _announce(run: Run, flow_run: FlowRun) -> None:
     assert run.record
     summary = cache(partial(run.job.reports.summarise, run.record))
-    if not (run.was_complete or is_cohort(flow_run)):
+    # Whoever asks a question is waiting for the answer, and needs no message.
+    if not (run.was_complete or is_cohort(flow_run) or run.settings.kind == "ask"):
         for problem in notify(lambda: summary().digest(), run.settings.pipeline.notify_block):
             run.warn(problem)
     if run.watched:

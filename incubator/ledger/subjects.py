@@ -23,14 +23,14 @@ class _Candidate(NamedTuple):
     names: list[str]
 
 
-def find_subject(out: Path, named: str) -> Mark:
+def find_subject(out: Path, named: str, *, own_ideas: bool = False) -> Mark:
     """A blank mark for what is named. An id beats a name, and a real run a simulated one."""
     wanted = _plain(named)
     found: list[_Candidate] = []
     if wanted and Ledger.exists(out):
         with Ledger.open(out) as ledger:
             ledger.sync(out)
-            found = [each for simulated in (False, True) for each in _candidates(ledger, wanted, simulated)]
+            found = [each for simulated in (False, True) for each in _candidates(ledger, wanted, simulated, own_ideas)]
     if not found:
         raise ConfigError(f"No deal or generated idea in {out} goes by that. Check the name, and --out.")
     meant = [each.mark for each in found if wanted in map(_plain, each.ids)]
@@ -44,7 +44,7 @@ def find_subject(out: Path, named: str) -> Mark:
     raise ConfigError("\n".join([f"{problem}. Give one of these ids:", *lines[:_SHOWN]]))
 
 
-def _candidates(ledger: Ledger, wanted: str, simulated: bool) -> Iterator[_Candidate]:
+def _candidates(ledger: Ledger, wanted: str, simulated: bool, own_ideas: bool) -> Iterator[_Candidate]:
     blank = partial(Mark, simulated=simulated, marked_at=datetime.now(UTC))
     # Only as it last stood: an id that it once had may be another's now. Ids made from row counters gave
     # one company several, and the latest is meant.
@@ -57,7 +57,7 @@ def _candidates(ledger: Ledger, wanted: str, simulated: bool) -> Iterator[_Candi
         yield _Candidate(mark, [deal.deal_id, deal.source_id or ""], [deal.name])
     for idea in search_ideas(ledger, wanted, simulated=simulated)[0]:
         # A user's own row is confidential, and a mark on an idea goes to every founder.
-        if idea.proposer != USER:
+        if own_ideas or idea.proposer != USER:
             # A founder may retitle the idea that it builds. The mark keeps the title that the person used.
             for title in filter(None, (idea.title, idea.venture_title)):
                 mark = blank(subject_id=idea.idea_id, name=title, idea=idea.summary)

@@ -12,6 +12,8 @@ from incubator.schemas.steps import IDEAS, SEARCH, Step
 
 CHARACTERS_PER_TOKEN = 4
 COVERS = "covers"
+_DRAFTS = 100
+"""The tokens of one-line drafts that come before each idea."""
 # Assumed sizes in tokens. They have not been checked against a live vendor.
 _COMPANIES, _EVIDENCE = 400, 2_000
 _HIGH_THINKING = 1500
@@ -78,7 +80,7 @@ def estimate(
 def assumed_tokens(settings: Settings, call: Planned, lengths: Lengths) -> Tokens:
     provider, step, quoted = call
     mandate = len(settings.thesis + settings.pipeline.sector_focus) // CHARACTERS_PER_TOKEN
-    written = step.tokens * (settings.pipeline.ideas_per_provider if step is IDEAS else 1)
+    written = (step.tokens + _DRAFTS) * settings.pipeline.ideas_per_provider if step is IDEAS else step.tokens
     effort = settings.provider(provider).effort_for(bulk=step.bulk)
     thinking = _THINKING_AT_EFFORT.get(effort or "", _HIGH_THINKING)
     return Tokens(

@@ -25,6 +25,7 @@ _CARDS = {
     "screen": ("screen", "Screen"),
     "backtest": ("backtest", "Back-test"),
     "check": ("check", "Check"),
+    "ask": ("answer", "Answer"),
 }
 
 

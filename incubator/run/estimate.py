@@ -11,6 +11,7 @@ from incubator.money.likely import Experience
 from incubator.money.meter import dollars
 from incubator.money.prices import rates_of
 from incubator.report.text import counted, money
+from incubator.run.jobs.ask import AskJob
 from incubator.run.jobs.backtest import BacktestJob
 from incubator.run.jobs.base import Job
 from incubator.run.jobs.check import CheckJob
@@ -26,6 +27,7 @@ JOBS: dict[Kind, type[Job]] = {
     "screen": ScreenJob,
     "backtest": BacktestJob,
     "check": CheckJob,
+    "ask": AskJob,
 }
 
 

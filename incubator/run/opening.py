@@ -11,7 +11,7 @@ from incubator.calls.events import Events
 from incubator.calls.preflight import preflight
 from incubator.config.checks import check_options
 from incubator.config.env import load_env
-from incubator.config.options import Common
+from incubator.config.options import AskOptions, Common
 from incubator.config.problems import refusal
 from incubator.config.resolve import Setup, resolve_new
 from incubator.config.resume import resolve_resume
@@ -49,6 +49,10 @@ def resolve(options: Common, flow_run_id: str | None = None) -> Setup:
         setup = resolve_resume(
             folder, Common(unattended=options.unattended, skip_preflight=options.skip_preflight)
         )
+    elif isinstance(options, AskOptions):
+        from incubator.run.questions import resolve_question
+
+        setup = resolve_question(options)
     else:
         setup = resolve_new(options)
     return replace(setup, notices=overruled + setup.notices, new_run_id=new_run_id(flow_run_id))

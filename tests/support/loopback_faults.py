@@ -78,7 +78,8 @@ def written(answer, kind):
     if kind == "out_of_range" and not any(key in answer for key in _SCORES):
         kind = "missing_field"
     if kind == "missing_field":
-        return json.dumps(dict(list(answer.items())[1:]))
+        # A founder's drafts are not missed.
+        return json.dumps(dict([item for item in answer.items() if "drafts" not in item[0]][1:]))
     if kind == "extra_fields":
         return json.dumps({"confidence": "high", **answer, "notes": ["None."]})
     if kind in _FIELD_CHANGES:

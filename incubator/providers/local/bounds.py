@@ -15,6 +15,7 @@ from incubator.schemas.pitches import INVEST_FROM, DecisionReply
 # In characters. These set the length of a first run, since a CPU writes a few words a second.
 _PROSE = 150
 _LENGTHS = {
+    "answer": 500,
     **dict.fromkeys(["check_size", "cost", "growth_rate", "valuation_range"], 40),
     **dict.fromkeys(["basis", "competitor", "section", "title", "topic"], 60),
     **dict.fromkeys(["mitigation", "our_advantage", "pricing", "risk", "strength", "weakness"], 100),
@@ -183,7 +184,7 @@ def tidy(value: Any, schema: Schema) -> Any:
 def with_quotes_from(prompt: str, schema: Schema) -> Schema:
     """The schema with each `quote` a choice among the sentences shown, since a small model paraphrases."""
     material = Material(prompt)
-    offered = _offer(schema, material.sentences("deal", "fund_note", "evidence"))
+    offered = _offer(schema, material.sentences("deal", "fund_note", "evidence", "field_notes"))
     if results := schema.get("properties", {}).get("results"):
         reported = _offer(results, material.sentences("points", "studio_report"))
         return offered | {"properties": offered["properties"] | {"results": reported}}

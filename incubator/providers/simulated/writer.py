@@ -218,7 +218,7 @@ class Writer:
         own: tuple[str, ...] = ("fund_note", "deal") if self._is_deal else ("idea",)
         own = ("points", "studio_report") if parent == "results" else own
         from_the_web = name in ("evidence", "citations") and parent not in ("rules", "criteria")
-        sentences = self._material.sentences(*(("evidence",) if from_the_web else own))
+        sentences = self._material.sentences(*(("evidence", "field_notes") if from_the_web else own))
         if parent == "rules":
             wanted = _stems(self._material.first("rules", name))
             quotes = [said.value for said in sentences if wanted & _stems(said.value)][:1]
