@@ -1,6 +1,5 @@
 """One question about a venture or a deal."""
 
-from dataclasses import replace
 from typing import Any
 
 from prefect import State

@@ -6,7 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from incubator.config.options import AskOptions, BacktestOptions, Common, DevelopOptions, Options, ScreenOptions, signed
+from incubator.config.options import (
+    AskOptions,
+    BacktestOptions,
+    Common,
+    DevelopOptions,
+    Options,
+    ScreenOptions,
+    signed,
+)
 from incubator.errors import ConfigError
 from incubator.schemas.kinds import Kind
 

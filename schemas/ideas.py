@@ -86,7 +86,7 @@ class IdeasReply(Record):
 @cache
 def ideas_reply(count: int, *, drafts: int = 0, cited: bool = False) -> type[Record]:
     """Too few ideas is invalid. Extra ones are harmless, and so is any number of drafts."""
-    lines = (list[str], Field(default=[], json_schema_extra={"minItems": drafts, "maxItems": drafts}))
+    lines: Any = (list[str], Field(default=[], json_schema_extra={"minItems": drafts, "maxItems": drafts}))
     fields: dict[str, Any] = {"drafts": lines, "bolder_drafts": lines} if drafts else {}
     ideas = Field(min_length=count, json_schema_extra={"maxItems": count})
     fields["ideas"] = (list[CitedDraft] if cited else list[IdeaDraft], ideas)

@@ -7,7 +7,6 @@ from incubator.schemas.settings import ProviderConfig
 
 # About 8,000 tokens, and for the keyless model 1,000.
 ROOM, LOCAL_ROOM = 32_000, 4_000
-NOTES_FILE = "input_notes.jsonl"
 
 
 def room_for_notes(seat: ProviderConfig) -> int:

@@ -28,7 +28,6 @@ from incubator.schemas.notes import dealt, room_for_notes
 from incubator.schemas.origin import Origin
 from incubator.schemas.pitches import Pitch
 from incubator.schemas.plans import (
-    Citation,
     DeliberationReply,
     Plan,
     PlanReply,

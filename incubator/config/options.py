@@ -223,7 +223,9 @@ class BacktestOptions(Scoring):
 class AskOptions(Writing):
     kind = "ask"
 
-    name_or_id: str | None = argument("NAME_OR_ID", "A venture's title or id; a deal's name or your id of it.")
+    name_or_id: str | None = argument(
+        "NAME_OR_ID", "A venture's title or id; a deal's name or your id of it."
+    )
     question: str | None = argument("QUESTION", "What you want to know.")
 
 

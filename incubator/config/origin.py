@@ -13,7 +13,7 @@ from incubator.config.feedback import read_fixed, read_points
 from incubator.config.options import Common, DevelopOptions
 from incubator.errors import ConfigError
 from incubator.schemas.ideas import Detail
-from incubator.schemas.notes import NOTES_FILE, dealt, room_for_notes
+from incubator.schemas.notes import dealt, room_for_notes
 from incubator.schemas.origin import Origin
 from incubator.schemas.run import RunRecord, VentureRecord
 from incubator.schemas.settings import Settings
@@ -79,7 +79,7 @@ def _after(before: Origin, origin: Origin) -> Origin:
 
 def earlier_notes(earlier: Settings, origin: Origin) -> list[Detail]:
     """Those of a first run were for all its founders. The idea keeps the ones that it quoted."""
-    return read_records(Path(origin.folder, NOTES_FILE), Detail) if earlier.origin else []
+    return read_records(Path(origin.folder, layout.NOTES), Detail) if earlier.origin else []
 
 
 def with_notes(origin: Origin, old: Sequence[Detail], new: Sequence[Detail], settings: Settings) -> Origin:

@@ -24,7 +24,6 @@ from incubator.config.resolve import Setup, flag_name
 from incubator.config.roles import read_roles
 from incubator.errors import ConfigError
 from incubator.schemas.ideas import Detail, SourceRow
-from incubator.schemas.notes import NOTES_FILE
 from incubator.schemas.run import Manifest
 from incubator.schemas.settings import PipelineConfig, ProviderConfig, Settings
 from incubator.store import layout
@@ -99,7 +98,7 @@ def resolve_resume(folder: Path, options: Common) -> Setup:
         resume_dir=folder,
         ideas=read_inputs(folder / layout.SOURCE_ROWS, SourceRow) if stored.ideas_file else [],
         companies=companies,
-        notes=read_inputs(folder / NOTES_FILE, Detail) if stored.notes_sha256 else [],
+        notes=read_inputs(folder / layout.NOTES, Detail) if stored.notes_sha256 else [],
         notices=notices,
     )
 

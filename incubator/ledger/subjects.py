@@ -30,7 +30,11 @@ def find_subject(out: Path, named: str, *, own_ideas: bool = False) -> Mark:
     if wanted and Ledger.exists(out):
         with Ledger.open(out) as ledger:
             ledger.sync(out)
-            found = [each for simulated in (False, True) for each in _candidates(ledger, wanted, simulated, own_ideas)]
+            found = [
+                each
+                for simulated in (False, True)
+                for each in _candidates(ledger, wanted, simulated, own_ideas)
+            ]
     if not found:
         raise ConfigError(f"No deal or generated idea in {out} goes by that. Check the name, and --out.")
     meant = [each.mark for each in found if wanted in map(_plain, each.ids)]

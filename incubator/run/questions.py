@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from incubator.config.options import AskOptions
 from incubator.config.origin import seated_as
 from incubator.config.resolve import Setup, resolve_new
-from incubator.deals.planted import without_pointed_out
+from incubator.deals.planted import without
 from incubator.errors import ConfigError
 from incubator.ledger import Ledger
 from incubator.ledger.history import search_ideas
@@ -29,7 +29,16 @@ LONGEST_QUESTION = 2_000
 _ROOMS = 3
 """A file may be this many times as long as a share of the field notes."""
 # Authors, ids, words that address a judge, and what is for the user alone.
-_NOT_SHOWN = ("_provider", "_id", "planted", "citations", "source", "quotes_not_found")
+_NOT_SHOWN = (
+    "_provider",
+    "_id",
+    "planted",
+    "citations",
+    "source",
+    "quotes_not_found",
+    "knows_company",
+    "cleaned",
+)
 
 Part = tuple[str, object]
 
@@ -48,21 +57,27 @@ def resolve_question(options: AskOptions) -> Setup:
             folder = out / search_deals(ledger, wanted, simulated=simulated)[0].folder
         else:
             folder = out / search_ideas(ledger, wanted, simulated=simulated)[0][0].folder
-    earlier = read_manifest(folder).settings
+    manifest = read_manifest(folder)
+    earlier = manifest.settings
     # The one call is its own test of the seat.
     setup = resolve_new(replace(seated_as(options, earlier), skip_preflight=True))
     settings = setup.settings
 
-    founders = [seat.founder for seat in read_manifest(folder).ventures if seat.idea_id == wanted]
+    founders = [seat.founder for seat in manifest.ventures if seat.idea_id == wanted]
     seat = min(settings.roles.investors, key=founders.__contains__)
     marks = [mark for mark in read_marks(out, simulated=simulated) if mark.subject_id == wanted]
     parts: list[Part] = [("the fund's mark", mark.model_dump(include={"verdict", "note"})) for mark in marks]
     parts += _of_a_deal(folder, wanted) if subject.company else _of_a_venture(folder, wanted)
-    parts += [(page.label, page.value) for page in passages_in(one for one in read_evidence(folder) if one.subject_id == wanted)]
+    parts += [
+        (page.label, page.value)
+        for page in passages_in(one for one in read_evidence(folder) if one.subject_id == wanted)
+    ]
     known = [Detail(label=label, value=words) for label, part in parts if (words := _in_words(part))]
     shown = dealt(known, _ROOMS * room_for_notes(settings.provider(seat)), 0)
 
-    pipeline = settings.pipeline.model_copy(update={"language": settings.pipeline.language or earlier.pipeline.language})
+    pipeline = settings.pipeline.model_copy(
+        update={"language": settings.pipeline.language or earlier.pipeline.language}
+    )
     left_out = f"{seat} has room for {len(shown)} of the {len(known)} passages that are known."
     return replace(
         setup,
@@ -101,14 +116,13 @@ def _of_a_venture(folder: Path, idea_id: str) -> Iterator[Part]:
 def _of_a_deal(folder: Path, deal_id: str) -> Iterator[Part]:
     outcomes = read_records(folder / layout.DEAL_OUTCOMES, DealOutcome)
     outcome = next(one for one in outcomes if one.deal.deal_id == deal_id)
-    assessments = read_records(folder / layout.ASSESSMENTS, Assessment)
     yield "the screen's result", outcome.model_dump(include={"verdict", "reason", "rank", "score"})
-    for part in without_pointed_out(outcome.deal, assessments).material:
+    for part in without(outcome.deal, outcome.planted).material:
         yield f"its own material, {part.label}", part.value
     for name, opinions in (
         ("investor", read_records(folder / layout.DEAL_DECISIONS, DealDecision)),
         ("diligence by advisor", read_records(folder / layout.DILIGENCE, Diligence)),
-        ("assessment by judge", assessments),
+        ("assessment by judge", read_records(folder / layout.ASSESSMENTS, Assessment)),
     ):
         own = [one for one in opinions if one.deal_id == deal_id]
         yield from ((f"{name} {number}", one) for number, one in enumerate(own, 1))

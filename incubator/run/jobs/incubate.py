@@ -9,7 +9,6 @@ from incubator.money.estimate import Planned
 from incubator.report import portfolio
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
-from incubator.schemas.notes import NOTES_FILE
 from incubator.schemas.run import Gap, RunRecord
 from incubator.schemas.ventures import Portfolio
 from incubator.store import layout
@@ -36,7 +35,7 @@ class IncubateJob(Job):
         if settings.ideas_file and not self.setup.resume_dir:
             run.save(layout.SOURCE_ROWS, ideas)
         if self.setup.notes and not self.setup.resume_dir:
-            run.save(NOTES_FILE, self.setup.notes)
+            run.save(layout.NOTES, self.setup.notes)
 
     def after_preflight(self, run: Run) -> None:
         """The user's best ideas are not dealt to a founder that is known to be out."""
