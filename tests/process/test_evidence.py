@@ -33,8 +33,9 @@ def test_all_who_judge_a_plan_see_its_evidence_and_only_a_found_quote_is_a_sourc
     studio.server.fault = None
     studio.run(resume_dir=folder)
 
-    assert len(service.requests) == len(records(folder, "evidence.jsonl")) == 4
-    for step in ("plan", "review", "decision"):
+    assert len(service.requests) == len(records(folder, "evidence.jsonl")) == 6
+    assert sum("competitors" in request["query"] for request in service.requests) == 4
+    for step in ("feedback", "plan", "review", "decision"):
         assert all(call.material("evidence") == [{PAGE["url"]: PAGE["text"]}] for call in studio.calls(step))
     for plan in records(folder, "stage2_final_plans.jsonl"):
         assert [(one["quote"], one["source"]) for one in plan["citations"]] == [
@@ -43,21 +44,26 @@ def test_all_who_judge_a_plan_see_its_evidence_and_only_a_found_quote_is_a_sourc
         ]
     stored = manifest(folder)
     assert stored["status"] == "complete"
-    assert stored["cost_usd"] == pytest.approx(studio.server.billed_usd + 4 * 0.008)
+    assert stored["cost_usd"] == pytest.approx(studio.server.billed_usd + 6 * 0.008)
     assert not [path for path in folder.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
 
 def test_a_search_is_retried_and_one_that_fails_is_said_to_have_failed(studio, service):
     service.script = ["crash", "bad request"]
     studio.configure(SEATS, search=service.config, concurrency=1, roles={"founders": ["openai"]}, **SMALL)
+    # The first idea's search fails, and the second is chosen.
+    studio.server.script = lambda call: (
+        {"selected_idea_id": call.material("ideas")[0][1]["idea_id"]} if call.step == "selection" else None
+    )
     folder = studio.run(search=True)
 
     lookups = records(folder, "evidence.jsonl")
     assert sorted((bool(one["found"]), bool(one["failure"])) for one in lookups) == [
         (False, True),
         (True, False),
+        (True, False),
     ]
-    assert len(service.requests) == 3
+    assert len(service.requests) == 4
     assert manifest(folder)["status"] == "complete" and "A search of the web failed" in studio.said()
 
 
