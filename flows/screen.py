@@ -7,14 +7,15 @@ from prefect import State
 
 from incubator.config.options import ScreenOptions
 from incubator.deals.answers import Answers, Ask
+from incubator.deals.slides import readers
 from incubator.deals.state import ScreenState
 from incubator.hosting.stages import subflow
 from incubator.hosting.top_flow import Launch, final_state, top_flow
 from incubator.run import progress
 from incubator.run.closing import report
-from incubator.run.jobs.screen import ScreenJob, with_neighbours
+from incubator.run.jobs.screen import SLIDES_ROW, ScreenJob, with_neighbours
 from incubator.run.run import current_run
-from incubator.tasks import screener
+from incubator.tasks import screener, transcriber
 from incubator.tasks.call import map_calls
 
 
@@ -23,13 +24,25 @@ def screen_flow(launch: Launch) -> State[Any]:
     """Judges read real companies by the fund's rules. Each gets a verdict, and the best a memo."""
     job = ScreenJob(launch.setup, launch.events.notice)  # reads deals, marks and what is paid for already
     with launch.open_run(job) as run:
-        state = look(job.state)
+        state = read_slides(job) if job.unread_slides else job.state
+        state = look(state)
         if state.funnel.places:
             state = settle_close_calls(state)
             state = do_diligence(with_neighbours(run, state, state.finalists))
             state = decide(state)
         report(run, job.rank(run, state))
     return final_state(run)
+
+
+@subflow("slides")
+def read_slides(job: ScreenJob) -> ScreenState:
+    """One seat transcribes each PDF's slides from their pictures. What it cannot read goes to the next."""
+    run, waiting = current_run.get(), job.unread_slides
+    for seat in readers(run.settings):
+        if waiting and not run.gate.stop_reason:
+            waiting = transcriber.transcribe(seat, waiting, SLIDES_ROW)
+    progress.ended(run, SLIDES_ROW)
+    return job.after_reading_slides(run)
 
 
 @subflow("looks")

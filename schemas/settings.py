@@ -145,6 +145,7 @@ class PipelineConfig(Section):
     finalists: Count | None = Field(default=None, ge=0, le=200)
     notify_block: str | None = Field(default=None, max_length=200)
     shared_limits: bool = False
+    vision: bool = False
 
 
 class Roles(Section):

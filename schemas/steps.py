@@ -23,6 +23,7 @@ from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, R
 from incubator.schemas.questions import AnswerReply
 from incubator.schemas.run import Stage
 from incubator.schemas.settings import PipelineConfig
+from incubator.schemas.slides import TranscriptReply
 
 Role = Literal["founder", "advisors", "one advisor", "investors", "pairs", "search"]
 
@@ -118,6 +119,9 @@ SCREEN = {
 """In the order of the process, since a later prompt may rest on earlier answers."""
 
 ANSWER = Step("answer", "report", "one advisor", AnswerReply, 350)
+# Its tokens are for one slide.
+TRANSCRIPT = Step("transcript", "screen", "one advisor", TranscriptReply, 150, output_cap=12_000, bulk=True)
+
 SEARCH = Step("search", "build", "search", Search, 0, "searching the web", output_cap=0)
 
 EARLIEST_STOP_ROUND = 2

@@ -206,6 +206,9 @@ class ScreenOptions(Rivals, Scoring, Writing):
 
     paths: Paths | None = argument("PATH...", "Lists, decks, or folders of them. Default: pipeline.deals.")
     finalists: int | None = option(PROCESS, "N", "The most deals that get diligence. Default: 10.")
+    vision: bool | None = option(
+        PROCESS, "", "Have a model read PDF slides from their pictures, which go to its vendor. Default: off."
+    )
     fresh: bool = option(MONEY, "", "Reuse no opinion from an earlier screen.", default=False)
 
 

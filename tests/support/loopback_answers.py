@@ -66,7 +66,7 @@ def invent(schema, rng, prompt="", pictures=0):
 
 def _quote_from(deal, answer):
     """A judge who copies faithfully, finds nothing planted, and cannot tell whether a rule holds."""
-    words = next(part.value for part in deal if part.label != "name")
+    words = next(part.value for part in deal if part.label != "name").partition("⟦")[0]
     for line in (*answer.get("criteria", {}).values(), *answer.get("findings", ())):
         line["quote"] = words
     for rule in answer.get("rules", {}).values():

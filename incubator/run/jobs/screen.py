@@ -8,6 +8,7 @@ from pathlib import Path
 
 from incubator.config.options import ScreenOptions, each_path
 from incubator.config.resolve import Setup
+from incubator.deals import slides
 from incubator.deals.answers import ask_of
 from incubator.deals.forecast import planned_calls
 from incubator.deals.identity import recognised, without_our_facts
@@ -34,6 +35,7 @@ from incubator.store.marks import read_marks
 from incubator.store.reading import read_evidence, read_inputs, read_manifest, read_records
 
 ROWS = ["first looks", "more looks", "pairs", "diligence", "decisions"]
+SLIDES_ROW = "slides"
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,8 @@ class ScreenJob(Job):
         self.inputs = _stored(setup.resume_dir) if setup.resume_dir else self.read(notify)
         stored = read_manifest(setup.resume_dir) if setup.resume_dir else None
         self.began = stored.started_at if stored else datetime.now(UTC)
-        state = self._with_saved_work(setup.resume_dir)
-        shared = SharedAnswers(setup.out, simulated=setup.settings.simulated)
-        earlier = [] if stored and stored.status == "complete" else shared.about(state.funnel.readable)
-        since = self.began if self.inputs.fresh else None
-        self.reused = reusable(state, [paid for paid in earlier if paid.is_newer_than(since)])
-        self.state = with_paid_answers(state, self.reused)
+        self._is_complete = bool(stored and stored.status == "complete")
+        self._recall(setup.resume_dir)
         if self.reused:
             notify(f"{len(self.reused):,} earlier answers are reused.")
 
@@ -77,7 +75,8 @@ class ScreenJob(Job):
                 "Name the deals: a list, a deck or a folder. Or set `pipeline.deals` in the config."
             )
         flow = read_deals([Path(path) for path in each_path(options.paths)], options.columns(), notify)
-        if all(deal.unread for deal in flow.deals):
+        pictured = slides.readers(setup.settings) and any(slides.batches(flow.deals))
+        if all(deal.unread for deal in flow.deals) and not pictured:
             raise ConfigError("\n".join(["No deal can be read.", *(d.unread or "" for d in flow.deals[:10])]))
         known, reached, marks, notes = _remembered(setup, fresh=options.fresh)
         companies = [seen.company for seen in sorted(known, key=lambda seen: seen.run_id, reverse=True)]
@@ -95,11 +94,14 @@ class ScreenJob(Job):
     def planned(self, *, high: bool) -> Iterable[Planned]:
         # A search that finds something has its finalist read again.
         searched = {deal_id for deal_id, _ in self.state.searches_to_make()}
-        return planned_calls(self.state.before_the_search_on(searched), high=high)
+        state = slides.expected(self.state.before_the_search_on(searched), self.unread_slides)
+        yield from slides.planned_transcripts(state.settings, self.unread_slides)
+        yield from planned_calls(state, high=high)
 
     def begin(self, run: Run) -> None:
-        # Its own copy keeps the folder whole, wherever it is moved.
-        run.save(layout.REUSED, [*read_records(run.folder.path / layout.REUSED, Paid), *self.reused])
+        self._keep_reused(run)
+        if run.settings.pipeline.vision and not slides.readers(run.settings):
+            run.warn("No slide is read from its picture, since a local model takes none.")
         if not self.setup.resume_dir:
             run.choose("memos", {"own_calls": True})
             run.save(layout.LISTINGS, self.inputs.listings)
@@ -110,7 +112,14 @@ class ScreenJob(Job):
             run.manifest = run.manifest.model_copy(update={"routine_notes": self.inputs.routine_notes})
 
     def rows(self, run: Run) -> list[str]:
-        return ROWS if self.state.funnel.places else ROWS[:2]
+        return [SLIDES_ROW] * bool(self.unread_slides) + (ROWS if self.state.funnel.places else ROWS[:2])
+
+    def after_reading_slides(self, run: Run) -> ScreenState:
+        """Only now is it known what judges will read, and so which earlier opinions hold."""
+        if not run.gate.stop_reason:
+            self._recall(run.folder.path, slides_are_read=True)
+            self._keep_reused(run)
+        return self._with_saved_work(run.folder.path)
 
     def rank(self, run: Run, result: ScreenState | None = None) -> ScreenRecord:
         state = result or self._with_saved_work(run.folder.path)
@@ -151,12 +160,33 @@ class ScreenJob(Job):
             run.save(layout.EVIDENCE, record.evidence)
         return record
 
-    def _with_saved_work(self, folder: Path | None) -> ScreenState:
-        state = replace(ScreenState.of(self.setup.settings, self.inputs.listings), began=self.began)
+    def _recall(self, folder: Path | None, *, slides_are_read: bool = False) -> None:
+        """Finds what this screen and earlier ones have paid for."""
+        settings = self.setup.settings
+        deals = [] if self._is_complete else [listing.deal for listing in self.inputs.listings]
+        shared = SharedAnswers(self.setup.out, simulated=settings.simulated)
+        since = self.began if self.inputs.fresh else None
+        earlier = [paid for paid in shared.about(deal.deal_id for deal in deals) if paid.is_newer_than(since)]
+        transcripts, self.unread_slides = slides.to_read(
+            settings, deals, answers_in(folder) if folder else [], earlier
+        )
+        waiting = set() if slides_are_read else {batch.deal_id for batch in self.unread_slides}
+        state = self._with_saved_work(folder, transcripts)
+        opinions = reusable(state, [paid for paid in earlier if not {paid.deal_id, paid.rival} & waiting])
+        self.reused, self.state = [*transcripts, *opinions], with_paid_answers(state, opinions)
+
+    def _keep_reused(self, run: Run) -> None:
+        """Its own copy keeps the folder whole, wherever it is moved."""
+        run.save(layout.REUSED, [*read_records(run.folder.path / layout.REUSED, Paid), *self.reused])
+
+    def _with_saved_work(self, folder: Path | None, transcripts: Sequence[Paid] = ()) -> ScreenState:
+        settings, saved = self.setup.settings, answers_in(folder) if folder else []
+        listings = slides.with_transcripts(settings, self.inputs.listings, [*saved, *transcripts])
+        state = replace(ScreenState.of(settings, listings), began=self.began)
         if folder is None:
             return state
         state = replace(state, funnel=replace(state.funnel, has_memos="memos" in read_choices(folder)))
-        return with_paid_answers(state.with_evidence(read_evidence(folder)), answers_in(folder))
+        return with_paid_answers(state.with_evidence(read_evidence(folder)), saved)
 
 
 def with_neighbours(run: Run, state: ScreenState, deal_ids: Sequence[str]) -> ScreenState:
