@@ -69,7 +69,7 @@ def test_an_unknown_price_is_refused_under_a_stated_budget_and_never_shown_as_ze
     unpriced = {"anthropic": {"price": None}}
     for ceiling in ({"budget": 25}, {"monthly_budget": 100}):
         studio.configure(PAIR, **TINY, providers=unpriced, **ceiling)
-        with pytest.raises(ValueError, match=r"anthropic: .*`price"):
+        with pytest.raises(ValueError, match=r"anthropic: .*price: \{input"):
             studio.run()
     assert studio.server.calls == []
 
