@@ -46,6 +46,7 @@ def test_every_prompt_file_is_listed_here():
     assert {path.stem for path in loader.FOLDER.glob("[!_]*.md")} == {
         *PROMPTS,
         *screen,
+        "transcript",
         "correction",
         "angles",
     }
