@@ -44,5 +44,6 @@ def marks(**verdicts):
 
 def question(ask, deals, answers=()):
     """What a screen of these deals puts to a judge."""
-    settings = Settings(providers=simulated_seats(), roles=Roles(founders=[], advisors=[], investors=[]))
+    seat = simulated_seats()[0].model_copy(update={"name": ask.judge})
+    settings = Settings(providers=[seat], roles=Roles(founders=[], advisors=[], investors=[]))
     return ScreenState(settings, Funnel(deals, CRITERIA, 1, [], [], []), Answers(answers)).question(ask)
