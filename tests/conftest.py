@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from incubator.run.signals import STOP_SIGNALS
 from tests.support.studio import Studio
 
 # Tests run side by side, where numpy's own threads would only spin waiting for each other.
@@ -56,7 +57,7 @@ def apart_from_the_user(tmp_path_factory):
 def restored_process():
     """A run loads `.env`, and the command ignores signals as it exits. Neither may reach the next test."""
     before = dict(os.environ)
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
     yield
     for number, handler in handlers.items():
         signal.signal(number, handler)

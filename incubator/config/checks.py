@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from incubator.config.options import (
     COLUMN_OPTIONS,
@@ -17,12 +19,15 @@ from incubator.config.options import (
 )
 from incubator.errors import ConfigError
 
+T = TypeVar("T", bound=Common)
+
 # Options that mean nothing without a file, and that file's option.
 _COLUMNS = {
     **dict.fromkeys(COLUMN_OPTIONS, "ideas"),
     "companies_description_column": "companies",
     "companies_name_column": "companies",
 }
+_RUN_ID = re.compile(r"(run_)?[0-9a-f]{8}-[\w-]{1,40}")
 # Python hands over a byte that is not text as half a surrogate pair.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
@@ -47,6 +52,21 @@ def check_options(options: Common) -> None:
                 raise ConfigError(f"{option.name}: must be a list.")
             for text in value:
                 check_text(option.flag, text)
+
+
+def with_runs_found(options: T) -> T:
+    """A run may be named by its folder, or in `out` by its folder's name, its id or its flow run's id."""
+    from incubator.store.folder import folder_of_flow_run
+
+    out, found = Path(options.out).expanduser(), dict[str, Any]()
+    for option in options_of(options):
+        named = str(getattr(options, option.name) or "").strip() if option.value == "RUN_DIR" else ""
+        if _RUN_ID.fullmatch(named) and not Path(named).exists():
+            folder = out / f"run_{named.removeprefix('run_')}"
+            found[option.name] = folder if folder.exists() else folder_of_flow_run(out, named)
+            if not found[option.name]:
+                raise ConfigError(f"{out.absolute()} has no run {named}. Give the run's folder.")
+    return replace(options, **found)
 
 
 def check_text(flag: str, text: object) -> None:

@@ -1,15 +1,28 @@
 """What every deployed flow does around its work, so that no way of ending goes unreported."""
 
 import inspect
+import logging
+import re
 from collections.abc import Callable, Mapping, Sequence
+from inspect import Parameter
 from typing import Any, TypeVar
 
 from prefect import Flow, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
+from prefect.exceptions import CancelledRun, FailedRun
 from prefect.states import Cancelled, Failed
 
-from incubator.config.options import Assignments, FileOrText, PathLike, Paths, keyword, options_of, signed
+from incubator.config.options import (
+    Assignments,
+    FileOrText,
+    Option,
+    PathLike,
+    Paths,
+    keyword,
+    options_of,
+    signed,
+)
 from incubator.errors import ConfigError
 from incubator.hosting.importing import enter_working_directory
 from incubator.hosting.nightly import is_superseded, scheduled_parameters
@@ -30,19 +43,37 @@ _FORM_TYPES: dict[object, object] = {
     FileOrText: str | None,
     Mapping[str, Sequence[str]] | None: dict[str, list[str]] | None,
 }
+# A terminal shows these as FILE and RUN_DIR. A form shows a box, which looks as if it wanted the text.
+_HINTS = {"FILE": " Give the path of a file, not its text.", "RUN_DIR": " The run's id will do."}
+
+
+def _is_required(option: Option) -> bool:
+    """An argument of the command, other than a list, which the config can give."""
+    return option.flag == option.value and option.type != Paths | None
+
+
+def in_form_words(refusal: str, form: Any) -> str:
+    """With fields in place of flags, and no example of a command. A command that is advised stays whole."""
+    fields = {option.flag: option.name for option in options_of(form, in_form=True)}
+    return re.sub(
+        r"incubator \w+ [^`\n]*--[^`\n]*|(?<![\w/\\-])--[a-z][a-z-]*",
+        lambda found: fields.get(found[0], found[0]),
+        re.sub(r",? as in:? `?incubator .*", ".", refusal),
+    )
 
 
 def with_form(body: Callable[..., T], like: Callable[..., object], form: type) -> Callable[..., T]:
     """Prefect makes a deployment's form from a function's signature and docstring."""
-    options = options_of(form, in_form=True)
+    options = sorted(options_of(form, in_form=True), key=_is_required, reverse=True)
     types = [_FORM_TYPES.get(option.type, option.type) for option in options]
+    defaults = {option.name: Parameter.empty for option in options if _is_required(option)}
     parameters = [
         # Text defaults to "", for which the form shows a box to type in.
-        keyword(option.name, kind, "" if kind == str | None else option.default)
+        keyword(option.name, kind, defaults.get(option.name, "" if kind == str | None else option.default))
         for option, kind in zip(options, types, strict=True)
     ]
     signed(body, like, parameters)
-    helps = "".join(f"    {option.name}: {option.help}\n" for option in options)
+    helps = "".join(f"    {each.name}: {each.help}{_HINTS.get(each.value, '')}\n" for each in options)
     body.__doc__ = f"{inspect.getdoc(like)}\n\nArgs:\n{helps}"
     return body
 
@@ -57,6 +88,9 @@ def deployed(
     form: Callable[..., T], parameters: dict[str, Any], work: Callable[[T, FlowRun], State[Any]]
 ) -> State[Any]:
     flow_run = this_flow_run()
+    if flow_run.deployment_id:
+        for name in ("prefect.flow_runs", "prefect.engine"):
+            logging.getLogger(name).addFilter(_is_news)
     try:
         enter_working_directory()
         if is_superseded(flow_run):
@@ -68,13 +102,19 @@ def deployed(
                 return Cancelled(message="It was cancelled before this attempt began.")
             return work(form(**{name: value for name, value in parameters.items() if value != ""}), flow_run)
     except ConfigError as error:
-        get_run_logger().error(str(error))
-        notify_for(flow_run, refusal_digest(str(error)))
-        return Failed(name="Refused", message=str(error))
+        refusal = in_form_words(str(error), form)
+        get_run_logger().error(refusal)
+        notify_for(flow_run, refusal_digest(refusal))
+        return Failed(name="Refused", message=refusal)
     except Exception as error:
         cause = f"Unexpected {type(error).__name__}. Its log in Prefect has the details."
         notify_for(flow_run, breakdown_digest(flow_run.name, "failed", cause))
         raise
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Prefect follows a Partial, Refused or Cancelled ending with a traceback, as if it were a bug."""
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun | CancelledRun))
 
 
 def deployed_flow(

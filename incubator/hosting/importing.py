@@ -56,15 +56,6 @@ def enter_working_directory() -> None:
     if folder := os.environ.get(WORKING_DIRECTORY):
         os.chdir(folder)
         when_stopped(_terminate)
-        for name in ("prefect.flow_runs", "prefect.engine"):
-            logging.getLogger(name).addFilter(_is_news)
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    """Prefect follows a Partial, Refused or Cancelled ending with a traceback, as if it were a bug."""
-    from prefect.exceptions import CancelledRun, FailedRun
-
-    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun | CancelledRun))
 
 
 def _terminate() -> None:

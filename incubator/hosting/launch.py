@@ -36,6 +36,8 @@ def run_here(
     launch, options = Launch(setup, events, watched=server.has_ui), setup.options
     shown = {each.name for each in options_of(options)} & flow.parameters.properties.keys()
     given = {name: value for name in shown if (value := getattr(options, name)) is not None}
+    # A resumed run has none of them.
+    given = dict.fromkeys(flow.parameters.required, "") | given
     host_url = get_current_settings().api.url
     with ExitStack() as stack:
         if changes := server.client_settings():

@@ -50,10 +50,13 @@ deployments:
   - name: on-demand
     entrypoint: incubator.flows.develop.develop_flow
     work_pool: *pool
+    # Blank, so that resume_dir alone can finish a run.
+    parameters: {run_dir: "", venture: ""}
 
   - name: on-demand
     entrypoint: incubator.flows.ask.ask_flow
     work_pool: *pool
+    parameters: {name_or_id: "", question: ""}
 
   - name: cohorts
     entrypoint: incubator.flows.cohorts.cohorts_flow

@@ -23,6 +23,7 @@ from incubator.hosting.watching import PAUSED
 from incubator.report.text import plain
 from incubator.run.run import current_run
 from incubator.schemas.run import Gap
+from incubator.schemas.ventures import Build
 from incubator.tasks.runner import ProviderLanes
 
 P = ParamSpec("P")
@@ -100,6 +101,9 @@ def _do_work() -> State[Any]:
     # Each task that inherited the stage's tag would ask the server for limits on it.
     with gaps_within() as gaps, TagsContext(current_tags=set()), _stopping_on_error():
         asked.result.append(asked.work())
+    if not gaps and isinstance(built := asked.result[0], Build) and not built.final_plan:
+        # A stop in the last round leaves no call out, and the plan is still not passed on.
+        gaps.append(Gap(what="the final plan", why=current_run.get().gate.stop_reason or ""))
     return _unfinished(gaps) if gaps else Completed()
 
 

@@ -25,7 +25,7 @@ from incubator.hosting.notify import is_cohort, notify
 from incubator.hosting.recovery import close_out, close_out_earlier_attempt
 from incubator.hosting.shared_limits import share_limits
 from incubator.hosting.stages import server_failure
-from incubator.hosting.watching import PAUSED, log_to_prefect, page_of, state_of, watch
+from incubator.hosting.watching import PAUSED, hold_until_resumed, log_to_prefect, page_of, state_of, watch
 from incubator.report.advice import advice
 from incubator.report.text import money, plain
 from incubator.run.jobs.base import Job
@@ -122,7 +122,11 @@ def _start(process: Process, launch: Launch) -> State[Any]:
     for notice in launch.setup.notices:
         events.notice(notice)
     launch.setup = with_local_models(launch.setup, events.notice)
-    return process(launch)
+    try:
+        return process(launch)
+    except Pause:
+        hold_until_resumed(flow_run.id)
+        raise
 
 
 def _announce(run: Run, flow_run: FlowRun) -> None:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -17,6 +17,7 @@ from prefect.client.schemas.filters import ArtifactFilter
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings
+from prefect.states import Suspended
 from prefect.utilities.urls import url_for
 
 from incubator.hosting.artifacts import artifact_key
@@ -71,6 +72,15 @@ def state_of(flow_run_id: UUID) -> State[Any] | None:
 def is_cancelled(flow_run_id: UUID) -> bool:
     state = state_of(flow_run_id)
     return state is not None and (state.is_cancelling() or state.is_cancelled())
+
+
+def hold_until_resumed(flow_run_id: UUID) -> None:
+    """The UI gives each pause a timeout, after which Prefect would mark the run Failed, with no advice."""
+    with suppress(httpx.HTTPError):
+        if (state := state_of(flow_run_id)) and state.is_paused():
+            message = "Finished calls are kept. Resume goes on from there, at any time."
+            held: State[Any] = Suspended(message=message)
+            get_client(sync_client=True).set_flow_run_state(flow_run_id, held, force=True)
 
 
 def page_of(flow_run: FlowRun) -> str:

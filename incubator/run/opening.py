@@ -9,7 +9,7 @@ from pathlib import Path
 
 from incubator.calls.events import Events
 from incubator.calls.preflight import preflight
-from incubator.config.checks import check_options
+from incubator.config.checks import check_options, with_runs_found
 from incubator.config.env import load_env
 from incubator.config.options import AskOptions, Common
 from incubator.config.problems import refusal
@@ -40,6 +40,7 @@ ONE_CALL_TOKENS = (8_000, 1_500)
 def resolve(options: Common, flow_run_id: str | None = None) -> Setup:
     """A Prefect run that has been here before is a retry, and resumes its own folder."""
     check_options(options)
+    options = with_runs_found(options)
     overruled = [
         f"{name} has one value in .env and another in the environment, which wins." for name in load_env()
     ]

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM stop a run without losing the calls in flight."""
+"""Ctrl-C, SIGTERM and a closed terminal stop a run without losing the calls in flight."""
 
 import os
 import signal
@@ -17,10 +17,17 @@ if TYPE_CHECKING:
 
 # A launcher such as `uv run` and the terminal may both pass on one key press.
 SAME_PRESS_SECONDS = 0.5
-_REASONS = {signal.SIGINT: "The run was interrupted.", signal.SIGTERM: "The run was told to stop (SIGTERM)."}
+STOP_SIGNALS = {
+    signal.SIGINT: "The run was interrupted.",
+    signal.SIGTERM: "The run was told to stop (SIGTERM).",
+}
 if sys.platform == "win32":
-    # Ctrl-Break, which is also how a Prefect worker cancels a run there.
-    _REASONS[signal.SIGBREAK] = "The run was told to stop (Ctrl-Break)."
+    # Also how a Prefect worker cancels a run there.
+    STOP_SIGNALS[signal.SIGBREAK] = "The run was told to stop (Ctrl-Break, or its window was closed)."
+elif signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+    # `nohup` ignores it, so that the run goes on.
+    STOP_SIGNALS[signal.SIGHUP] = "The run's terminal was closed."
+_CLOSE_EVENT = 2
 
 
 class _Interrupted(KeyboardInterrupt):
@@ -29,8 +36,31 @@ class _Interrupted(KeyboardInterrupt):
 
 @contextmanager
 def interrupt_on_signals() -> Iterator[None]:
-    """For the command line: until a run takes the signals over, both raise KeyboardInterrupt."""
-    with handled_by(_interrupt):
+    """For the command line: until a run takes the signals over, they raise KeyboardInterrupt."""
+    with handled_by(_interrupt), _hearing_the_window_close():
+        yield
+
+
+@contextmanager
+def _hearing_the_window_close() -> Iterator[None]:
+    """Windows ends the process when this handler returns, or after five seconds: time for a report alone."""
+    if sys.platform == "win32":
+        import ctypes
+
+        def on_event(event: int) -> bool:
+            if event == _CLOSE_EVENT:
+                for seconds in (1, 4):
+                    signal.raise_signal(signal.SIGBREAK)
+                    time.sleep(seconds)
+            return False
+
+        handler = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(on_event)
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
+        try:
+            yield
+        finally:
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, False)
+    else:
         yield
 
 
@@ -40,7 +70,9 @@ def stop_on_signals(run: "Run") -> Iterator[None]:
 
     def handle(number: int, _: FrameType | None) -> None:
         now = time.monotonic()
-        if run.signalled_at and now - run.signalled_at[-1] < SAME_PRESS_SECONDS:
+        # The system and the shell each report a closed terminal, and nobody is there to be impatient.
+        is_hangup = signal.Signals(number).name == "SIGHUP"
+        if run.signalled_at and (is_hangup or now - run.signalled_at[-1] < SAME_PRESS_SECONDS):
             return
         run.signalled_at.append(now)
         run.signalled = run.signalled or signal.Signals(number)
@@ -61,7 +93,7 @@ def handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[Non
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    previous = {number: signal.signal(number, handler) for number in _REASONS}
+    previous = {number: signal.signal(number, handler) for number in STOP_SIGNALS}
     try:
         yield
     finally:
@@ -72,13 +104,13 @@ def handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[Non
 
 
 def _interrupt(*_: object) -> None:
-    for number in _REASONS:
+    for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     raise _Interrupted
 
 
 def _stop(run: "Run", number: signal.Signals, presses: int) -> None:
-    run.gate.stop(_REASONS[number])
+    run.gate.stop(STOP_SIGNALS[number])
     if presses > 1 or not run.prepared:
         run.seats.close()
     elif number == signal.SIGINT and run.gate.in_flight:

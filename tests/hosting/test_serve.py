@@ -101,7 +101,7 @@ def test_a_busy_port_is_refused(studio, monkeypatch):
 def test_it_serves_the_ui_and_the_schedule_and_keeps_to_itself(served):
     api = served.serve.api
     nightly = api.deployment("incubator/nightly")
-    [server] = [child for child in children(served.serve) if "incubator.hosting.ui_server" in child.cmdline()]
+    [server] = [child for child in children(served.serve) if "incubator.web.server" in child.cmdline()]
 
     assert "in the time zone Europe/Berlin" in served.serve.log.read_text()
     assert nightly["schedules"][0]["schedule"]["timezone"] == "Europe/Berlin"
@@ -178,6 +178,25 @@ def test_a_plain_run_shows_in_the_ui_and_can_be_cancelled_there(served):
     assert api.unfinished_subflows(run) == []
 
 
+def test_a_pause_that_times_out_says_how_to_finish_and_a_build_that_it_cut_short_is_unfinished(served):
+    api = served.serve.api
+    served.server.latency = reviews = Hold(lambda call: call.step == "review")
+    with started(served, "--out", "paused") as process:
+        reviews.wait_for(2)
+        [folder] = (served.folder / "paused").glob("run_*")
+        run = manifest(folder)["flow_run_id"]
+        pause = {"type": "PAUSED", "state_details": {"pause_timeout": "2020-01-01T00:00:00Z"}}
+        api.post(f"/flow_runs/{run}/set_state", state=pause)
+        eventually(lambda: manifest(folder)["stop_reason"])
+        reviews.let_go()
+        process.communicate()
+
+    state = api.run(run)["state"]
+    builds = [stage["state_name"] for stage in api.subflows(run) if stage["name"].endswith("build")]
+    assert (state["name"], builds) == ("Partial", ["Unfinished"] * 2)
+    assert f"--resume {folder}" in state["message"]
+
+
 @pytest.fixture(scope="module")
 def page(site):
     with chromium() as browser:
@@ -250,6 +269,30 @@ def test_a_schedule_that_was_edited_in_the_ui_keeps_its_sector_and_can_be_paused
     plans.let_go()
     eventually(lambda: (folder / "report.html").exists() and not api.unfinished_subflows(run))
     assert (api.run(run)["state_name"], len(served.calls())) == ("Suspended", before)
+    eventually(lambda: "Resume" in (api.run(run)["state"]["message"] or ""))
+    assert api.run(run)["state"]["state_details"]["pause_timeout"] is None
+
+
+def test_a_form_says_what_it_needs_and_a_refusal_names_its_fields(served, page):
+    api = served.serve.api
+    develop = api.deployment("incubator-develop/on-demand")
+    assert develop["parameter_openapi_schema"]["required"] == ["run_dir", "venture"]
+    assert "path of a file" in develop["parameter_openapi_schema"]["properties"]["thesis"]["description"]
+
+    page.goto(f"deployments/deployment/{develop['id']}/run")
+    assert "Optional" not in page.locator("label", has_text="run_dir").inner_text()
+    assert "Optional" in page.locator("label", has_text="resume_dir").inner_text()
+
+    # It may still be started with nothing but a run to finish.
+    run = api.start("incubator-develop/on-demand", resume_dir="20200101-none")
+    mixed = api.start("incubator/on-demand", mock_latency=1)
+
+    assert "has no run 20200101-none" in api.ending(run)["message"]
+    assert (
+        api.ending(mixed)["message"] == "mock_latency is for a simulated run. Add use_mock, or leave it out."
+    )
+    eventually(lambda: "Finished in state" in api.log(mixed))
+    assert "Traceback" not in api.log(mixed)
 
 
 def test_cancelling_cohorts_cancels_them_and_a_retry_finds_them_again(served):

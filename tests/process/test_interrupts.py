@@ -1,10 +1,14 @@
 """Signals, kills and a dying Prefect server, in real processes."""
 
 import os
+import select
 import signal
 import socket
+import subprocess
+import sys
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -59,6 +63,37 @@ def test_sigterm_lets_the_calls_in_flight_finish_and_starts_no_other(studio):
     assert "SIGTERM" in output.splitlines()[0]
     assert f"incubator run --resume {folder}" in output
     assert finish(studio)["unconfirmed_usd"] == repeated(studio) == 0
+
+
+@pytest.mark.parametrize(("launcher", "status"), [((), "partial"), (("nohup",), "complete")])
+def test_a_closed_terminal_is_one_ctrl_c_unless_the_run_was_to_outlive_it(studio, launcher, status):
+    studio.configure(PAIR, **TINY)
+    hold = studio.server.latency = Hold(lambda call: call.step == "plan")
+    window, terminal = os.openpty()
+    command = [*launcher, sys.executable, "-m", "incubator", "run"]
+    with subprocess.Popen(
+        command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    ) as process:
+        try:
+            os.close(terminal)
+            while len(hold.held) < 2 and process.poll() is None:
+                if select.select([window], [], [], 0.05)[0]:
+                    with suppress(OSError):
+                        os.read(window, 65536)
+            os.close(window)
+            # From the system, and then from the shell.
+            for _ in range(2):
+                process.send_signal(signal.SIGHUP)
+                time.sleep(2 * SAME_PRESS_SECONDS)
+            hold.let_go()
+            process.wait(LONG_WAIT)
+        finally:
+            process.kill()
+
+    run = manifest(only_run(studio))
+    assert (run["status"], run["unconfirmed_usd"]) == (status, 0)
+    assert len(list(only_run(studio).glob("stage2_*_plan_v0.jsonl"))) == 2
+    assert (only_run(studio) / "report.html").exists()
 
 
 def test_a_second_ctrl_c_gives_up_the_calls_in_flight_and_still_reports(studio):
