@@ -38,6 +38,7 @@ _NOT_SHOWN = (
     "quotes_not_found",
     "knows_company",
     "cleaned",
+    "not_checked",
 )
 
 Part = tuple[str, object]
@@ -137,4 +138,4 @@ def _in_words(part: object) -> str:
         return "\n".join(f"{name.replace('_', ' ')}: {words}" for name, words in shown if words)
     if isinstance(part, list):
         return "\n".join(filter(None, map(_in_words, part)))
-    return "" if part is None else f"{round(part, 2):.15g}" if isinstance(part, float) else str(part)
+    return "" if part is None else f"{round(part, 3):.15g}" if isinstance(part, float) else str(part)
