@@ -1,6 +1,7 @@
 """Whole runs through the real SDKs, against a server that misbehaves."""
 
 import csv
+import re
 from itertools import pairwise
 
 import pytest
@@ -114,10 +115,11 @@ def test_a_server_that_hangs_is_given_up_and_its_attempts_keep_their_worst_case(
         if call.step == "decision" and call.provider in PAIR
         else None
     )
-    run = manifest(studio.run())
+    run = manifest(folder := studio.run())
 
     lost = [gap["why"] for gap in run["missing"] if gap["step"] == "decision"]
     assert len(lost) == 4
+    assert re.search(r"\b[24] of 6 decisions", (folder / "report.html").read_text(encoding="utf-8"))
     assert all("patience" in why and "call_timeout" in why for why in lost)
     unreported = sum(call.cost_usd for call in studio.calls() if call.fault)
     assert run["cost_usd"] == pytest.approx(studio.server.billed_usd - unreported)
