@@ -101,8 +101,8 @@ def test_text_is_planted_only_when_a_second_judge_agrees(one_deal, second_agrees
     one_deal.server.script = sparing
     folder = one_deal.screen("crm.csv")
 
-    scores = {one["reviewer_provider"]: one["score"] for one in records(folder, "assessments.jsonl")}
-    assert scores == {seen[0]: 4 if second_agrees else 9, seen[1]: 3}
+    scores = [(one["reviewer_provider"], one["score"]) for one in records(folder, "assessments.jsonl")]
+    assert sorted(scores) == sorted([(seen[0], 4 if second_agrees else 9), (seen[1], 3)])
     assert [call.provider for call in one_deal.calls("planted_check")] == seen[:1]
     (outcome,) = records(folder, "outcomes.jsonl")
     assert [one["value"] for one in outcome["planted"]] == [passage] * second_agrees

@@ -25,7 +25,7 @@ from incubator.report.screen.view import TOP
 from incubator.report.text import shorten
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
-from incubator.schemas.deals import Assessment, Change, Deal, DealDecision, Diligence, Listing, Mark, Paid
+from incubator.schemas.deals import Change, Deal, DealDecision, Diligence, Listing, Mark, Paid
 from incubator.schemas.screen import ScreenRecord
 from incubator.store import layout
 from incubator.store.answers import SharedAnswers, answers_in
@@ -139,7 +139,7 @@ class ScreenJob(Job):
             criteria=funnel.criteria,
             outcomes=results,
             ranking=ranking,
-            assessments=[one for one in in_order if isinstance(one, Assessment)],
+            assessments=[one for _, own in sorted(answers.assessments.items()) for one in own],
             comparisons=sorted(answers.comparisons, key=ask_of),
             diligence=[one for one in in_order if isinstance(one, Diligence)],
             decisions=[one for one in in_order if isinstance(one, DealDecision)],
