@@ -80,17 +80,18 @@ def own_name(deck: Deck, label: str = "") -> str:
 
 
 def _most_repeated(deck: Deck, text: str) -> str:
-    """The word that the deck keeps writing as a name, and that its cover, file or web address has too."""
-    counts = Counter(_WORD.findall(text))
-    backed = {*name_words(deck.headline), *(site.casefold() for site in _SITE.findall(text))}
+    """A word with two signs: it is repeated as a name, or is in the file's name, an address or the cover."""
+    counts: Counter[str] = Counter(_WORD.findall(text))
+    sites = {site.casefold() for site in _SITE.findall(text)}
     file = "".join(name_words(Path(deck.path).stem))
     for word, count in counts.most_common():
         key = name_key(word)
-        is_proper = len(key) > 2 and not word.islower() and count > max(2, 2 * counts[word.lower()])
-        if is_proper and (key in backed or (len(key) >= _SHORTEST_INSIDE and key in file)):
+        is_long = len(key) >= _SHORTEST_INSIDE
+        in_file, in_site = is_long and key in file, is_long and any(site.startswith(key) for site in sites)
+        is_proper = len(key) > 2 and not word.islower() and count > max(1, 2 * counts[word.lower()])
+        if is_proper + in_file + in_site + (is_proper and key in name_words(deck.headline)) >= 2:
             return word
-    headline = _WORD.findall(deck.headline)
-    return deck.headline.strip() if len(headline) == 1 and name_key(deck.headline) else ""
+    return deck.headline if _WORD.fullmatch(deck.headline) and name_key(deck.headline) else ""
 
 
 def _phrases(text: str) -> Iterator[str]:
