@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from heapq import nlargest
 from itertools import groupby
 from statistics import median
 from typing import Any, NamedTuple
 
 from pdfminer.layout import LAParams, LTLayoutContainer, LTTextLineHorizontal
-from pdfplumber.utils import cluster_objects, extract_words
+from pdfplumber.utils.clustering import cluster_objects
+from pdfplumber.utils.text import extract_words
 
 from incubator.intake.decks.page import NEW_LINE, Span, table_row
 
@@ -97,14 +99,15 @@ def read_lines(lines: list[Block]) -> list[Span]:
 
 def _down_to_axis(axis: list[Block], lines: list[Block], askew: float) -> list[Block]:
     """A chart's figures stand as high as their bars. From the top down, growth would read as decline."""
-    above = [line for line in lines if line.bottom <= min(label.top for label in axis)]
+    ceiling = min(label.top for label in axis)
+    above = [line for line in lines if line.bottom <= ceiling]
     figures = [line for line in above if _FIGURE.fullmatch(line.text)]
     stacks = (
         [one for one in figures if abs(one.left + one.right - label.left - label.right) < 3 * askew]
         for label in axis
     )
     tops = [stack[0] for stack in stacks if len(stack) == 1]
-    worded = [line.level for line in above if line not in figures]
+    worded = {line.level for line in above if not _FIGURE.fullmatch(line.text)}
     adrift = {top.level for top in tops if all(abs(top.level - level) > askew for level in worded)}
     if len(adrift) < 3 or len(tops) < 0.6 * len(axis):
         return lines
@@ -182,9 +185,11 @@ def _table_spans(table: list[list[Block]]) -> list[Span]:
 
 def area_without_text(drawings: Iterable[Block], text: list[Block]) -> float:
     """Of those drawings that are more than a backdrop to text."""
+    # A map or a plot may have a hundred thousand specks.
+    largest = nlargest(200, drawings, key=lambda drawing: _shared(drawing, drawing))
     return sum(
         area
-        for drawing in drawings
+        for drawing in largest
         if sum(_shared(drawing, block) for block in text) < 0.1 * (area := _shared(drawing, drawing))
     )
 
