@@ -55,6 +55,7 @@ class ProviderConfig(Section):
     concurrency: Count | None = Field(default=None, ge=1, le=1024)
     price: Price | None = None
     max_output_tokens: Count | None = Field(default=None, ge=16, le=MAX_OUTPUT_TOKENS)
+    deck_characters: Count | None = Field(default=None, ge=1000, le=1_000_000)
     persona: str = Field(default="", max_length=4000)
     effort: Effort | None = None
     flex: bool = False

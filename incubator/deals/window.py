@@ -18,7 +18,7 @@ def room_of(seat: ProviderConfig) -> int:
     """The characters of one deck that a seat reads. A keyless server on this machine is taken to be small."""
     address = address_of(seat)
     is_own = not address.key_variable and is_this_machine(urlsplit(address.url).hostname or "")
-    return SMALL if seat.type == "local" or is_own else LARGE
+    return seat.deck_characters or (SMALL if seat.type == "local" or is_own else LARGE)
 
 
 def notes_on_cuts(deals: Sequence[Deal], seats: Iterable[ProviderConfig]) -> list[str]:

@@ -64,11 +64,14 @@ def phrases(words: list[Block]) -> list[Block]:
 
 
 def _with_signs(row: list[Block]) -> list[Block]:
-    """A currency sign belongs to the next figure, however far off that stands."""
+    """A currency sign belongs to the next figure, however far off, unless it closely follows one."""
     words: list[Block] = []
     for word in row:
         if words and words[-1].text in "$€£¥" and _FIGURE.fullmatch(word.text):
             word = word._replace(spans=[*words.pop().spans, *word.spans])
+        elif words and word.text in "$€£¥" and re.fullmatch(r"[\d.,]+[kM]?", words[-1].text):
+            is_close = word.left - words[-1].right < _ASKEW * (word.bottom - word.top)
+            word = joined([words.pop(), word], Span(" ")) if is_close else word
         words.append(word)
     return words
 
@@ -139,7 +142,7 @@ def _stacks(lines: list[Block]) -> Iterator[list[Block]]:
 def read_blocks(blocks: list[Block], askew: float) -> list[Span]:
     """Row by row. Rows whose blocks stand under each other are a table, which keeps its empty cells."""
     tables: list[list[list[Block]]] = []
-    for row in _rows(blocks, askew):
+    for row in (row for level in _rows(blocks, askew) for row in _line_by_line(level)):
         if any(block.text.count("\n") >= _MOST_LINES_IN_A_CELL or "|" in block.text for block in row):
             tables += [[[block]] for block in row]
         elif tables and _continues(tables[-1], row):
@@ -147,6 +150,21 @@ def read_blocks(blocks: list[Block], askew: float) -> list[Span]:
         else:
             tables.append([row])
     return [span for table in tables for span in _table_spans(table)]
+
+
+def _line_by_line(row: list[Block]) -> list[list[Block]]:
+    """A box of labels beside a box of as many figures is a table."""
+    columns = [
+        [
+            block._replace(spans=[*line])
+            for is_end, line in groupby(block.spans, NEW_LINE.__eq__)
+            if not is_end
+        ]
+        for block in row
+    ]
+    has_figures = any(all(_FIGURE.fullmatch(line.text) for line in column) for column in columns)
+    is_table = has_figures and len({*map(len, columns)}) == 1
+    return [[*lines] for lines in zip(*columns, strict=True)] if is_table else [row]
 
 
 def _columns(table: list[list[Block]]) -> list[float]:

@@ -69,9 +69,10 @@ def words_of(letters: list[Letter]) -> list[Block]:
 
 def _is_piece_of(word: list[Letter], first: Letter) -> bool:
     last = word[-1]
-    is_level = abs(first.baseline - last.baseline) <= last.height / 10 or _is_raised(first, last)
+    is_level = abs(first.baseline - last.baseline) <= last.height / 10
+    is_mark = first.height < 0.9 * last.height and _is_raised(first, last)
     is_apart = first.drawn_by == last.drawn_by or (first.after_space and first.right > last.right + 2)
-    return is_level and not is_apart
+    return (is_level or is_mark) and not is_apart
 
 
 def _is_seen(word: list[Letter]) -> bool:
@@ -103,7 +104,8 @@ def _split(line: list[Letter]) -> Iterator[list[Letter]]:
 
 
 def _as_block(word: list[Letter]) -> Block:
-    main = max(word, key=lambda letter: letter.height)
+    tallest = max(letter.height for letter in word)
+    main = next(letter for letter in word if letter.height >= 0.9 * tallest)
     text = "".join(raised(one.text) if _is_raised(one, main) else one.text for one in word)
     # PDFium gives a character beyond the basic plane as two halves.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
@@ -115,10 +117,7 @@ def _as_block(word: list[Letter]) -> Block:
 
 
 def _is_raised(letter: Letter, main: Letter) -> bool:
-    is_smaller = letter.height < 0.9 * main.height
-    return (
-        is_smaller and not letter.is_turned and 1 / 6 < (main.baseline - letter.baseline) / main.height < 0.6
-    )
+    return not letter.is_turned and main.height / 6 < main.baseline - letter.baseline < 0.6 * main.height
 
 
 def struck_out(words: list[Block], background: Pixels) -> list[Block]:

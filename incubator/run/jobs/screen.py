@@ -16,6 +16,7 @@ from incubator.deals.marks import marks_on
 from incubator.deals.outcomes import outcomes, rank_deals
 from incubator.deals.reuse import reusable, with_paid_answers
 from incubator.deals.state import ScreenState
+from incubator.deals.window import notes_on_cuts
 from incubator.errors import ConfigError, LedgerError
 from incubator.ledger import Ledger
 from incubator.ledger.screens import SeenDeal, last_seen, with_company
@@ -107,7 +108,8 @@ class ScreenJob(Job):
             run.save(layout.LISTINGS, self.inputs.listings)
             kept = ("fresh", "previous_run_id", "left")
             run.choose("screen", {name: getattr(self.inputs, name) for name in kept})
-            for note in self.inputs.notes:
+            cuts = notes_on_cuts(self.state.funnel.deals, self.state.settings.providers)
+            for note in [*self.inputs.notes, *cuts]:
                 run.caveat(note)
             run.manifest = run.manifest.model_copy(update={"routine_notes": self.inputs.routine_notes})
 

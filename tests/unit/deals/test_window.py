@@ -12,6 +12,7 @@ from tests.support.records.screen import CRITERIA
 
 SEATS = [
     ProviderConfig(name="hosted", type="openai_responses", model="m", api_key_env="OPENAI_API_KEY"),
+    ProviderConfig(name="roomy", type="local", model="m", deck_characters=20_000),
     ProviderConfig(name="local", type="local", model="m"),
     ProviderConfig(
         name="ollama", type="openai_compatible_chat", model="m", base_url="http://localhost:11434"
@@ -56,7 +57,7 @@ def test_only_a_small_seat_is_shown_less_than_the_whole_deck():
     for seat in SEATS:
         look = state.question(Ask("assessment", "A", seat.name)).material
         pair = state.question(Ask("deal_comparison", "A", seat.name, "B")).material
-        shown = deck if seat.name == "hosted" else fit(deck, deck, 12_000)
+        shown = deck if seat.name in ("hosted", "roomy") else fit(deck, deck, 12_000)
         assert look["deal"] == pair["deal_a"] == pair["deal_b"] == shown
     assert [note.split(". ")[0] for note in notes_on_cuts(deals, SEATS)] == [
         f"{name} reads 12,000 characters of a deck, so it saw only part of A, B"

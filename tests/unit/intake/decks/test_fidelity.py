@@ -119,6 +119,19 @@ def test_text_drawn_twice_or_in_pieces_is_read_once():
     ]
 
 
+def test_signs_and_marks_stay_with_their_own_figures():
+    prices = words("Price") + words("15 $", 300) + words("20 $", 400)
+    marked = "BT /F 18 Tf 60 200 Td (Stores: 14) Tj 6 Ts (2) Tj ET"
+    assert lines_of(prices, marked) == ["Price | 15 $ | 20 $", "Stores: 14²"]
+
+
+def test_a_box_of_labels_beside_a_box_of_figures_is_a_table():
+    deck = decks.slides("")
+    for left, text in ((5, "38%\n2%"), (1, "Gross margin\nChurn")):
+        deck.slides[0].shapes.add_textbox(Inches(left), Inches(2), Inches(3), Inches(3)).text = text
+    assert page_of(deck).text == "Gross margin | 38%\nChurn | 2%"
+
+
 def test_struck_words_in_a_pdf_are_left_out_but_not_those_on_a_rule():
     struck = words("Raising $4M $1.5M") + "125 305 m 160 305 l S "
     ruled = words("On a grid line", y=200) + "0 205 m 720 205 l S "
