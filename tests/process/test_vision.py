@@ -97,10 +97,11 @@ def test_when_no_seat_takes_pictures_the_text_is_judged(fund):
 
 
 def test_the_budget_holds_pictures_and_a_resume_buys_only_the_rest(fund):
-    # Enough for the worst case of two pictures, and not of eight.
-    stopped = fund.screen("decks/Hemlark.pdf", vision=True, budget=0.06)
+    Path("Long.pdf").write_bytes(pdf(*(words(f"Hemlark mends coats in town {n}") for n in range(16))))
+    # Eight pictures cost about $0.01, and their worst case is $0.075.
+    stopped = fund.screen("Long.pdf", vision=True, budget=0.082)
     assert manifest(stopped)["stopped_by"] == "budget"
-    assert [len(call.pictures) for call in fund.calls()] == [2]
+    assert [len(call.pictures) for call in fund.calls()] == [8]
 
     assert manifest(fund.screen(resume_dir=stopped, budget=5))["status"] == "complete"
     assert [len(call.pictures) for call in fund.calls("transcript")] == [8]

@@ -8,7 +8,7 @@ import pytest
 
 from incubator import schemas
 from incubator.config.criteria import MOST_LINES
-from incubator.config.origin import MAX_POINTS
+from incubator.config.feedback import MAX_POINTS
 from incubator.providers.reader import read_reply
 from incubator.schemas.deals import Criteria, Criterion, MemoReply
 from incubator.schemas.plans import RevisedPlanReply
