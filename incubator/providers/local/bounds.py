@@ -23,9 +23,9 @@ _LENGTHS = {
     **dict.fromkeys(["elevator_pitch", "problem", "rationale", "solution", "summary"], 220),
 }
 _LONGEST_FIGURE = 60
-# A grammar cannot bound a number, so it offers round ones.
+# A grammar cannot bound a number, so it offers round ones. Offered 0, a small model mostly takes it.
 _SHARES = [twentieths / 20 for twentieths in range(21)]
-_AMOUNTS = [0, *(step * 10**power for power in range(9) for step in (1, 2, 3, 5, 8))]
+_AMOUNTS = [step * 10**power for power in range(9) for step in (1, 2, 3, 5, 8)]
 _CURRENCIES = ["USD", "EUR", "GBP", "CHF", "CAD", "AUD", "INR", "JPY", "CNY", "BRL"]
 _SHORTEST_PROSE = 12
 _SHORTEST_LIMIT = 20
