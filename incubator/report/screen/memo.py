@@ -13,7 +13,7 @@ from incubator.report.screen.view import DealView, opening_of
 from incubator.report.text import TITLE_LENGTH, shorten
 
 _MOST_POINTS = 6
-_UNWRITTEN = "No model has written this memo yet. It holds only the company's own words."
+_UNWRITTEN = "No model has written this memo yet. It holds only passages of the company's material."
 
 
 def build_memo(entry: DealView) -> Memo:
