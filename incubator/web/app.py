@@ -15,14 +15,14 @@ from incubator.errors import ConfigError, LedgerError
 from incubator.hosting.reports import report_route
 from incubator.hosting.served import Served
 from incubator.ledger.database import VARIABLE
-from incubator.web import starting
+from incubator.web import runs, starting, ventures
 from incubator.web.pricing import ask_for_estimate
 from incubator.web.workspace import ROOT, Workspace, go_to, page
 
-PAGES = [starting]
+PAGES = [ventures, starting, runs]
 
 
-def connected(served: Served, flags: dict[str, Any], pricing: list[str], ledger: str) -> Workspace:
+def connected(served: Served, flags: dict[str, Any], pricing: tuple[str, str], ledger: str) -> Workspace:
     os.environ[VARIABLE] = ledger
     user, _, password = served.auth.partition(":")
     api = httpx.Client(base_url=served.api_url, auth=(user, password), timeout=60, trust_env=False)

@@ -1,18 +1,23 @@
 """The way to every paid action: its price is shown, and then one flow run is started."""
 
 import hashlib
+import re
 import secrets
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, HTTPException, Response
+from fastapi import APIRouter, Depends, File, Form, HTTPException, Response, UploadFile
 
-from incubator.config.options import Common, Options, options_of
+from incubator.config.options import AskOptions, Common, Options, options_of
+from incubator.errors import ConfigError
+from incubator.intake.grid import MAX_BYTES
+from incubator.report.text import file_name, shorten
 from incubator.run.estimate import Estimate
 from incubator.store.files import write_whole
 from incubator.web.workspace import Here, Workspace, go_to, page
 
 MOST_OFFERS = 200
+GIVEN = "given"
 
 router = APIRouter()
 Typed = Annotated[str, Form()]
@@ -37,8 +42,11 @@ def start_once(here: Workspace, flow: str, parameters: dict[str, Any], token: st
 def offer(here: Workspace, title: str, form: type[Common], **given: Any) -> Response:
     """Leads to the page with the seats, the likely cost and Start. What is `given` stays on the server."""
     known = {each.name for each in options_of(form)}
-    parameters = {name: value for name, value in here.flags.items() if name in known}
-    parameters |= {name: value for name, value in given.items() if value not in (None, "", [])}
+    # A blank is left out, unless it takes the place of a flag.
+    given = {
+        name: value for name, value in given.items() if value not in (None, "", []) or name in here.flags
+    }
+    parameters = {name: value for name, value in (here.flags | given).items() if name in known}
     flow = "incubator" if form.kind == "run" else f"incubator-{form.kind}"
     token = secrets.token_urlsafe(16)
     here.offers[token] = Offer(title, flow, parameters, here.estimate(form(**parameters)))
@@ -49,12 +57,30 @@ def offer(here: Workspace, title: str, form: type[Common], **given: Any) -> Resp
 
 def as_file(here: Workspace, name: str, text: str) -> str | None:
     """An option that takes a file or text would read a typed path, so what is typed goes into a file."""
-    if not text.strip():
-        return None
-    content = text.replace("\r\n", "\n").encode(errors="replace")
-    path = here.out / "typed" / hashlib.sha256(content).hexdigest()[:16] / name
+    return _kept(here, name, text.replace("\r\n", "\n").encode(errors="replace")) if text.strip() else None
+
+
+def _kept(here: Workspace, name: str, content: bytes) -> str:
+    path = here.out / GIVEN / hashlib.sha256(content).hexdigest()[:16] / name
     write_whole(path, content)
     return str(path)
+
+
+def _notes(
+    here: Here, files: Annotated[list[UploadFile], File(default_factory=list)], notes: Typed = ""
+) -> list[str]:
+    paths = [as_file(here, "notes.md", notes)]
+    for file in files:
+        if (file.size or 0) > MAX_BYTES["notes"]:
+            raise ConfigError(f"{file.filename} is over {MAX_BYTES['notes'] // 10**6} MB. Give a part of it.")
+        if file.filename:
+            # The opening word keeps it from being a hidden file, or a device on Windows.
+            name = "notes-" + re.sub(r"[^\w.-]+", "-", file_name(file.filename))[-50:]
+            paths.append(_kept(here, name, file.file.read()))
+    return list(filter(None, paths))
+
+
+Notes = Annotated[list[str], Depends(_notes)]
 
 
 @router.get("/start")
@@ -63,15 +89,15 @@ def form() -> Response:
 
 
 @router.post("/start")
-def price(
-    here: Here, brief: Typed = "", sector: Typed = "", notes: Typed = "", budget: Budget = None
-) -> Response:
-    files = {"brief": as_file(here, "brief.md", brief), "notes": as_files(here, notes)}
-    return offer(here, "A run of new ventures", Options, sector_focus=sector.strip(), budget=budget, **files)
+def price(here: Here, notes: Notes, brief: Typed = "", sector: Typed = "", budget: Budget = None) -> Response:
+    given = {"brief": as_file(here, "brief.md", brief), "notes": notes, "sector_focus": sector.strip()}
+    return offer(here, "A run of new ventures", Options, budget=budget, **given)
 
 
-def as_files(here: Workspace, notes: str) -> list[str]:
-    return list(filter(None, [as_file(here, "notes.md", notes)]))
+@router.post("/ask")
+def ask(here: Here, subject: Typed = "", question: Typed = "") -> Response:
+    title = f"Ask “{shorten(question, 100)}”"
+    return offer(here, title, AskOptions, name_or_id=subject, question=question.strip())
 
 
 @router.get("/start/{token}")

@@ -69,7 +69,7 @@ def _workspace(request: Request) -> Any:
 Here = Annotated[Workspace, Depends(_workspace)]
 
 
-def page(template: str, status: int = 200, **values: object) -> HTMLResponse:
+def page(template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     return HTMLResponse(_environment().get_template(template).render(**values), status, _HEADERS)
 
 

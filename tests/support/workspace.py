@@ -12,15 +12,29 @@ from incubator.hosting.served import Served
 from incubator.run.estimate import estimate_run
 from incubator.web.app import routes
 from incubator.web.workspace import Workspace
+from tests.support.records import write_run
 
 SERVED = Served(4200, "me:word")
+
+
+def with_own_ids(run):
+    """Invented runs share their ideas' ids, and so would be one venture's history."""
+    text = run.model_dump_json()
+    for idea in run.ideas:
+        text = text.replace(idea.idea_id, f"{idea.idea_id}-{run.folder.name}")
+    write_run(run := type(run).model_validate_json(text))
+    return run
+
+
+def state(kind, name=None, message=None):
+    return {"type": kind, "name": name or kind.title(), "message": message}
 
 
 class FakePrefect:
     """Keeps the flow runs that were asked for, and runs none."""
 
     def __init__(self):
-        self.runs = []
+        self.runs, self.artifacts = [], []
 
     def __call__(self, request):
         body = json.loads(request.content or "{}")
@@ -30,12 +44,22 @@ class FakePrefect:
             case ["deployments", flow, "create_flow_run"]:
                 same = [run for run in self.runs if run["idempotency_key"] == body["idempotency_key"]]
                 return httpx.Response(200, json=same[0] if same else self.add(flow, **body))
+            case ["flow_runs", "filter"]:
+                return httpx.Response(200, json=self.runs)
+            case ["artifacts", "filter"]:
+                return httpx.Response(200, json=self.artifacts)
+            case ["flow_runs", wanted, *change]:
+                for run in (run for run in self.runs if run["id"] == wanted):
+                    if change:
+                        run["state"] = state(body["state"]["type"])
+                    return httpx.Response(200, json=run)
         return httpx.Response(404)
 
     def add(self, flow, **fields):
-        state = {"type": "SCHEDULED", "name": "Scheduled", "message": None}
-        run = {"id": str(uuid4()), "name": "quiet-otter", "flow": flow, "state": state, "parameters": {}}
-        self.runs.append(run | {"idempotency_key": None} | fields)
+        run = {"id": str(uuid4()), "flow": flow, "state": state("SCHEDULED"), "parameters": {}}
+        self.runs.append(
+            run | {"idempotency_key": None, "expected_start_time": "2027-01-04T09:00:00Z"} | fields
+        )
         return self.runs[-1]
 
 
