@@ -48,7 +48,7 @@ def write_reports(record: AnswerRecord) -> None:
 
 
 def summarise(record: AnswerRecord) -> Summary:
-    lines = [Line(plain(f"{record.answer.name}: {record.answer.question}"), "bold")]
+    lines = [Line(plain(record.answer.name), "dim"), Line(plain(record.answer.question), "bold")]
     for point in as_topic(record.answer).points:
         lines.append(Line(plain(point.text)))
         lines += [Line(plain(f"“{quote.words}” ({quote.source})")) for quote in point.quotes]

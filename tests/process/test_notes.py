@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from incubator.config.options import Options
+from incubator.run.estimate import estimate_run
 from tests.support.studio import SMALL, manifest, records
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "interviews"
@@ -43,6 +45,14 @@ def test_ideas_cite_the_notes_and_a_resume_goes_by_the_runs_own_copy(studio):
         assert call.step in ("ideas", "comparison", "pitch") or FOUND in call.user
     for selection in records(folder, "stage1_selections.jsonl"):
         assert selection["refined_idea"]["citations"] == [CITED, CITED | {"quote": None, "source": None}]
+
+
+def test_the_estimate_counts_the_notes_and_a_search_for_each_idea(studio):
+    Path("notes.md").write_text("The parts came late again. " * 700, encoding="utf-8")
+    studio.configure(SEATS, search={"type": "searxng"}, **SMALL)
+    plain, noted = (estimate_run(Options(notes=notes, search=True)) for notes in (None, "notes.md"))
+    assert noted.total.high.tokens.input - plain.total.high.tokens.input > 2 * 700 * 27 / 4
+    assert plain.seats[-1].high.calls == 4 + 2
 
 
 def test_founders_and_nights_are_dealt_different_parts(studio):
