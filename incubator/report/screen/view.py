@@ -10,7 +10,7 @@ from typing import TypeVar, get_args
 from incubator.deals.planted import without
 from incubator.report.notices import Notice, notices_of
 from incubator.report.places import NO_PLACE, Place, places_in
-from incubator.report.text import TITLE_LENGTH, counted, shorten
+from incubator.report.text import TITLE_LENGTH, counted, plain, shorten
 from incubator.schemas.deals import (
     FACTS,
     Assessment,
@@ -78,6 +78,17 @@ class DealView:
             for name, quotes in found.items()
             if quotes
         }
+
+    @property
+    def words(self) -> str:
+        """What a search finds it by, beside its name. A whole deck would make the page too large."""
+        deal = self.deal
+        parts = [self.opening, *(part for part in deal.material if part.label not in deal.from_deck)]
+        words = [shorten(part.value, 500) for part in parts if part and part.label != "name"]
+        words += [fact.quote or "" for fact in self.facts.values()]
+        return plain(
+            " ".join([deal.source_id or "", *dict.fromkeys(words), self.outcome.reason, deal.fund_note])
+        )
 
     @property
     def not_checked(self) -> list[str]:

@@ -12,7 +12,7 @@ from incubator.report.screen.news import DealGroup
 from incubator.report.screen.slides import Slides
 from incubator.report.screen.view import VERDICTS, DealView, ScreenView
 from incubator.report.screen.why import why
-from incubator.report.text import CsvRow, csv_of, plain, shorten
+from incubator.report.text import CsvRow, csv_of
 from incubator.schemas.deals import FACTS
 from incubator.schemas.screen import ScreenRecord
 from incubator.store import layout
@@ -95,18 +95,10 @@ def _index(view: ScreenView, groups: list[DealGroup]) -> list[dict[str, object]]
             "score": entry.outcome.score and round(entry.outcome.score, 3),
             "climb": entry.climb,
             "lists": lists[entry.deal.deal_id],
-            "words": _words(entry),
+            "words": entry.words,
         }
         for entry in view.entries
     ]
-
-
-def _words(entry: DealView) -> str:
-    opening = shorten(entry.opening.value, 500) if entry.opening else ""
-    facts = " ".join(fact.quote or "" for fact in entry.facts.values())
-    return plain(
-        f"{entry.deal.source_id or ''} {opening} {facts} {entry.outcome.reason} {entry.deal.fund_note}"
-    )
 
 
 def _deals_csv(view: ScreenView) -> str:

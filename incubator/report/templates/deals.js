@@ -78,6 +78,8 @@ function reveal(id) {
 document.addEventListener("click", ({ target }) => {
   const control = target.closest("a, button");
   if (!control) return;
+  // For Back from a memo. A browser would restore the fields alone, and only after this script has run.
+  if (control.href) history.replaceState({ state, search: part("search").value, list: part("list").value }, "");
   const { verdict, sort, list } = control.dataset;
   if (verdict) show({ verdict: Number(verdict) });
   else if (sort) show({ sort, direction: sort === state.sort ? -state.direction : 1 });
@@ -88,5 +90,8 @@ document.addEventListener("click", ({ target }) => {
 part("search").addEventListener("input", () => show());
 part("list").addEventListener("change", () => show());
 part("live").hidden = false;
-show();
-reveal(location.hash.slice(1));
+addEventListener("beforeprint", () => show({ most: Infinity, onScreen: state.most }));
+addEventListener("afterprint", () => show({ most: state.onScreen }));
+for (const field of ["search", "list"]) part(field).value = history.state?.[field] ?? "";
+show(history.state?.state);
+if (!history.state) reveal(location.hash.slice(1));

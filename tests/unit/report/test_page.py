@@ -3,14 +3,16 @@
 import re
 
 import pytest
+from pypdfium2 import PdfDocument
 
 from incubator.report import screen
 from incubator.report.portfolio.write import write_reports
+from incubator.schemas.ideas import Detail
 from incubator.schemas.run import Gap
 from incubator.store import layout
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
 from tests.support.records import build_run, changed, unjudged, with_memory, with_text_everywhere
-from tests.support.records.screen import build_screen, with_hostile_text
+from tests.support.records.screen import build_screen, with_hostile_text, with_outcome
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report_page")]
 
@@ -127,6 +129,40 @@ def test_a_screen_s_table_is_searched_sorted_and_filtered_on_a_phone(browser, tm
     # A phone's preview of an attachment runs no script.
     with opened(browser, tmp_path / layout.REPORT, PHONE, java_script_enabled=False) as page:
         assert page.locator(".deals .name b:visible").count() == len(names)
+
+
+@pytest.fixture
+def long_screen(tmp_path):
+    record = changed(build_screen(tmp_path, deals=130), previous_run_id="earlier")
+    record = changed(record, outcomes=[changed(one, change="same") for one in record.outcomes])
+    material = [*record.outcomes[1].deal.material, Detail(label="Industry", value="Aquaculture")]
+    record = with_outcome(record, 1, deal={"material": material}, change="new")
+    screen.write_reports(record)
+    return record
+
+
+def test_back_from_a_memo_finds_the_table_as_it_was_left(browser, long_screen, tmp_path):
+    with browser.new_page() as page:
+        page.goto((tmp_path / layout.REPORT).as_uri())
+        page.select_option("#list", label="New or changed")
+        page.click("#table a.tag")
+        page.wait_for_url("**/memos/*")
+        page.go_back()
+        assert page.locator("#table .name b").all_inner_texts() == [long_screen.outcomes[1].deal.name]
+        assert page.input_value("#list") == "changed"
+
+
+def test_search_reads_every_column(browser, long_screen, tmp_path):
+    with opened(browser, tmp_path / layout.REPORT) as page:
+        page.fill("#search", "aquaculture")
+        assert page.locator("#table .name b").all_inner_texts() == [long_screen.outcomes[1].deal.name]
+
+
+def test_every_deal_is_printed(browser, long_screen, tmp_path):
+    with opened(browser, tmp_path / layout.REPORT) as page, PdfDocument(page.pdf()) as printed:
+        words = " ".join(sheet.get_textpage().get_text_range() for sheet in printed)
+        assert [one.deal.name for one in long_screen.outcomes if one.deal.name not in words] == []
+        assert page.locator("#table > tbody").count() == 100
 
 
 def test_wordy_and_hostile_memos_stay_text_and_print_on_a_few_pages(browser, record, tmp_path):
