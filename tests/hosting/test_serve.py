@@ -16,6 +16,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from incubator.hosting.served import find_served
+from incubator.report.answers import answers_on
 from incubator.store.folder import folder_of_flow_run
 from incubator.store.home import home
 from tests.support.browser import chromium
@@ -293,6 +294,21 @@ def test_a_form_says_what_it_needs_and_a_refusal_names_its_fields(served, page):
     )
     eventually(lambda: "Finished in state" in api.log(mixed))
     assert "Traceback" not in api.log(mixed)
+
+
+def test_a_deployed_run_starts_from_notes_and_a_deployed_question_is_answered(served):
+    api = served.serve.api
+    (served.folder / "calls.md").write_text("Roofers lose a day to each quote.")
+    run = api.start("incubator/on-demand", notes=["calls.md"])
+    assert api.ending(run)["name"] == "Completed"
+    assert all("Roofers lose a day" in call.user for call in served.calls("ideas"))
+    idea_id = manifest(folder_of_flow_run(served.out, run))["ventures"][0]["idea_id"]
+
+    asked = api.start("incubator-ask/on-demand", name_or_id=idea_id, question="Who pays?")
+
+    assert api.ending(asked)["name"] == "Completed"
+    [kept] = answers_on(served.out, idea_id, simulated=False)
+    assert kept.answer == served.calls()[-1].answer["answer"]
 
 
 def test_cancelling_cohorts_cancels_them_and_a_retry_finds_them_again(served):
