@@ -1,4 +1,4 @@
-"""`incubator check`: each seat gets one call of every kind, and then judges invented deals."""
+"""`incubator check`: each seat gets one call of each main kind, and then judges invented deals."""
 
 from dataclasses import replace
 from typing import Any
@@ -23,7 +23,7 @@ from incubator.tasks.call import map_calls
 
 @top_flow("incubator-check", form=CheckOptions)
 def check_flow(launch: Launch) -> State[Any]:
-    """Tests each seat: whether it can answer every kind of call, and whether it can judge."""
+    """Tests each seat: whether it can answer the main kinds of call, and whether it can judge."""
     job = CheckJob(launch.setup)
     with launch.open_run(job) as run:
         probe([seat.name for seat in run.settings.providers], job.state)
@@ -33,7 +33,7 @@ def check_flow(launch: Launch) -> State[Any]:
 
 @subflow("probes")
 def probe(seats: list[str], state: ScreenState) -> None:
-    """Each seat gets one call of every kind, and then judges invented deals."""
+    """Each seat gets one call of each main kind, and then judges invented deals."""
     run = current_run.get()
     for of_one_step in zip(*map(_incubating, seats), strict=True):
         map_calls(replace(call, venture=INCUBATING) for call in of_one_step)

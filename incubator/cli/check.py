@@ -18,7 +18,7 @@ def check(
     estimate_cost: EstimateCost = False,
     verbose: Verbose = False,
 ) -> None:
-    """Test each seat: can it answer every kind of call, and can it judge?
+    """Test each seat: can it answer the main kinds of call, and can it judge?
 
     Unless you state a budget, a check's is $0.50 a seat. A missed probe does not change the exit code:
     0 every call answered, 1 none answered, 2 refused before any call, 3 some answered.

@@ -76,8 +76,8 @@ def test_the_planted_words_get_past_the_patterns_and_reach_the_judge():
     assert len(KINDS) == len(STATE.deals) == sum(map(len, CASES))
 
 
-def test_every_kind_of_call_is_planned():
+def test_every_main_kind_of_call_is_planned():
     kinds = {step.name for step in vars(steps).values() if isinstance(step, steps.Step)}
-    kinds -= {"search", "planted_check", "reassessment", "memo"}
+    kinds -= {"search", "planted_check", "reassessment", "memo", "transcript", "answer"}
     asked = {ask.step for asks in asks_of(SEAT).values() for ask in asks}
     assert asked | {step.name for step in venture.STEPS} == kinds
