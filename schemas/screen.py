@@ -1,11 +1,17 @@
 """Everything in a screen's folder that its reports and the ledger are made from."""
 
+from incubator.schemas.base import Record
 from incubator.schemas.deals import Assessment, Criteria, DealDecision, DealMemo, DealOutcome, Diligence
 from incubator.schemas.evidence import Lookup
 from incubator.schemas.ideas import NearCompany
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.ranking import Ranking
 from incubator.schemas.run import FolderRecord
+
+
+class Neighbours(Record):
+    deal_id: str
+    near: list[NearCompany]
 
 
 class ScreenRecord(FolderRecord):

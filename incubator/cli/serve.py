@@ -24,7 +24,7 @@ def serve(
         typer.Option(metavar="EXPR", help='When `nightly` runs, such as "0 2 * * *". Default: never.'),
     ] = None,
     screen_cron: Annotated[
-        str | None, typer.Option(metavar="EXPR", help="When the nightly screen of `pipeline.deals` runs.")
+        str | None, typer.Option(metavar="EXPR", help="When `pipeline.deals` and the uploads are screened.")
     ] = None,
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="The schedule's time zone. Default: this machine's.")
@@ -51,16 +51,14 @@ def serve(
 
     # Taken before `.env` is loaded, so that each run reads that file afresh.
     environment = runner_environment(prefect_home()) | {WORKING_DIRECTORY: str(Path.cwd())}
-    deals = read_config(find_config(config)).pipeline.deals
+    file = read_config(find_config(config))
     # A fund that only screens may seat one provider, which the incubator would refuse.
-    screens_only = not cron and (screen_cron or deals)
+    screens_only = not cron and (screen_cron or file.pipeline.deals or len(file.providers or []) == 1)
     kind = ScreenOptions if screens_only else Options
     out = _checked(kind(config=config, out=out, use_mock=use_mock, search=search))
     # By now `.env` is loaded, where Prefect's own command would find the login too.
     environment["PREFECT_API_AUTH_STRING"] = os.environ.get("PREFECT_API_AUTH_STRING", "")
     _keep_the_log_private()
-    if screen_cron and not deals:
-        raise ConfigError("--screen-cron needs deals to read. Set `pipeline.deals` in the config.")
     parameters = {"out": str(out), "use_mock": use_mock} | ({"config": str(config)} if config else {})
     parameters |= {"search": True} if search else {}
     asked = {

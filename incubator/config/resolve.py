@@ -7,6 +7,7 @@ from pathlib import Path
 from incubator.config import seats
 from incubator.config.checks import check_new_run
 from incubator.config.file import ConfigFile, find_config, read_config, with_named_files
+from incubator.config.fund import with_the_funds_files
 from incubator.config.inputs import (
     Rows,
     read_brief,
@@ -16,7 +17,7 @@ from incubator.config.inputs import (
     read_scoring,
     read_thesis_text,
 )
-from incubator.config.options import Common, DevelopOptions, Judging, Options, Rivals, flag_of
+from incubator.config.options import Common, DevelopOptions, Judging, Options, Rivals, ScreenOptions, flag_of
 from incubator.config.origin import developed, earlier_notes, inherit_run_options, read_origin, with_notes
 from incubator.config.problems import validated
 from incubator.config.roles import assign_roles, checked_advisor_roles, read_roles
@@ -87,6 +88,9 @@ def _from_scratch(options: Common) -> Setup:
     options = with_named_files(options, file, path)
     check_new_run(options)
     providers, notices = _seat(options, file)
+    if isinstance(options, ScreenOptions):
+        options, notes_on_files = with_the_funds_files(options, providers)
+        notices += notes_on_files
     if options.mock_latency and providers[0].type != "simulated":
         raise ConfigError("--mock-latency is for a simulated run. Add --use-mock, or leave it out.")
     names = [provider.name for provider in providers]

@@ -1,6 +1,6 @@
 """Records a person's word on a deal or an idea, and finds the company that each mark belongs to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -27,8 +27,6 @@ def record_mark(
     """Stores a mark and returns it. A verdict or a note that is not given stays as it was, unless `clear`."""
     check_text("The name", name_or_id)
     check_text("--note", note or "")
-    if len(note or "") > MAX_NOTE_CHARACTERS:
-        raise ConfigError(f"--note goes into prompts, so keep it to {MAX_NOTE_CHARACTERS:,} characters.")
     blank = find_subject(out, name_or_id)
     marks = read_marks(out, simulated=blank.simulated)
     standing = {mark.subject_id: mark for mark in marks}
@@ -36,16 +34,26 @@ def record_mark(
         with Ledger.open(out) as ledger:
             standing, _ = marks_on([blank.company], [with_company(ledger, m) for m in marks if not m.idea])
     kept = blank if clear else standing.get(blank.subject_id, blank)
-    words = kept.note if note is None else note.strip()
-    mark = blank.model_copy(update={"verdict": verdict or kept.verdict, "note": words})
+    return store_mark(out, blank, verdict or kept.verdict, kept.note if note is None else note)
+
+
+def store_mark(out: Path, blank: Mark, verdict: str | None, note: str) -> Mark:
+    """For a caller who knows just which deal is meant."""
+    if len(note) > MAX_NOTE_CHARACTERS:
+        raise ConfigError(f"A note goes into prompts, so keep it to {MAX_NOTE_CHARACTERS:,} characters.")
+    mark = blank.model_copy(update={"verdict": verdict, "note": note.strip()})
     add_mark(out, mark)
     return mark
 
 
-def marks_on(companies: Sequence[Company], marks: Sequence[Mark]) -> tuple[dict[str, Mark], list[str]]:
+def marks_on(
+    companies: Sequence[Company],
+    marks: Sequence[Mark],
+    likenesses: Callable[[Company], dict[int, int]] | None = None,
+) -> tuple[dict[str, Mark], list[str]]:
     """The marks by deal_id, and a sentence on each that is in doubt. `marks` is oldest first."""
     by_id = {company.deal_id: company for company in companies}
-    likenesses = compared_with(companies)
+    likenesses = likenesses or compared_with(companies)
     standing: dict[str, Mark] = {}
     doubted: dict[str, Mark] = {}
     for mark in marks:

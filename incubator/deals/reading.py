@@ -39,13 +39,36 @@ class DealFlow:
 
 
 def read_deals(
-    paths: Sequence[Path], columns: Mapping[str, Any], notify: Callable[[str], None] = lambda _: None
+    paths: Sequence[Path],
+    columns: Mapping[str, Any],
+    notify: Callable[[str], None] = lambda _: None,
+    uploads: Sequence[Path] = (),
 ) -> DealFlow:
-    """A list that cannot be read is refused, since every row would be lost. A bad deck is one unread deal."""
-    top = sort_out([match for given in paths for match in _matches(given.expanduser())])
+    """A list that cannot be read is refused, since every row would be lost. A bad deck is one unread deal.
+
+    A list among the `uploads` is left out with a note, so that it never stops a night's screen.
+    """
+    top = sort_out([*(match for given in paths for match in _matches(given.expanduser())), *uploads])
     read = _read_decks([path for folder in top.walk() for path in folder.documents], notify)
     companies, lists, notes = arrivals(top, read)
-    sheets = {path: read_rows(path, needs_description=not companies, **columns) for path in lists}
+    packed = [folder for folder in top.folders if folder.origin in {path.name for path in uploads}]
+    uploaded = {*uploads, *(path for folder in packed for inner in folder.walk() for path in inner.lists)}
+    sheets = {}
+    for path in lists:
+        try:
+            sheets[path] = read_rows(path, needs_description=not companies, **columns)
+        except ConfigError as error:
+            if path not in uploaded:
+                raise
+            notes.append(f"The upload {path.name} was left out. {error}")
+    for path in filter(sheets.__contains__, uploads):
+        namesakes = [one for one in sheets if one != path and one.name.casefold() == path.name.casefold()]
+        # Of several, it is not known which one the upload stands for.
+        if len(namesakes) == 1:
+            older = min(path, *namesakes, key=lambda one: one.stat().st_mtime)
+            which = "upload" if older == path else "one not uploaded"
+            notes.append(f"Of two lists called {path.name}, the {which} is older, and was left out.")
+            del sheets[older]
     notes += [f"{path.name}: {note}" for path, sheet in sheets.items() for note in sheet.notes]
     rows = [
         (entry, f"{path.name}, {sheet.counted_in} {entry.source.row}")
@@ -66,8 +89,9 @@ def read_deals(
     ]
     decks = {path: one.deck for path, one in arrived.items()}
     if not deals:
+        named = ", ".join(map(str, paths)) or "the uploads"
         raise ConfigError(
-            f"There is no deal in {', '.join(map(str, paths))}. Name a list, a deck, a zip or an e-mail."
+            " ".join([f"There is no deal in {named}. Name a list, a deck, a zip or an e-mail.", *notes])
         )
     return DealFlow([without_planted(deal) for deal in with_unique_ids(deals)], sheets, decks, notes)
 

@@ -27,6 +27,7 @@ DEAL_DECISIONS = "decisions.jsonl"
 DEAL_MEMOS = "memos.jsonl"
 DEAL_OUTCOMES = "outcomes.jsonl"
 DEALS_CSV = "deals.csv"
+DEAL_NEIGHBOURS = "near_companies.jsonl"
 
 HISTORY = "input_history.jsonl"
 BACKTEST = "backtest.json"

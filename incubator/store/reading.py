@@ -1,6 +1,8 @@
 """Reads a run back from its folder."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
 from typing import TypeVar
@@ -9,13 +11,16 @@ from pydantic import ValidationError
 
 from incubator.errors import ConfigError
 from incubator.schemas.base import Record
+from incubator.schemas.deals import Assessment, DealDecision, DealOutcome, Diligence, default_criteria
 from incubator.schemas.evidence import Lookup, latest_lookups
 from incubator.schemas.ideas import Feedback, Idea, NearCompany, RepeatCheck, Selection
 from incubator.schemas.pitches import Comparison, Decision, Pitch
 from incubator.schemas.plans import Deliberation, Plan, Review
 from incubator.schemas.ranking import Rankings
 from incubator.schemas.run import FORMAT_VERSION, Manifest, Round, RunRecord, VentureRecord, VentureSeat
+from incubator.schemas.screen import Neighbours, ScreenRecord
 from incubator.store import layout
+from incubator.store.folder import read_choices
 from incubator.store.lines import read_lines
 
 R = TypeVar("R", bound=Record)
@@ -123,6 +128,33 @@ def read_run(folder: Path) -> RunRecord:
         ventures=ventures,
         comparisons=read_records(folder / layout.COMPARISONS, Comparison),
         rankings=_rankings(folder / layout.RANKINGS),
+    )
+
+
+def screens_in(out: Path) -> Iterator[tuple[Path, Manifest]]:
+    """Newest first. A damaged one hides no other."""
+    for listed in sorted(out.glob(f"run_*/{layout.LISTINGS}"), reverse=True):
+        with suppress(ConfigError):
+            if (manifest := read_manifest(listed.parent)).settings.kind == "screen":
+                yield listed.parent, manifest
+
+
+def read_screen(folder: Path) -> ScreenRecord:
+    """What is shown of each deal. The ranking's notes and the comparisons are left out."""
+    manifest = read_manifest(folder)
+    return ScreenRecord(
+        folder=folder,
+        manifest=manifest,
+        criteria=manifest.settings.criteria or default_criteria(has_thesis=False),
+        outcomes=read_records(folder / layout.DEAL_OUTCOMES, DealOutcome),
+        assessments=read_records(folder / layout.ASSESSMENTS, Assessment),
+        diligence=read_records(folder / layout.DILIGENCE, Diligence),
+        decisions=read_records(folder / layout.DEAL_DECISIONS, DealDecision),
+        neighbours={
+            one.deal_id: one.near for one in read_records(folder / layout.DEAL_NEIGHBOURS, Neighbours)
+        },
+        evidence=read_evidence(folder),
+        previous_run_id=read_choices(folder).get("screen", {}).get("previous_run_id"),
     )
 
 

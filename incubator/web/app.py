@@ -15,11 +15,11 @@ from incubator.errors import ConfigError, LedgerError
 from incubator.hosting.reports import report_route
 from incubator.hosting.served import Served
 from incubator.ledger.database import VARIABLE
-from incubator.web import runs, starting, ventures
+from incubator.web import deals, runs, starting, uploads, ventures
 from incubator.web.pricing import ask_for_estimate
 from incubator.web.workspace import ROOT, Workspace, go_to, page
 
-PAGES = [ventures, starting, runs]
+PAGES = [ventures, uploads, deals, starting, runs]
 
 
 def connected(served: Served, flags: dict[str, Any], pricing: tuple[str, str], ledger: str) -> Workspace:

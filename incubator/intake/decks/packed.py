@@ -68,7 +68,7 @@ class _Unpacker:
             raise Unreadable(f"is packed more than {MAX_DEPTH} levels deep. Unpack it first.")
         is_zip = packed.place[-1].lower().endswith(".zip")
         for file in self._members(packed.data) if is_zip else self._parts(packed.data):
-            file = file._replace(place=(*packed.place, *map(_safe, file.place)))
+            file = file._replace(place=(*packed.place, *map(safe_name, file.place)))
             if file.place[-1].lower().endswith(PACKED_SUFFIXES) and not file.place[-1].startswith("._"):
                 yield from self.files(file, depth + 1)
             else:
@@ -137,7 +137,7 @@ def _text(message: EmailMessage) -> str:
     return "\n".join(filter(None, (" ".join(line.split()) for line in page.text_content().split("\u2028"))))
 
 
-def _safe(name: str) -> str:
+def safe_name(name: str) -> str:
     """A name that stays inside its folder, and that Windows allows."""
     stem, dot, suffix = name.rpartition(".")
     return _UNSAFE.sub("_", f"{stem[:50]}{dot}{suffix[:50]}") or "_"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from incubator.config.fund import to_remember
 from incubator.config.options import ScreenOptions, each_path
 from incubator.config.resolve import Setup
 from incubator.deals import slides
@@ -23,17 +24,18 @@ from incubator.ledger.screens import SeenDeal, last_seen, with_company
 from incubator.money.estimate import Planned
 from incubator.report import screen
 from incubator.report.screen.view import TOP
-from incubator.report.text import shorten
+from incubator.report.text import counted, shorten
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas.deals import Change, Deal, DealDecision, Diligence, Listing, Mark, Paid
-from incubator.schemas.screen import ScreenRecord
+from incubator.schemas.screen import Neighbours, ScreenRecord
 from incubator.store import layout
 from incubator.store.answers import SharedAnswers, answers_in
 from incubator.store.folder import read_choices
 from incubator.store.lines import read_lines
 from incubator.store.marks import read_marks
 from incubator.store.reading import read_evidence, read_inputs, read_manifest, read_records
+from incubator.store.uploads import uploads_in
 
 ROWS = ["first looks", "more looks", "pairs", "diligence", "decisions"]
 SLIDES_ROW = "slides"
@@ -71,11 +73,16 @@ class ScreenJob(Job):
 
         setup, options = self.setup, self.setup.options
         assert isinstance(options, ScreenOptions)
-        if not options.paths:
+        uploads = uploads_in(setup.out)
+        if not (options.paths or uploads):
             raise ConfigError(
-                "Name the deals: a list, a deck or a folder. Or set `pipeline.deals` in the config."
+                "Name the deals: a list, a deck or a folder. Or set `pipeline.deals` in the config, "
+                "or add files under Deals in the workspace."
             )
-        flow = read_deals([Path(path) for path in each_path(options.paths)], options.columns(), notify)
+        paths = [Path(path) for path in each_path(options.paths)]
+        if uploads:
+            notify(f"With {counted(len(uploads), 'file')} from the workspace.")
+        flow = read_deals(paths, options.columns(), notify, uploads)
         pictured = slides.readers(setup.settings) and any(slides.batches(flow.deals))
         if all(deal.unread for deal in flow.deals) and not pictured:
             raise ConfigError("\n".join(["No deal can be read.", *(d.unread or "" for d in flow.deals[:10])]))
@@ -105,6 +112,7 @@ class ScreenJob(Job):
             run.warn("No slide is read from its picture, since a local model takes none.")
         if not self.setup.resume_dir:
             run.choose("memos", {"own_calls": True})
+            run.choose("given", to_remember(self.setup.options))
             run.save(layout.LISTINGS, self.inputs.listings)
             kept = ("fresh", "previous_run_id", "left")
             run.choose("screen", {name: getattr(self.inputs, name) for name in kept})
@@ -158,6 +166,8 @@ class ScreenJob(Job):
         run.save(layout.DEAL_DECISIONS, record.decisions)
         run.save(layout.DEAL_MEMOS, record.memos)
         run.save(layout.DEAL_OUTCOMES, record.outcomes)
+        if near := [Neighbours(deal_id=key, near=found) for key, found in record.neighbours.items()]:
+            run.save(layout.DEAL_NEIGHBOURS, near)
         if record.evidence:
             run.save(layout.EVIDENCE, record.evidence)
         return record

@@ -1,5 +1,6 @@
 """An invented screen, taken through the product's own funnel."""
 
+import json
 from random import Random
 
 from pydantic import BaseModel
@@ -19,6 +20,7 @@ from incubator.schemas.deals import (
     Diligence,
     Evidence,
     Finding,
+    Listing,
     Mark,
     Quoted,
     RuleAnswer,
@@ -26,6 +28,7 @@ from incubator.schemas.deals import (
 from incubator.schemas.evidence import Lookup, Passage, Query, Search
 from incubator.schemas.ideas import Detail, NearCompany, SourceRow
 from incubator.schemas.screen import ScreenRecord
+from incubator.store import layout
 from tests.support.records.run import PROVIDERS, STARTED, build_run
 from tests.support.records.variants import changed
 
@@ -237,3 +240,21 @@ def with_hostile_text(record, text):
 
     manifest = changed(record.manifest, warnings=[text])
     return changed(replaced(changed(record, neighbours={first: [near]})), manifest=manifest)
+
+
+def write_screen(record, given=None):
+    """Writes the files that `read_screen` reads. `given` is what the next screen may take over."""
+    settings = changed(record.manifest.settings, criteria=record.criteria)
+    files = {
+        layout.MANIFEST: [changed(record.manifest, settings=settings, run_id=record.folder.name[4:])],
+        layout.LISTINGS: [Listing(deal=one.deal) for one in record.outcomes],
+        layout.DEAL_OUTCOMES: record.outcomes,
+        layout.ASSESSMENTS: record.assessments,
+        layout.DILIGENCE: record.diligence,
+        layout.DEAL_DECISIONS: record.decisions,
+    }
+    record.folder.mkdir(parents=True, exist_ok=True)
+    for name, records in files.items():
+        (record.folder / name).write_text("".join(f"{one.model_dump_json()}\n" for one in records), "utf-8")
+    choices = {"screen": {"previous_run_id": record.previous_run_id}, "given": given or {}}
+    (record.folder / layout.CHOICES).write_text(json.dumps(choices))
