@@ -68,7 +68,7 @@ def _latest(here: Workspace) -> Inbox | None:
             if manifest.simulated == wanted:
                 return _read(folder, fingerprint(folder))
             other = other or folder
-    return other and _read(other, fingerprint(other))
+    return _read(other, fingerprint(other)) if other else None
 
 
 def _shown(here: Workspace, run: str, deal_id: str) -> tuple[Inbox, DealView]:
