@@ -1,7 +1,7 @@
 """Runs as they happen: their steps and spend, and the ways to stop one and to finish it."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from html import unescape
 from pathlib import Path
 from typing import Any
@@ -48,14 +48,15 @@ def listing(here: Here) -> Response:
     with here.ledger() as ledger:
         parts = [list_runs(ledger, simulated=each, limit=LISTED, every_kind=True) for each in (False, True)]
     runs = sorted(parts[0] + parts[1], key=lambda run: run.started_at, reverse=True)[:LISTED]
+    now = datetime.now(UTC)
     wanted = {
         "deployment_id": {"is_null_": False},
         "state": {"name": {"any_": _UNRECORDED}},
-        "expected_start_time": {"before_": datetime.now(UTC).isoformat()},
+        "expected_start_time": {"after_": (now - timedelta(days=3)).isoformat(), "before_": now.isoformat()},
     }
     query = {"flow_runs": wanted, "deployments": {"name": {"any_": ["on-demand", "nightly"]}}}
     recent = here.prefect("/flow_runs/filter", query | {"sort": "EXPECTED_START_TIME_DESC", "limit": 5})
-    others = [run for run in recent if not folder_of_flow_run(here.out, run["id"])]
+    others = [run for run in recent if run["state"]["name"] == "Refused" or not _folder_of(here, run)]
     return page("runs.html", kinds=KINDS, runs=runs, others=others, reports=here.reports)
 
 
@@ -70,10 +71,14 @@ def _find(here: Workspace, name: str) -> tuple[FlowRun | None, Path | None]:
         flow_run = here.prefect(f"/flow_runs/{UUID(name)}")
     except ValueError:
         raise HTTPException(404, "There is no such run.") from None
+    return flow_run, _folder_of(here, flow_run)
+
+
+def _folder_of(here: Workspace, flow_run: FlowRun) -> Path | None:
     if resumed := flow_run["parameters"].get("resume_dir"):
         folder = here.out / Path(resumed).name
-        return flow_run, folder if (folder / layout.MANIFEST).exists() else None
-    return flow_run, folder_of_flow_run(here.out, flow_run["id"])
+        return folder if (folder / layout.MANIFEST).exists() else None
+    return folder_of_flow_run(here.out, flow_run["id"])
 
 
 @router.get("/runs/{name}")
@@ -102,6 +107,7 @@ def _so_far(here: Workspace, folder: Path, is_flowing: bool) -> dict[str, Any]:
     killed = not is_flowing and was_killed(folder)
     manifest, charges = read_manifest(folder), Journal(folder / layout.SPEND).read()
     kind, working = manifest.settings.kind, is_flowing or (manifest.status == "running" and not killed)
+    asked = read_records(folder / layout.ANSWER, Answer)
     way_on = None if working or kind not in FORMS else advice(manifest, folder)
     return {
         "manifest": manifest,
@@ -116,7 +122,8 @@ def _so_far(here: Workspace, folder: Path, is_flowing: bool) -> dict[str, Any]:
         "unpriced": any(charge.cost_usd is None for charge in charges),
         "calls": sum(charge.usable for charge in charges if charge.step != "preflight"),
         "view": RunView(read_run(folder)) if kind in WITH_FOUNDERS else None,
-        "answers": [as_topic(answer) for answer in read_records(folder / layout.ANSWER, Answer)],
+        "asked": asked,
+        "answers": map(as_topic, asked),
     }
 
 

@@ -1,7 +1,6 @@
 """The way to every paid action: its price is shown, and then one flow run is started."""
 
 import hashlib
-import re
 import secrets
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -10,6 +9,7 @@ from fastapi import APIRouter, Depends, File, Form, HTTPException, Response, Upl
 
 from incubator.config.options import AskOptions, Common, Options, options_of
 from incubator.errors import ConfigError
+from incubator.intake.decks.packed import safe_name
 from incubator.intake.grid import MAX_BYTES
 from incubator.report.text import file_name, shorten
 from incubator.run.estimate import Estimate
@@ -74,8 +74,7 @@ def _notes(
         if (file.size or 0) > MAX_BYTES["notes"]:
             raise ConfigError(f"{file.filename} is over {MAX_BYTES['notes'] // 10**6} MB. Give a part of it.")
         if file.filename:
-            # The opening word keeps it from being a hidden file, or a device on Windows.
-            name = "notes-" + re.sub(r"[^\w.-]+", "-", file_name(file.filename))[-50:]
+            name = safe_name(file_name(file.filename).lstrip(".~"))
             paths.append(_kept(here, name, file.file.read()))
     return list(filter(None, paths))
 

@@ -55,7 +55,8 @@ def listing(
 
 def _searched(one: VentureHistory) -> str:
     mark = f"{one.mark.verdict or ''} {one.mark.note}" if one.mark else ""
-    return folded(f"{one.latest.title} {one.latest.pitch} {one.latest.founder} {mark}")
+    last = one.latest
+    return folded(f"{last.title} {last.pitch} {last.founder} {last.idea_id} {mark}")
 
 
 def _history(here: Workspace, folder: str, idea_id: str) -> VentureHistory:
@@ -127,11 +128,10 @@ def mark(
     verdict: Annotated[Literal["meet", "pass", "clear"] | None, Form()] = None,
     note: Typed = "",
 ) -> Response:
-    subject = _history(here, folder, idea_id).latest.idea_id
     if verdict == "clear":
-        record_mark(here.out, subject, clear=True)
+        record_mark(here.out, idea_id, clear=True)
     else:
-        record_mark(here.out, subject, verdict=verdict, note=note)
+        record_mark(here.out, idea_id, verdict=verdict, note=note)
     return go_to(f"/ventures/{quote(folder)}/{quote(idea_id)}#mark")
 
 

@@ -8,10 +8,11 @@ import pytest
 from lxml.html import fromstring
 
 from incubator.report.portfolio.write import write_reports
+from incubator.schemas.ranking import Rankings
 from incubator.store.marks import read_marks
 from incubator.web import ventures
 from tests.support.ledgers import night, retitled
-from tests.support.records import with_numbers, write_run
+from tests.support.records import changed, with_numbers, write_run
 from tests.support.workspace import with_own_ids
 
 HOSTILE = '"><script>alert(1)</script>'
@@ -123,7 +124,7 @@ def test_feedback_and_files_of_notes_go_to_develop(web, run, address):
     [notes] = map(Path, given["notes"])
     assert (started["flow"], given["run_dir"]) == ("incubator-develop", str(run.folder))
     assert Path(given["feedback"]).read_text() == "pipeline.yaml"
-    assert (notes.parents[2], notes.name) == (web.here.out, "notes-calls.md")
+    assert (notes.parents[2], notes.name) == (web.here.out, "calls.md")
     assert "Type feedback" in web.post(f"{address}/develop", data={"feedback": " "}).text
 
 
@@ -142,3 +143,34 @@ def test_a_question_is_priced_like_any_paid_action(web, run):
 def test_an_address_names_no_path(web, run):
     for address in ("ventures/%2E%2E/x", "ventures/run_000/x", "runs/%2E%2E", "runs/run_*", "runs/run_001"):
         assert web.get(f"/workspace/{address}").status_code == 404
+
+
+@pytest.mark.parametrize("name", ["CON.md", "..", "a:b.md", "x" * 400 + ".md"])
+def test_a_file_of_notes_stays_in_its_folder_whatever_its_name(web, address, name):
+    web.post(f"{address}/develop", files={"files": (name, b"Owners would pay.")})
+
+    [kept] = (web.here.out / "given").glob("*/*")
+    assert kept.read_bytes() == b"Owners would pay."
+    assert ":" not in kept.name
+    assert kept.stem != "CON"
+
+
+def test_notes_past_the_limit_are_not_kept(web, address):
+    refused = web.post(f"{address}/develop", files={"files": ("calls.md", b"x" * 20_000_001)})
+
+    assert "calls.md is over 20 MB" in refused.text
+    assert not (web.here.out / "given").exists()
+
+
+def test_develop_goes_on_from_a_later_run_that_was_cut_short(web, run, address):
+    later = night(web.here.out, 1, simulated=True, status="partial")
+    write_run(
+        changed(later, rankings=Rankings(), ventures=[changed(v, decisions=[]) for v in later.ventures])
+    )
+
+    page = fromstring(web.get(address).text)
+    web.post(web.post(f"{address}/develop", data={"feedback": "Go on."}).url)
+
+    assert page.xpath("//*[@id='numbers']")
+    assert len(page.xpath("//*[@id='history']/following::tbody[1]/tr")) == 2
+    assert web.prefect.runs[0]["parameters"]["run_dir"] == str(later.folder)
