@@ -43,8 +43,6 @@ class Deck(Record):
     """For any PDF that opened, read or not."""
     headline: str = ""
     """The largest text of its first slide."""
-    title: str = ""
-    """What the file calls itself, which is often a template's name."""
     parts: list[Detail] = []
     """Labelled "slide 7", "page 2" or "section 3", without contact details. Empty if the deck is unread."""
     notes: list[str] = []

@@ -91,7 +91,6 @@ def read_deck(
         path=deck.path,
         parts=[] if unread else [part for page in pages for part in _parts(page)],
         headline=next((page.headline for page in pages[:1]), ""),
-        title=next((page.title for page in pages), ""),
         pdf=pdf if data and not data.startswith(ZIP) else None,
         notes=[*hiding, *_notes(pages, _NOTES)],
         hidden=[Detail(label=_where([page]), value=page.hidden) for page in hidden],

@@ -72,8 +72,6 @@ class Page(Record):
     by_ocr: str = ""
     hidden: str = ""
     headline: str = ""
-    title: str = ""
-    """The file's."""
     remarks: tuple[Remark, ...] = ()
 
 
@@ -84,7 +82,6 @@ def page_from(
     of: int,
     remarks: Iterable[Remark] = (),
     pictured: Iterable[Span] = (),
-    title: str = "",
 ) -> Page:
     """`pictured` is what OCR found."""
     own, pictured = list(spans), list(pictured)
@@ -105,7 +102,6 @@ def page_from(
         by_ocr=_tidy(by_ocr),
         hidden=_tidy(hidden),
         headline=_headline(spans) or text.partition("\n")[0].lstrip("# ")[:200],
-        title=_tidy(title)[:200],
         remarks=(*remarks, "lost letters") if LOST in text else (*remarks,),
     )
 

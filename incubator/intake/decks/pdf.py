@@ -40,7 +40,6 @@ def read_pdf(data: bytes, ocr: bool) -> Iterator[Page]:
     document = open_pdf(data)
     width, height = document.get_page_size(0)
     unit: Unit = "slide" if width > height else "page"
-    title = document.get_metadata_value("Title")
     template: set[tuple[float, ...]] = set()
     for index in range(len(document)):
         boxes = _fill_in_form(document[index])
@@ -60,7 +59,7 @@ def read_pdf(data: bytes, ocr: bool) -> Iterator[Page]:
             remarks.append("pictures")
         if struck:
             remarks.append("struck")
-        yield page_from(text, unit, index + 1, len(document), remarks, pictured, title)
+        yield page_from(text, unit, index + 1, len(document), remarks, pictured)
         page.close()
 
 

@@ -55,7 +55,7 @@ def read_pptx(data: bytes, ocr: bool) -> Iterator[Page]:
         notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if notes is not None and notes.text.strip():
             remarks.append("speaker notes")
-        yield page_from(text, "slide", number, count, remarks, pictured, deck.core_properties.title)
+        yield page_from(text, "slide", number, count, remarks, pictured)
 
 
 def _block(shape: Shape, canvas: Canvas) -> Block:

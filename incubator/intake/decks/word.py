@@ -50,8 +50,7 @@ def read_docx(data: bytes, ocr: bool) -> Iterator[Page]:
             remarks.append("pictures")
         if any(reader.is_struck(run) for block in blocks for run in find_all(block, ".//r")):
             remarks.append("struck")
-        title = document.core_properties.title
-        yield page_from(text, "section", number, len(sections), remarks, pictured, title)
+        yield page_from(text, "section", number, len(sections), remarks, pictured)
 
 
 def _is_on(switch: Element) -> bool:

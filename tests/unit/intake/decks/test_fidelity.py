@@ -196,9 +196,8 @@ def test_hidden_fragments_are_left_out_without_a_flag():
     assert (page.text, page.hidden) == (SEEN, "")
 
 
-def test_the_largest_words_and_the_title_are_kept_for_naming():
+def test_the_largest_words_are_kept_for_naming():
     assert page_of(pdf(words("Seed round") + words("Hemlark", y=200, size=40))).headline == "Hemlark"
     deck = decks.slides("Hemlark")
     decks.text_box(deck.slides[0], "Seed round")
-    deck.core_properties.title = "v3"
-    assert (page_of(deck).headline, page_of(deck).title) == ("Hemlark", "v3")
+    assert page_of(deck).headline == "Hemlark"
