@@ -9,6 +9,7 @@ from incubator.intake import headings, privacy
 from incubator.intake.grid import ListFile, Row, listed, quoted
 from incubator.intake.sample import Column, sample_columns
 from incubator.intake.sheet import ColumnUse, Use, Withheld
+from incubator.schemas.deals import FACTS
 
 
 @dataclass
@@ -57,7 +58,7 @@ def merge_branches(header: list[str], rows: list[Row], hidden: set[int], file: L
     chosen = {file.description_column, file.name_column, file.id_column, file.outcome_column}
     questions, notes = defaultdict(list), []
     for index, heading in enumerate(header):
-        if heading and index + 1 not in hidden and heading not in headings.FACTS:
+        if heading and index + 1 not in hidden and heading not in FACTS:
             # Exports tell repeated headings apart as "Pitch.1", "Pitch_2" or "Pitch (2)".
             stem = re.sub(r"[ ._]\(?\d\d?\)?$", "", heading)
             questions[headings.key(stem if stem in header else heading)].append(index)

@@ -109,8 +109,6 @@ _CONTEXT = _ranks(
     "competition,competitors,why now,risks"
 )
 
-FACTS = ("stage", "raising", "revenue", "growth", "location")
-"""The columns of `deals.csv` that quote the company."""
 _BESIDE_OURS = ("ai", "llm", "incubator", "screen", "screening", "our", "deal", "record", "parent", "entry")
 _COUNTERS = _ranks("#,no,nr,n,num,number,row,row id,row no,row number,index,s no,sr no,sl no,unnamed 0")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from incubator.errors import ConfigError
 from incubator.intake import contacts, read_rows
 from incubator.intake.decks import decks_in, files_in, is_deck, read_deck
+from incubator.intake.decks.deck import PROSE_SUFFIXES
 from incubator.intake.grid import MAX_BYTES, MAX_ROWS, listed, tidy
 from incubator.intake.readers.blocks import BULLET
 from incubator.intake.text import read_text
@@ -19,7 +20,7 @@ MAX_PASSAGES = MAX_ROWS["notes"]
 LONGEST_PASSAGE = 1_500
 
 _LISTS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl", ".ndjson")
-_PROSE = (".txt", ".md", ".markdown", ".vtt", ".srt", "")
+_PROSE = (*PROSE_SUFFIXES, ".vtt", ".srt", "")
 _NEW_PARAGRAPH = re.compile(rf"\n[^\S\n]*\n|\n(?={BULLET.pattern})")
 _HEADING = re.compile(r"#{1,6} .*")
 # A long paragraph is cut at the end of a line or a sentence, or failing that between words.

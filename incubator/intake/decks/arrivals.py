@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from incubator.errors import ConfigError
 from incubator.intake import contacts
+from incubator.intake.decks.deck import PROSE_SUFFIXES
 from incubator.intake.decks.finding import Folder
 from incubator.intake.decks.naming import agreed_name, company_name, name_key, name_words, own_name
 from incubator.intake.decks.packed import LETTER
@@ -206,7 +207,7 @@ def _by_age(one: Deck, other: Deck) -> tuple[Deck, Deck, str]:
 
 def _standing(deck: Deck) -> tuple[bool, bool, bool, int]:
     """The highest is the main deck. If that is unread, a covering note must not be judged in its place."""
-    is_prose = Path(deck.path).suffix.lower() in (".txt", ".md", ".markdown")
+    is_prose = Path(deck.path).suffix.lower() in PROSE_SUFFIXES
     is_called_one = bool(re.search("(?i)deck|pitch", _file(deck)))
     return not is_prose, is_called_one, not deck.unread, len(deck.parts)
 

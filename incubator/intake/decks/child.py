@@ -16,7 +16,7 @@ from incubator.child import end_with_parent
 from incubator.intake.decks import limits
 from incubator.intake.decks.limits import Unreadable
 from incubator.intake.decks.page import Page
-from incubator.intake.text import OLD_OFFICE, ZIP
+from incubator.intake.text import OLD_OFFICE, ZIP, size_in_words
 
 _OTHER_FORMAT = "is in a format that is not read. Save it as PDF, PPTX or DOCX."
 
@@ -32,8 +32,8 @@ def read_pages(data: bytes, ocr: bool) -> Iterator[Page]:
         return read_pdf(data, ocr)
     members = ZipFile(BytesIO(data)).infolist()
     if sum(member.file_size for member in members) > limits.MAX_UNZIPPED_BYTES:
-        limit = limits.MAX_UNZIPPED_BYTES // 10**6
-        raise Unreadable(f"unzips to more than the limit of {limit} MB. Save it as PDF.")
+        limit = size_in_words(limits.MAX_UNZIPPED_BYTES)
+        raise Unreadable(f"unzips to more than the limit of {limit}. Save it as PDF.")
     folders = {member.filename.partition("/")[0] for member in members}
     if "ppt" in folders:
         from incubator.intake.decks.powerpoint import read_pptx

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from incubator.intake.decks.naming import is_filler, name_words
+from incubator.intake.decks.naming import is_filler, name_words, without_legal_form
 from incubator.intake.names import LEGAL_FORMS
 
 
@@ -59,9 +59,7 @@ class _Index:
         self.names: dict[str, set[int]] = {}
         self.first_words: dict[str, set[int]] = {}
         for place, row in enumerate(rows):
-            words = name_words(row.name or "")
-            while len(words) > 1 and re.fullmatch(LEGAL_FORMS, words[-1]):
-                words.pop()
+            words = without_legal_form(row.name or "")
             self.ids.setdefault(" ".join(name_words(row.id or "")), set()).add(place)
             self.names.setdefault("".join(words), set()).add(place)
             self.first_words.setdefault("".join(words[:1]), set()).add(place)

@@ -31,11 +31,17 @@ def name_words(text: str) -> list[str]:
     return _WORD.findall(_JOINED_WORDS.sub(" ", plain).casefold())
 
 
-def name_key(name: str) -> str:
-    """The same for every spelling of a name. Empty for one that names no company, such as "deck v2"."""
+def without_legal_form(name: str) -> list[str]:
+    """A name's words, without an ending such as "Inc"."""
     words = name_words(name)
     while len(words) > 1 and re.fullmatch(LEGAL_FORMS, words[-1]):
         words.pop()
+    return words
+
+
+def name_key(name: str) -> str:
+    """The same for every spelling of a name. Empty for one that names no company, such as "deck v2"."""
+    words = without_legal_form(name)
     return "" if all(map(is_filler, words)) else "".join(words)
 
 
