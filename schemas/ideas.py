@@ -21,10 +21,15 @@ def new_idea_id(*origin: object) -> str:
 
 
 class Detail(Record):
-    """One more column of a user's row."""
+    """A text and its address: a column of a user's row, a slide, a passage of notes or a web page."""
 
     label: str
     value: str
+
+    @property
+    def size(self) -> int:
+        """The characters that it adds to a prompt."""
+        return len(self.label) + len(self.value)
 
 
 def by_address(parts: Sequence[Detail]) -> dict[str, str]:

@@ -19,17 +19,13 @@ def dealt(passages: Sequence[Detail], room: int, turn: int) -> list[Detail]:
     hands: list[list[Detail]] = [[]]
     left = room
     for passage in passages:
-        if _size(passage) > left and hands[-1]:
+        if passage.size > left and hands[-1]:
             hands.append([])
             left = room
         hands[-1].append(passage)
-        left -= _size(passage)
+        left -= passage.size
     # The last hand is filled from the start, so that nobody is dealt a scrap.
     for passage in hands[0] if len(hands) > 1 else ():
-        if (left := left - _size(passage)) >= 0:
+        if (left := left - passage.size) >= 0:
             hands[-1].append(passage)
     return hands[turn % len(hands)]
-
-
-def _size(passage: Detail) -> int:
-    return len(passage.label) + len(passage.value)

@@ -28,14 +28,12 @@ def venture_calls(
     """The low end stops at the first round allowed. The high end has every round and repeat check."""
     settings, pipeline = cast.settings, cast.settings.pipeline
     count = pipeline.ideas_per_provider
-    characters = sum(
-        len(row.description) + sum(len(d.label + d.value) for d in row.context) for row in own_ideas
-    )
+    characters = sum(len(row.description) + sum(detail.size for detail in row.context) for row in own_ideas)
     idea = max(IDEAS.tokens, characters // CHARACTERS_PER_TOKEN // max(len(own_ideas), 1))
     idea += _CITATIONS * bool(notes)
     if origin := settings.origin:
         # Every role reads the studio's report, and its own last words on the venture.
-        reported = sum(len(part.label + part.value) for part in origin.report)
+        reported = sum(part.size for part in origin.report)
         idea += reported // CHARACTERS_PER_TOKEN + REVIEW.tokens * len(origin.reviews)
     if settings.search:
         # Each idea's rivals are looked up before it is scored, and not again for its venture.
@@ -43,7 +41,7 @@ def venture_calls(
             len(cast.teams) if settings.origin else len(own_ideas) or count * len(settings.roles.founders)
         )
         yield from [(WEB_SEARCH, SEARCH, 0)] * (scored + (QUERIES_PER_IDEA - 1) * len(cast.teams))
-    noted = sum(len(passage.label + passage.value) for passage in notes)
+    noted = sum(passage.size for passage in notes)
     skipped = {
         IDEAS: bool(settings.ideas_file),
         SELECTION: bool(settings.ideas_file) or count == 1,

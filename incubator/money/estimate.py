@@ -1,8 +1,9 @@
 """What a run would cost, from its settings alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from incubator.money.prices import FLEX_SHARE, Rates
@@ -61,18 +62,31 @@ def estimate(
     settings: Settings, calls: Iterable[Planned], rates: Mapping[str, Rates | None], *, high: bool
 ) -> dict[str, Forecast]:
     """The low or the high forecast for each provider."""
+    tokens_of = partial(assumed_tokens, settings, lengths=HIGH if high else LOW)
+    return priced(settings, Counter(calls), rates, tokens_of, at_worst=high)
+
+
+def priced(
+    settings: Settings,
+    counts: Mapping[Planned, float],
+    rates: Mapping[str, Rates | None],
+    tokens_of: Callable[[Planned], Tokens],
+    *,
+    at_worst: bool = False,
+) -> dict[str, Forecast]:
+    """Each provider's forecast, given how often each call is made and how many tokens it takes."""
     forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}
-    for call, count in Counter(calls).items():
+    for call, count in counts.items():
         provider, step, _ = call
         if step is SEARCH:
             assert settings.search
             forecasts[provider] += Forecast(count, Tokens(), count * settings.search.worst_case_usd)
             continue
-        tokens, cost = assumed_tokens(settings, call, HIGH if high else LOW), None
+        tokens, cost = tokens_of(call), None
         if price := rates[provider]:
             # Some vendors charge by the hour of day, and the run may start at any.
             least = price.cost(tokens) * (FLEX_SHARE if settings.provider(provider).flex else 1)
-            cost = count * (price.worst_case(tokens.input, tokens.output) if high else least)
+            cost = count * (price.worst_case(tokens.input, tokens.output) if at_worst else least)
         forecasts[provider] += Forecast(count, tokens.times(count), cost)
     return forecasts
 

@@ -8,12 +8,11 @@ from pathlib import Path
 from statistics import fmean
 
 from incubator.errors import ConfigError
-from incubator.money.estimate import MIDDLE, Forecast, Planned, assumed_tokens
+from incubator.money.estimate import MIDDLE, Forecast, Planned, assumed_tokens, priced
 from incubator.money.journal import Charge, Journal
-from incubator.money.prices import FLEX_SHARE, Rates
+from incubator.money.prices import Rates
 from incubator.schemas.run import Manifest, PlannedStep, Tokens
 from incubator.schemas.settings import Settings
-from incubator.schemas.steps import SEARCH
 from incubator.store import layout
 from incubator.store.reading import read_manifest, run_folders
 
@@ -56,21 +55,13 @@ class Experience:
     def likely(
         self, low: Sequence[Planned], high: Sequence[Planned], rates: Mapping[str, Rates | None]
     ) -> dict[str, Forecast]:
-        settings, steps = self._settings, by_step(low, high)
-        forecasts = {name: Forecast(cost_usd=0 if price else None) for name, price in rates.items()}
+        steps, counts = by_step(low, high), {}
         for call, most in Counter(high).items():
-            provider, step, _ = call
-            plan, cost = steps[step.name], None
-            count = most * (plan.fewest + self._share(step.name) * (plan.most - plan.fewest)) / plan.most
-            if step is SEARCH:
-                assert settings.search
-                forecasts[provider] += Forecast(count, Tokens(), count * settings.search.worst_case_usd)
-                continue
-            tokens = self._tokens(call)
-            if price := rates[provider]:
-                cost = count * price.cost(tokens) * (FLEX_SHARE if settings.provider(provider).flex else 1)
-            forecasts[provider] += Forecast(count, tokens.times(count), cost)
-        return forecasts
+            _, step, _ = call
+            plan = steps[step.name]
+            expected = plan.fewest + self._share(step.name) * (plan.most - plan.fewest)
+            counts[call] = most * expected / plan.most
+        return priced(self._settings, counts, rates, self._tokens)
 
     def _share(self, step: str) -> float:
         if self._room[step]:
