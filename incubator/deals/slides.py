@@ -1,14 +1,12 @@
 """With `--vision`, a model's transcript of each slide takes the place of the text that its PDF holds."""
 
-import hashlib
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from incubator.deals.planted import without_planted
-from incubator.deals.state import ScreenState
+from incubator.deals.state import ScreenState, hash_of
 from incubator.intake.decks.page import Span, page_from
 from incubator.money.estimate import Planned
 from incubator.prompts.loader import Mandate, Prompt, render
@@ -47,8 +45,7 @@ class Batch(NamedTuple):
         return render(TRANSCRIPT.name, Mandate(), count=len(self.pages))
 
     def basis(self, seat: ProviderConfig) -> str:
-        asked = [self.pdf.sha256, list(self.pages), seat.type, seat.model, vars(self.prompt)]
-        return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:32]
+        return hash_of(self.pdf.sha256, list(self.pages), seat.type, seat.model, vars(self.prompt))
 
 
 def readers(settings: Settings) -> list[ProviderConfig]:

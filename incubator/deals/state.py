@@ -36,7 +36,7 @@ from incubator.schemas.deals import (
     wire_keys,
 )
 from incubator.schemas.evidence import Lookup, Query, latest_lookups, passages_in
-from incubator.schemas.ideas import NearCompany, by_address
+from incubator.schemas.ideas import Detail, NearCompany, by_address
 from incubator.schemas.pitches import Comparison
 from incubator.schemas.settings import Settings
 
@@ -113,7 +113,7 @@ class ScreenState:
         """A hash of the passages found on its deal, or None for a step that comes before the search."""
         if ask.step not in _AFTER_THE_SEARCH:
             return None
-        return _hash(by_address(passages_in(one for one in self.evidence if one.subject_id == ask.deal_id)))
+        return hash_of(by_address(self._passages(ask.deal_id)))
 
     def question(self, ask: Ask) -> Question:
         whole, room = self._whole_question(ask), room_of(self.settings.provider(ask.judge))
@@ -136,7 +136,7 @@ class ScreenState:
         deal = self._without_planted(deal_id)
         if ask.step == steps.REASSESSMENT.name:
             return self._assessment(ask, deal)
-        evidence = passages_in(one for one in self.evidence if one.subject_id == deal_id)
+        evidence = self._passages(deal_id)
         if ask.step == steps.MEMO.name:
             outside = deal.outside_view
             return Question(
@@ -210,11 +210,14 @@ class ScreenState:
         mandate = Mandate(thesis=self.settings.thesis, persona=seat.persona, language=language)
         prompt = render(step.prompt or step.name, mandate, **material)
         asked = ask._replace(deal_id="", rival=""), self.evidence_for(ask)
-        return _hash(asked, seat.type, seat.model, seat.effort, prompt.system, prompt.user)
+        return hash_of(asked, seat.type, seat.model, seat.effort, prompt.system, prompt.user)
 
     def search_basis(self, query: Query) -> str:
         assert self.settings.search
-        return _hash(self.settings.search.type, query.model_dump())
+        return hash_of(self.settings.search.type, query.model_dump())
+
+    def _passages(self, deal_id: str) -> list[Detail]:
+        return passages_in(one for one in self.evidence if one.subject_id == deal_id)
 
     def _without_planted(self, deal_id: str) -> Deal:
         return without(self.deals[deal_id], self.answers.planted(deal_id))
@@ -237,5 +240,5 @@ def _steady(name: str, value: object) -> object:
     return type(value)() if name in _DRIFTING else value
 
 
-def _hash(*parts: object) -> str:
+def hash_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

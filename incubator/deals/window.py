@@ -1,9 +1,9 @@
 """Cuts a deck for a seat that cannot read it whole. Every other seat sees all of it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from urllib.parse import urlsplit
 
-from incubator.providers.vendors import address_of, is_this_machine
+from incubator.money.prices import is_on_this_machine
+from incubator.providers.vendors import address_of
 from incubator.schemas.deals import Deal
 from incubator.schemas.decks import mark
 from incubator.schemas.settings import ProviderConfig
@@ -16,8 +16,7 @@ _SHORTEST_SHARE = 200
 
 def room_of(seat: ProviderConfig) -> int:
     """The characters of one deck that a seat reads. A keyless server on this machine is taken to be small."""
-    address = address_of(seat)
-    is_own = not address.key_variable and is_this_machine(urlsplit(address.url).hostname or "")
+    is_own = not address_of(seat).key_variable and is_on_this_machine(seat)
     return seat.deck_characters or (SMALL if seat.type == "local" or is_own else LARGE)
 
 

@@ -5,12 +5,11 @@ from math import sqrt
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
+
+from incubator.judging.scores import Floats
 
 LEVEL = 0.95
 _Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
-
-Floats = NDArray[np.float64]
 
 
 def auc(scores: Sequence[float], positives: Sequence[bool]) -> float | None:
