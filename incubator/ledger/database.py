@@ -15,6 +15,7 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from incubator.errors import LedgerError, for_shell
 from incubator.ledger import migrations
+from incubator.store.files import make_private
 
 FILE_NAME = "ledger.db"
 VARIABLE = "INCUBATOR_LEDGER_URL"
@@ -109,7 +110,7 @@ class Database:
     def migrate(self) -> None:
         if self.file:
             try:
-                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                make_private(self.file.parent)
             except OSError as error:
                 raise self._explain(error) from None
         with self.transaction() as connection:

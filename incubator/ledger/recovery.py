@@ -10,7 +10,7 @@ from sqlalchemy import Table, select
 from incubator.errors import LedgerError
 from incubator.ledger.database import DamagedLedger, Database
 from incubator.ledger.tables import spend
-from incubator.store.files import move
+from incubator.store.files import make_private, move
 
 
 def replace_if_damaged(file: Path) -> Path | None:
@@ -18,7 +18,7 @@ def replace_if_damaged(file: Path) -> Path | None:
     from filelock import FileLock
 
     try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(file.parent)
         # Without the lock, a second rebuild could set the first one's new file aside.
         with FileLock(file.with_name(".rebuild.lock"), timeout=120):
             if _is_sound(Database(file)):

@@ -10,11 +10,10 @@ from sqlalchemy import Connection, func, select
 
 from incubator.errors import LedgerError
 from incubator.ledger.tables import runs, spend
-from incubator.money.journal import Charge
+from incubator.money.journal import ROUNDING_USD, Charge
 from incubator.schemas.run import Manifest
 
 LIVE_SECONDS = 15 * 60
-_ROUNDING_USD = 1e-9
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,10 @@ def is_simulated(connection: Connection, run_id: str | None) -> bool:
 def claim(
     connection: Connection, run_id: str, month: str, *, spent: float, held: float, ceiling: float | None
 ) -> Claim:
-    if not (math.isfinite(spent + held) and min(spent, held) >= -_ROUNDING_USD):
+    if not (math.isfinite(spent + held) and min(spent, held) >= -ROUNDING_USD):
         raise LedgerError(f"A claim needs amounts of zero or more, not spent={spent} and held={held}.")
     others_usd, others_holding = of_other_runs(connection, month, is_simulated(connection, run_id), run_id)
-    total = spent + held - _ROUNDING_USD
+    total = spent + held - ROUNDING_USD
     granted = ceiling is None or total <= _total(connection, run_id, month) or others_usd + total <= ceiling
     if granted:
         _set(connection, run_id, month, spent=spent, held=held, claimed_at=time.time())
@@ -68,7 +67,7 @@ def catch_up(connection: Connection, run_id: str, journal: Sequence[Charge]) -> 
         entries = [entry for entry in journal if entry.month == month]
         spent = math.fsum(entry.counted_usd for entry in entries if entry.settled)
         held = math.fsum(entry.counted_usd for entry in entries if not entry.settled)
-        if spent + held - _ROUNDING_USD > _total(connection, run_id, month):
+        if spent + held - ROUNDING_USD > _total(connection, run_id, month):
             _set(connection, run_id, month, spent=spent, held=held)
 
 
@@ -90,7 +89,7 @@ def of_other_runs(
     """What the other runs have spent or hold in USD, and whether a live one holds any of it."""
     if not re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", month):
         raise LedgerError(f"{month!r} is not a month. Write it like 2026-12.")
-    holding = (spend.c.held > _ROUNDING_USD) & (spend.c.claimed_at > time.time() - LIVE_SECONDS)
+    holding = (spend.c.held > ROUNDING_USD) & (spend.c.claimed_at > time.time() - LIVE_SECONDS)
     usd, holders = connection.execute(
         select(func.sum(spend.c.spent + spend.c.held), func.count().filter(holding)).where(
             spend.c.month == month, spend.c.simulated == simulated, spend.c.run_id != run_id

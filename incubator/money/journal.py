@@ -1,11 +1,18 @@
 """`spend.jsonl`: a line before each attempt is sent, and a line when it is settled."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from incubator.schemas.base import Record
 from incubator.schemas.run import StepName, Tokens
 from incubator.store.lines import append_line, read_lines
+
+ROUNDING_USD = 1e-9
+
+
+def this_month() -> str:
+    """The month that a charge made now would count in."""
+    return f"{datetime.now(UTC):%Y-%m}"
 
 
 class Charge(Record):

@@ -10,13 +10,11 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any, Literal
 
-from incubator.money.journal import Charge, Journal
+from incubator.money.journal import ROUNDING_USD, Charge, Journal
 from incubator.money.prices import Rates, tier_factor
 from incubator.schemas.evidence import WEB_SEARCH
 from incubator.schemas.run import Manifest, ProviderSpend, StepName, Tokens
 from incubator.schemas.settings import MAX_OUTPUT_TOKENS, Settings
-
-_ROUNDING_USD = 1e-9
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Meter:
         """Keeps what `run.json` counted, even if the journal has since lost its lines."""
         for name, spend in earlier.providers.items():
             counted = math.fsum(charge.counted_usd for charge in self._closed if charge.provider == name)
-            if (lost := (spend.cost_usd or 0) - counted) > _ROUNDING_USD:
+            if (lost := (spend.cost_usd or 0) - counted) > ROUNDING_USD:
                 at = earlier.finished_at or earlier.started_at
                 self._close(
                     Charge(attempt="", call="", step="preflight", provider=name, at=at, cost_usd=lost)

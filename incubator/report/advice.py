@@ -3,10 +3,10 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from incubator.errors import LedgerError
+from incubator.money.journal import this_month
 from incubator.money.prices import rates_for
 from incubator.report.text import money
 from incubator.schemas.run import Manifest
@@ -58,7 +58,7 @@ def _raise_monthly_budget(manifest: Manifest, folder: Path, resume: str) -> Advi
     taken = settings.pipeline.monthly_budget or 0
     with suppress(LedgerError), Ledger.open(folder.parent) as ledger:
         # A month can be past its ceiling, if that was set or lowered late.
-        taken = max(taken, ledger.month_spend(f"{datetime.now(UTC):%Y-%m}", simulated=manifest.simulated))
+        taken = max(taken, ledger.month_spend(this_month(), simulated=manifest.simulated))
     ceiling = _rounded_up(taken + (manifest.estimate_usd or taken))
     return Advice(
         f"Set monthly_budget to {ceiling} in {_config(settings)}, or wait for next month. Then finish it:",

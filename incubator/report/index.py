@@ -17,7 +17,7 @@ from incubator.report.notices import Notice
 from incubator.report.pages import render, render_result
 from incubator.schemas.run import FolderRecord
 from incubator.store import layout
-from incubator.store.files import write_whole
+from incubator.store.files import make_private, write_whole
 from incubator.store.reading import read_manifest
 
 INDEX = "index.html"
@@ -34,7 +34,7 @@ _STOPPED = Notice(
 
 def write_index(out: Path, ledger: Ledger) -> None:
     """Shows what the ledger holds, so record the run first. Raises LedgerError or OSError."""
-    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(out)
     # Reading under the lock means that whoever writes last has seen every finished run.
     with FileLock(out / ".index.lock", timeout=60):
         _refuse_to_replace_another_page(out / INDEX)

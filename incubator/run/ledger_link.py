@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from incubator.errors import ConfigError, LedgerError
+from incubator.money.journal import this_month
 from incubator.money.meter import Shortfall, dollars
 from incubator.schemas.ideas import PastIdea
 from incubator.schemas.run import FolderRecord
@@ -61,7 +61,7 @@ class LedgerLink:
 
     def why_unaffordable(self, usd: float) -> str | None:
         """None if this month still has room for it, or may have once other runs give back what they hold."""
-        month = f"{datetime.now(UTC):%Y-%m}"
+        month = this_month()
         shortfall = self.claim(month, 0, 0, usd)
         self.claim(month, 0, 0, 0)
         return shortfall.reason if shortfall and not shortfall.may_ease else None

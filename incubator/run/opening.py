@@ -17,7 +17,7 @@ from incubator.config.resolve import Setup, resolve_new
 from incubator.config.resume import resolve_resume
 from incubator.errors import ConfigError, LedgerError, ProviderDown
 from incubator.money.estimate import COVERS, coverage, estimate, known_cost
-from incubator.money.journal import Journal
+from incubator.money.journal import Journal, this_month
 from incubator.money.likely import by_step
 from incubator.money.meter import dollars
 from incubator.money.prices import Rates, is_on_this_machine, rates_of
@@ -226,7 +226,7 @@ def _money_left(run: Run) -> tuple[float, str]:
     pipeline = run.settings.pipeline
     if pipeline.monthly_budget:
         try:
-            left = pipeline.monthly_budget - run.ledger.others_spent(f"{datetime.now(UTC):%Y-%m}")
+            left = pipeline.monthly_budget - run.ledger.others_spent(this_month())
         except LedgerError as error:
             raise ConfigError(f"monthly_budget needs the ledger. {error}") from None
         if left < pipeline.budget:

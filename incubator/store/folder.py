@@ -16,7 +16,7 @@ from incubator.errors import ConfigError
 from incubator.schemas.base import Record
 from incubator.schemas.run import Manifest
 from incubator.store import layout
-from incubator.store.files import write_whole
+from incubator.store.files import make_private, write_whole
 
 
 def new_run_id(flow_run_id: str | None) -> str:
@@ -62,7 +62,7 @@ class RunFolder:
         self._choosing = threading.Lock()
         try:
             self._made_out = not path.parent.exists()
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(path.parent)
             # Prefect would make it, but on Windows it refuses a path whose folder appears meanwhile.
             (path / layout.CALLS).mkdir(parents=True, exist_ok=True)
             self._lock.acquire(timeout=0.5)  # `was_killed` may hold it for a moment.

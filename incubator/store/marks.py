@@ -4,6 +4,7 @@ from pathlib import Path
 
 from incubator.errors import ConfigError
 from incubator.schemas.deals import Mark
+from incubator.store.files import make_private
 from incubator.store.lines import append_line, read_lines
 
 MARKS = "marks.jsonl"
@@ -19,7 +20,7 @@ def read_marks(out: Path, *, simulated: bool) -> list[Mark]:
 
 def add_mark(out: Path, mark: Mark) -> None:
     try:
-        out.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(out)
         append_line(out / MARKS, mark, durably=True)
     except OSError as error:
         raise ConfigError(f"Cannot write {out / MARKS}: {error.strerror}. Put that right.") from None
