@@ -83,6 +83,11 @@ class Idea(Record):
     citations: list[Citation] = []
     """From the field notes."""
 
+    @property
+    def wording(self) -> tuple[str, str]:
+        """What two rows of one company have in common."""
+        return self.title.casefold(), self.summary.casefold()
+
 
 class IdeasReply(Record):
     ideas: list[IdeaDraft]

@@ -1,7 +1,8 @@
 """Stage 3: pitches, decisions and comparisons."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
+from statistics import fmean
 from typing import Any, Literal, Self
 
 from pydantic import Field, create_model, model_validator
@@ -92,6 +93,15 @@ class Decision(_DecisionFields):
 
 def backers(decisions: Iterable[Decision]) -> int:
     return sum(decision.decision == "invest" for decision in decisions)
+
+
+def votes(decisions: Sequence[Decision]) -> str:
+    """How many would invest, as in "2 of 3". Empty if nobody decided."""
+    return f"{backers(decisions)} of {len(decisions)}" if decisions else ""
+
+
+def mean_conviction(decisions: Sequence[Decision]) -> float | None:
+    return fmean(decision.conviction_score for decision in decisions) if decisions else None
 
 
 class ComparisonReply(Record):

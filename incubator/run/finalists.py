@@ -62,9 +62,5 @@ def _opening(description: str) -> str:
 def _copies_last(ideas: Sequence[Idea]) -> list[Idea]:
     """A company that is listed twice should not take another's place, nor be paid for twice."""
     firsts: dict[tuple[str, str], Idea] = {}
-    copies = [
-        idea
-        for idea in ideas
-        if firsts.setdefault((idea.title.casefold(), idea.summary.casefold()), idea) is not idea
-    ]
+    copies = [idea for idea in ideas if firsts.setdefault(idea.wording, idea) is not idea]
     return [*firsts.values(), *copies]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from incubator.calls.call import Call
 from incubator.run.run import Run, current_run
-from incubator.schemas.pitches import backers
+from incubator.schemas.pitches import votes
 from incubator.schemas.run import Gap, ProgressEvent, Stage
 from incubator.schemas.steps import chain
 from incubator.schemas.ventures import Outcome, Team
@@ -54,8 +54,7 @@ def ended(run: Run, row: str) -> None:
 def concluded(outcome: Outcome) -> Outcome:
     run, decisions = current_run.get(), outcome.decisions
     if decisions:
-        votes = f"{backers(decisions)} of {len(decisions)}"
-        _tell(run, outcome.venture.name, "pitch", f"done: {votes} would invest", 1)
+        _tell(run, outcome.venture.name, "pitch", f"done: {votes(decisions)} would invest", 1)
     else:
         lacks = "decision" if outcome.pitch else "pitch" if outcome.built.final_plan else "final plan"
         lost(run, outcome.venture, lacks, outcome.venture.idea.idea_id)

@@ -14,9 +14,12 @@ SWING = 0.25
 
 class Month(NamedTuple):
     number: int
+    new_customers: float
     customers: float
     revenue: float
     """Of this month alone."""
+    spent: float
+    """On selling and on costs."""
     cash_flow: float
     cash: float
 
@@ -113,7 +116,7 @@ def _months(given: Mapping[str, float]) -> list[Month]:
         spent = new * given["acquisition_cost"] + given[f"monthly_costs_{year}"]
         cash_flow = revenue * given["gross_margin"] - spent
         cash += cash_flow
-        series.append(Month(number, customers, revenue, cash_flow, cash))
+        series.append(Month(number, new, customers, revenue, spent, cash_flow, cash))
     return series
 
 

@@ -1,6 +1,6 @@
 """What a venture's pitch deck says. It has no votes, no terms and no notes of the studio's."""
 
-from incubator.report.portfolio.numbers import LABELS, experiment_texts, stated, worked_out
+from incubator.report.portfolio.numbers import all_figures, experiment_texts
 from incubator.report.slides import Plot, Slide, presentation
 from incubator.schemas.numbers import Numbers
 from incubator.schemas.pitches import Pitch
@@ -14,7 +14,7 @@ _WORST_FIRST = ["critical", "high", "medium", "low"]
 def deck(title: str, label: str, plan: Plan, numbers: Numbers, pitch: Pitch) -> bytes:
     """`label` says who wrote it, on every slide."""
     sums, series, currency = compute(numbers), months(numbers), numbers.currency
-    figures = {LABELS[field]: value for field, value in stated(numbers).items()} | worked_out(numbers)
+    figures = all_figures(numbers)
     model, ask = plan.business_model, plan.funding_ask
 
     def band(*labels: str) -> dict[str, str]:

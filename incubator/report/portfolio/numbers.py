@@ -62,6 +62,11 @@ def worked_out(numbers: Numbers) -> dict[str, str]:
     }
 
 
+def all_figures(numbers: Numbers) -> dict[str, str]:
+    """The assumptions and what follows from them, by their labels."""
+    return {LABELS[field]: value for field, value in stated(numbers).items()} | worked_out(numbers)
+
+
 def outlook(numbers: Numbers, chart_file: str = "") -> Topic:
     return Topic(
         "The numbers",
@@ -95,12 +100,7 @@ def what_matters(numbers: Numbers) -> Topic:
 
 def changed_numbers(first: Plan, last: Plan) -> list[list[str]]:
     """A row for each assumption that differs, then each result."""
-    before, after = (
-        {LABELS[field]: value for field, value in stated(plan.numbers).items()} | worked_out(plan.numbers)
-        if plan.numbers
-        else {}
-        for plan in (first, last)
-    )
+    before, after = (all_figures(plan.numbers) if plan.numbers else {} for plan in (first, last))
     rows = [[label, before.get(label, "not stated"), value] for label, value in after.items()]
     return [row for row in rows if row[1] != row[2]]
 

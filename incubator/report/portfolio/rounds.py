@@ -11,9 +11,9 @@ from incubator.report.portfolio.numbers import LABELS, changed_numbers, experime
 from incubator.report.portfolio.verdicts import advisor
 from incubator.report.portfolio.view import RunView, VentureView
 from incubator.report.portfolio.workings import plan_texts
-from incubator.report.text import shorten
+from incubator.report.text import shorten, tenths
 from incubator.schemas.origin import Origin
-from incubator.schemas.pitches import Decision, backers
+from incubator.schemas.pitches import Decision, mean_conviction, votes
 from incubator.schemas.plans import Deliberation, Plan
 from incubator.schemas.run import Round, RunRecord
 from incubator.store import layout
@@ -151,7 +151,7 @@ def origin_link(record: RunRecord, origin: Origin) -> str:
 
 def _scores(readiness: float | None, decisions: list[Decision]) -> dict[str, str]:
     return {
-        "Advisors' readiness": "none" if readiness is None else f"{readiness:.1f}",
-        "Mean conviction": f"{fmean(one.conviction_score for one in decisions):.1f}" if decisions else "none",
-        "Would invest": f"{backers(decisions)} of {len(decisions)}" if decisions else "none",
+        "Advisors' readiness": tenths(readiness) or "none",
+        "Mean conviction": tenths(mean_conviction(decisions)) or "none",
+        "Would invest": votes(decisions) or "none",
     }

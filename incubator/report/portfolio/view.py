@@ -4,14 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import fmean
 from urllib.parse import quote
 
 from incubator.report.notices import Notice, notices_of
 from incubator.report.places import NO_PLACE, Place, places_in
 from incubator.report.text import TITLE_LENGTH, counted, shorten
 from incubator.schemas.ideas import Feedback, Idea, SourceRow
-from incubator.schemas.pitches import Comparison, Decision, backers
+from incubator.schemas.pitches import Comparison, Decision, backers, mean_conviction, votes
 from incubator.schemas.plans import Plan
 from incubator.schemas.run import RunRecord, StepName, VentureRecord
 from incubator.store import layout
@@ -64,12 +63,11 @@ class VentureView:
 
     @property
     def votes(self) -> str:
-        return f"{self.investors_in} of {len(self.venture.decisions)}" if self.venture.decisions else ""
+        return votes(self.venture.decisions)
 
     @property
     def mean(self) -> float | None:
-        scores = [decision.conviction_score for decision in self.venture.decisions]
-        return fmean(scores) if scores else None
+        return mean_conviction(self.venture.decisions)
 
     @property
     def why_unranked(self) -> str:
@@ -226,7 +224,7 @@ def cut_caveats(record: RunRecord, finalists: Collection[str]) -> dict[str, str]
     if record.manifest.settings.ideas_file is None or not finalists:
         return {}
     ranks = {s.idea_id: s.rank for s in record.rankings.screen.standings if s.rank is not None}
-    company = {idea.idea_id: (idea.title.casefold(), idea.summary.casefold()) for idea in record.ideas}
+    company = {idea.idea_id: idea.wording for idea in record.ideas}
     # A second row of the same company is passed over on purpose, so it lost no place.
     seen = {company.get(idea_id) for idea_id in finalists}
     left_out: Counter[int] = Counter()

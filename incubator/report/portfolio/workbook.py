@@ -137,15 +137,13 @@ def _months(book: Any, heading: list[str], numbers: Numbers) -> None:
     book.define_name("each_month", "=Months!$A$5:$A$40")
     for row, month in enumerate(months(numbers), _FIRST_ROW):
         year = (month.number + 11) // 12
-        new = given[f"new_customers_{year}"] / 12
-        spent = new * given["acquisition_cost"] + given[f"monthly_costs_{year}"]
         kept, cash = (f"C{row - 1}", f"H{row - 1}") if month.number > 1 else ("0", "raise_amount")
         cells: list[Formula] = [
-            (f"new_customers_{year}/12", new, "tenths"),
+            (f"new_customers_{year}/12", month.new_customers, "tenths"),
             (f"{kept}*(1-yearly_churn/12)+B{row}", month.customers, "tenths"),
             (f"C{row}*price/12", month.revenue, "money"),
             (f"C{row}*price", month.customers * given["price"], "money"),
-            (f"B{row}*acquisition_cost+monthly_costs_{year}", spent, "money"),
+            (f"B{row}*acquisition_cost+monthly_costs_{year}", month.spent, "money"),
             (f"D{row}*gross_margin-F{row}", month.cash_flow, "money"),
             (f"{cash}+G{row}", month.cash, "money"),
             (f"IF(ROUND(H{row},2)<0,1,0)", int(round(month.cash, 2) < 0), "count"),

@@ -3,11 +3,11 @@
 import base64
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
-from pathlib import PureWindowsPath
 from typing import Any
 
 from incubator.intake.decks import kept_pictures
 from incubator.report.outline import Quote, Topic
+from incubator.report.text import file_name
 from incubator.schemas.decks import Pdf
 
 # The best deals come first, so they get the pictures. The page stays small enough to e-mail.
@@ -27,8 +27,7 @@ class Slides:
         return topics
 
     def _linked(self, topics: list[Topic], pdf: Pdf) -> list[Topic]:
-        # Such a path splits at either kind of slash, wherever the run was made.
-        name, cited = PureWindowsPath(pdf.path).name, set[int]()
+        name, cited = file_name(pdf.path), set[int]()
 
         def link(quote: Quote) -> Quote:
             if not (number := _number(quote, pdf)):
