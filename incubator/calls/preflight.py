@@ -37,7 +37,11 @@ def preflight(run: CallContext, *, probe: bool, unattended: bool) -> None:
     for name, problem in problems.items():
         reason = f"{name} was retired. {problem}"
         run.gate.retire(name, reason)
-        run.record_missing(Gap(what=f"every call to {name}", why=reason, step="preflight", provider=name))
+        run.record_missing(lost_seat(name, reason))
+
+
+def lost_seat(name: str, why: str) -> Gap:
+    return Gap(what=f"every call to {name}", why=why, step="preflight", provider=name)
 
 
 def _check_search_key(run: CallContext, *, unattended: bool) -> None:

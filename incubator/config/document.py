@@ -77,9 +77,13 @@ class Document:
         return inherited | own
 
 
+def snake_case(name: str) -> str:
+    return re.sub("[- ]", "_", name.lower())
+
+
 def _key_name(written: str) -> str:
     # Respelling an API key would keep `shown` from knowing it.
-    return written if may_be_a_key(written) else re.sub("[- ]", "_", written.lower())
+    return written if may_be_a_key(written) else snake_case(written)
 
 
 def read_document(path: Path, what: str = "config file") -> Document:

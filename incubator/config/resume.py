@@ -1,10 +1,10 @@
 """The settings of a resumed run: the stored ones, with the changes that leave finished work as it is."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any
 
+from incubator.config.document import snake_case
 from incubator.config.file import ConfigFile, find_config, read_config
 from incubator.config.inputs import (
     Rows,
@@ -123,7 +123,7 @@ def _fixed_changes(stored: Settings, asked: dict[str, Any]) -> list[str]:
 
 def _plain(value: object) -> object:
     """Lists of names are read in any letter case."""
-    return [re.sub("[- ]", "_", name.lower()) for name in value] if isinstance(value, list) else value
+    return list(map(snake_case, value)) if isinstance(value, list) else value
 
 
 def _providers(manifest: Manifest, file: ConfigFile) -> tuple[list[ProviderConfig], list[str]]:

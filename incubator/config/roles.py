@@ -1,10 +1,9 @@
 """Who founds, advises and invests."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 
-from incubator.config.document import shown
+from incubator.config.document import shown, snake_case
 from incubator.config.file import ConfigFile, RolesSection
 from incubator.config.problems import dotted, refusal, suggestion, validated
 from incubator.errors import ConfigError
@@ -47,7 +46,7 @@ def checked_advisor_roles(file: ConfigFile) -> list[str]:
     """Any title is allowed, but a near miss of a built-in one would silently lose its brief."""
     roles = []
     for title in file.advisor_roles or DEFAULT_ADVISOR_ROLES:
-        spelled = re.sub("[- ]", "_", title.lower())
+        spelled = snake_case(title)
         # About one letter's slip. Any looser, and "ethical advisor" is taken for "technical advisor".
         nearest = get_close_matches(spelled, DEFAULT_ADVISOR_ROLES, n=1, cutoff=0.93)
         if nearest and nearest[0] != spelled:

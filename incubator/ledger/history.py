@@ -3,11 +3,11 @@
 from collections import defaultdict
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy import and_, func, select, true
 
 from incubator.errors import ConfigError
 from incubator.ledger.ledger import Ledger
-from incubator.ledger.rows import folded
+from incubator.ledger.rows import holds_every_word
 from incubator.ledger.tables import deals, ideas, runs, spend, ventures
 from incubator.schemas.base import Record
 from incubator.schemas.deals import Mark
@@ -153,11 +153,7 @@ def search_ideas(
     """The ideas that hold every word of the query, newest run first, and their number before the limit."""
     if len(query) > MAX_QUERY_CHARACTERS:
         raise ConfigError(f"The query is longer than {MAX_QUERY_CHARACTERS} characters. Use a few words.")
-    wanted: list[ColumnElement[bool]] = [runs.c.simulated == simulated]
-    wanted += [
-        ideas.c.search_text.contains(word, autoescape=True) | (ideas.c.idea_id == word)
-        for word in set(folded(query).split())
-    ]
+    wanted = [runs.c.simulated == simulated, *holds_every_word(query, ideas.c.search_text, ideas.c.idea_id)]
     in_runs = ideas.join(runs, runs.c.run_id == ideas.c.run_id)
     was_built = and_(ventures.c.run_id == ideas.c.run_id, ventures.c.idea_id == ideas.c.idea_id)
     found = (

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 
-from sqlalchemy import Table
+from sqlalchemy import Column, ColumnElement, Table
 
 from incubator.ledger import tables
 from incubator.schemas.deals import DealOutcome
@@ -53,6 +53,11 @@ def storable(text: str) -> str:
 def folded(text: str) -> str:
     """The form in which ideas and queries are compared."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", storable(text)).casefold())
+
+
+def holds_every_word(query: str, text: Column[str], row_id: Column[str]) -> list[ColumnElement[bool]]:
+    """The conditions of a search: each word of the query is in a row's text, or is its id."""
+    return [text.contains(word, autoescape=True) | (row_id == word) for word in set(folded(query).split())]
 
 
 def rows_of(record: FolderRecord, folder_fingerprint: str) -> dict[Table, list[Row]]:

@@ -6,7 +6,7 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, func, select
 
 from incubator.ledger.ledger import Ledger
-from incubator.ledger.rows import folded, in_utc
+from incubator.ledger.rows import holds_every_word, in_utc
 from incubator.ledger.tables import deals, runs
 from incubator.schemas.base import Record
 from incubator.schemas.deals import Company, Mark
@@ -42,10 +42,7 @@ def with_company(ledger: Ledger, mark: Mark) -> Mark:
 
 def search_deals(ledger: Ledger, query: str, *, simulated: bool) -> list[SeenDeal]:
     """The deals whose name or id holds every word, each as the latest screen left it."""
-    words = [
-        deals.c.search_text.contains(word, autoescape=True) | (deals.c.deal_id == word)
-        for word in set(folded(query).split())
-    ]
+    words = holds_every_word(query, deals.c.search_text, deals.c.deal_id)
     return _latest(ledger, *words, runs.c.simulated == simulated)
 
 

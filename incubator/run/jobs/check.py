@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from incubator.calls.preflight import preflight
+from incubator.calls.preflight import lost_seat, preflight
 from incubator.config.problems import refusal
 from incubator.config.resolve import Setup
 from incubator.deals.answers import ask_of
@@ -18,7 +18,6 @@ from incubator.run.jobs.base import Job
 from incubator.run.run import Run
 from incubator.schemas import steps
 from incubator.schemas.check import CheckRecord, Findings, SeatCheck
-from incubator.schemas.run import Gap
 from incubator.schemas.settings import Roles, Settings
 from incubator.store import layout
 from incubator.store.answers import answers_in
@@ -98,9 +97,7 @@ def _unseat_the_refused(run: Run) -> None:
             preflight(run, probe=not run.setup.options.skip_preflight, unattended=False)
         except ConfigError as error:
             refused[seat.name] = why = str(error).removeprefix(f"{seat.name}: ")
-            run.record_missing(
-                Gap(what=f"every call to {seat.name}", why=why, step="preflight", provider=seat.name)
-            )
+            run.record_missing(lost_seat(seat.name, why))
     able = [seat for seat in settings.providers if seat.name not in refused]
     if not able:
         raise refusal([f"{name}: {why}" for name, why in refused.items()])
