@@ -1,6 +1,10 @@
-"""A company's deck, as far as a person who opened it could see it."""
+"""A company's deck, as far as a person who opened it could see it, and a model's reading of its slides."""
 
 import re
+from functools import cache
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from incubator.schemas.base import Record
 from incubator.schemas.ideas import Detail
@@ -9,6 +13,8 @@ MARK = re.compile("⟦[^⟧]*⟧")
 """Our own word inside a part, on how it was read. No quote may hold one."""
 BY_OCR = ", by OCR"
 """Ends the label of a part that was read from a picture."""
+BY_A_MODEL = ", as a model read it"
+"""Ends the label of a transcribed slide, so that the source of every quote from it says so."""
 
 
 def mark(words: str) -> str:
@@ -51,3 +57,24 @@ class Deck(Record):
     """Text that a person cannot see. It is for the report, and never for a prompt."""
     unread: str | None = None
     """Why the deck cannot be judged, and the fix."""
+
+
+class SlideReply(Record):
+    picture: int = Field(description="The picture's number, whatever number the slide itself shows.")
+    text: str = Field(description="All that it shows. Empty if it is blank.")
+
+
+class TranscriptReply(Record):
+    slides: list[SlideReply] = Field(description="One for each picture. Empty if you see no pictures.")
+
+
+@cache
+def transcript_reply(pictures: int) -> type[TranscriptReply]:
+    class EveryPictureReply(TranscriptReply):
+        @model_validator(mode="after")
+        def _one_for_each(self) -> Self:
+            if self.slides and [slide.picture for slide in self.slides] != list(range(1, pictures + 1)):
+                raise ValueError(f"slides must hold pictures 1 to {pictures}, once each and in order")
+            return self
+
+    return EveryPictureReply

@@ -16,6 +16,7 @@ from incubator.schemas.deals import (
     MemoReply,
     PlantedReply,
 )
+from incubator.schemas.decks import TranscriptReply
 from incubator.schemas.evidence import Search
 from incubator.schemas.ideas import FeedbackReply, IdeasReply, RepeatReply, SelectionReply
 from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply
@@ -23,7 +24,6 @@ from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, R
 from incubator.schemas.questions import AnswerReply
 from incubator.schemas.run import Stage
 from incubator.schemas.settings import PipelineConfig
-from incubator.schemas.slides import TranscriptReply
 
 Role = Literal["founder", "advisors", "one advisor", "investors", "pairs", "search"]
 

@@ -14,9 +14,8 @@ from incubator.providers.pictures import LONGEST_SIDE
 from incubator.run import progress
 from incubator.run.run import current_run
 from incubator.schemas.deals import Paid
-from incubator.schemas.decks import Pdf
+from incubator.schemas.decks import Pdf, transcript_reply
 from incubator.schemas.settings import ProviderConfig
-from incubator.schemas.slides import transcript_reply
 from incubator.schemas.steps import TRANSCRIPT
 from incubator.store.layout import call_key
 from incubator.tasks.call import map_calls

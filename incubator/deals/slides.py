@@ -12,10 +12,9 @@ from incubator.money.estimate import Planned
 from incubator.prompts.loader import Mandate, Prompt, render
 from incubator.providers.pictures import USUAL_TOKENS
 from incubator.schemas.deals import Deal, Listing, Paid
-from incubator.schemas.decks import BY_OCR, Pdf, mark, unmarked, without_brackets
+from incubator.schemas.decks import BY_A_MODEL, BY_OCR, Pdf, mark, unmarked, without_brackets
 from incubator.schemas.ideas import Detail
 from incubator.schemas.settings import ProviderConfig, Settings
-from incubator.schemas.slides import BY_A_MODEL
 from incubator.schemas.steps import TRANSCRIPT
 
 SLIDES_AT_ONCE = 8

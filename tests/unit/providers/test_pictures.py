@@ -8,7 +8,7 @@ import pytest
 from incubator.errors import Rejected
 from incubator.providers.base import Request
 from incubator.providers.pictures import most_tokens
-from incubator.schemas.slides import transcript_reply
+from incubator.schemas.decks import transcript_reply
 from tests.support.loopback_seats import PROTOCOLS, ask, refuse, seat_fixture, server_fixture  # noqa: F401
 
 JPEGS = (b"\xff\xd8\xff\xe0 the first", b"\xff\xd8\xff\xe0 the second")
