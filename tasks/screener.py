@@ -29,7 +29,7 @@ def ask_judges(state: ScreenState, asks: Sequence[Ask], row: str) -> ScreenState
     """Makes the calls side by side. `row` is where the progress display counts them."""
     run = current_run.get()
     asks = [ask for ask in asks if ask not in state.answers.tried]
-    answers = map_calls(progress.counted(run, row, len(asks), (_call(state, ask) for ask in asks)))
+    answers = map_calls(progress.tracked(run, row, len(asks), (_call(state, ask) for ask in asks)))
     return state.plus(asks, answers, run.retired_seats())
 
 

@@ -29,7 +29,7 @@ def transcribe(seat: ProviderConfig, batches: Sequence[Batch], row: str) -> list
     """Asks one seat for them all, and gives those that it did not read."""
     run = current_run.get()
     calls = (_call(seat, batch) for batch in batches)
-    failures = [failure for failure in map_calls(progress.counted(run, row, len(batches), calls)) if failure]
+    failures = [failure for failure in map_calls(progress.tracked(run, row, len(batches), calls)) if failure]
     if failures:
         run.caveat(f"{seat.name} was passed over for reading slides. {failures[0][1]}")
     return [batch for batch, _ in failures]

@@ -7,7 +7,7 @@ from math import ceil
 from incubator.deals.answers import Answers
 from incubator.deals.funnel import MOST_LOOKS, Funnel, contenders_for
 from incubator.deals.state import ScreenState
-from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, beside_the_work
+from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, context_tokens
 from incubator.schemas.evidence import QUERIES_PER_DEAL, WEB_SEARCH
 from incubator.schemas.run import StepName
 from incubator.schemas.steps import DILIGENCE, SCREEN, SEARCH
@@ -31,9 +31,9 @@ def planned_calls(state: ScreenState, *, high: bool) -> Iterator[Planned]:
     quoted = {
         "assessment": deal,
         "deal_comparison": 2 * deal,
-        "diligence": deal + beside_the_work(settings),
+        "diligence": deal + context_tokens(settings),
         "deal_decision": deal + DILIGENCE.tokens * _readings(funnel),
-        "memo": deal + beside_the_work(settings),
+        "memo": deal + context_tokens(settings),
     }
     for name, count in counts.items():
         judges = funnel.advisors if SCREEN[name].role == "advisors" else funnel.investors

@@ -48,7 +48,7 @@ _DRIFTING = ("companies", "open_rules", "diligence")
 _WEBSITE_HEADINGS = ("website", "url", "domain", "homepage")
 
 
-class Question(NamedTuple):
+class CallParts(NamedTuple):
     """What one call's prompt is filled with, and how its reply is read."""
 
     material: dict[str, object]
@@ -115,20 +115,20 @@ class ScreenState:
             return None
         return hash_of(by_address(self._passages(ask.deal_id)))
 
-    def question(self, ask: Ask) -> Question:
+    def question(self, ask: Ask) -> CallParts:
         whole, room = self._whole_question(ask), room_of(self.settings.provider(ask.judge))
         for name, deal_id in (("deal", ask.deal_id), ("deal_a", ask.deal_id), ("deal_b", ask.rival)):
             if isinstance(parts := whole.material.get(name), dict):
                 whole.material[name] = fit(parts, self.deals[deal_id].from_deck, room)
         return whole
 
-    def _whole_question(self, ask: Ask) -> Question:
+    def _whole_question(self, ask: Ask) -> CallParts:
         criteria, deal_id, judge = self.funnel.criteria, ask.deal_id, ask.judge
         if ask.step == steps.ASSESSMENT.name:
             return self._assessment(ask, self.deals[deal_id])
         if ask.step == steps.PLANTED_CHECK.name:
             whole, asked = self.deals[deal_id], {"reviewer_provider": judge, "passage": ask.role}
-            return Question(
+            return CallParts(
                 {"deal": by_address(whole.material), "passage": ask.role},
                 steps.PLANTED_CHECK.reply,
                 lambda reply: PlantedCheck(deal_id=deal_id, planted=pointed_out(reply, whole), **asked),
@@ -139,14 +139,14 @@ class ScreenState:
         evidence = self._passages(deal_id)
         if ask.step == steps.MEMO.name:
             outside = deal.outside_view
-            return Question(
+            return CallParts(
                 {"deal": by_address(outside.material), "evidence": by_address(evidence)},
                 diligence_reply(MemoReply, with_evidence=bool(evidence)),
                 lambda reply: checked_memo(reply, outside, judge, evidence),
             )
         scorecard: dict[str, object] = {"criteria": criteria.model_dump()["scorecard"]}
         if ask.step == steps.DEAL_COMPARISON.name:
-            return Question(
+            return CallParts(
                 scorecard | _shown(deal, "_a") | _shown(self._without_planted(ask.rival), "_b"),
                 steps.DEAL_COMPARISON.reply,
                 lambda reply: Comparison(idea_a=deal_id, idea_b=ask.rival, investor_provider=judge, **reply),
@@ -156,7 +156,7 @@ class ScreenState:
         if ask.step == steps.DILIGENCE.name:
             found = rulings(self.answers.assessments.get(deal_id, []), criteria)
             open_rules = {one.rule: criteria.rules[one.rule] for one in found if one.is_open}
-            return Question(
+            return CallParts(
                 material | {"role": ask.role, "open_rules": open_rules, "evidence": by_address(evidence)},
                 diligence_reply(with_evidence=bool(evidence)),
                 lambda reply: checked_diligence(reply, deal, judge, ask.role, evidence),
@@ -165,18 +165,18 @@ class ScreenState:
         unsigned = [
             one.model_dump(exclude={"deal_id", "reviewer_provider"}, exclude_none=True) for one in reports
         ]
-        return Question(
+        return CallParts(
             material | {"diligence": unsigned},
             steps.DEAL_DECISION.reply,
             lambda reply: DealDecision(deal_id=deal_id, investor_provider=judge, **reply),
         )
 
-    def _assessment(self, ask: Ask, deal: Deal) -> Question:
+    def _assessment(self, ask: Ask, deal: Deal) -> CallParts:
         """A judge is not told which answer rules a deal out, nor the weights: code applies both."""
         criteria = self.funnel.criteria
         lines = {name: line.ask for name, line in criteria.scorecard.items()}
         which = {"cleaned": ask.step == steps.REASSESSMENT.name, "asked_again": ask.role}
-        return Question(
+        return CallParts(
             {"rules": _keyed(criteria.rules), "criteria": _keyed(lines), "not_found": ask.role}
             | _shown(deal),
             assessment_reply(criteria, noted=bool(deal.fund_note), backtest=self.settings.kind == "backtest"),

@@ -27,7 +27,7 @@ from incubator.errors import ConfigError
 from incubator.hosting.importing import enter_working_directory
 from incubator.hosting.nightly import is_superseded, scheduled_parameters
 from incubator.hosting.notify import notify_for
-from incubator.hosting.run_lock import present
+from incubator.hosting.run_lock import holding_run_lock
 from incubator.hosting.watching import is_cancelled
 from incubator.report.digest import breakdown_digest, refusal_digest
 
@@ -97,7 +97,7 @@ def deployed(
             return Cancelled(name="Skipped", message="A later scheduled run is due, and takes its place.")
         if flow_run.auto_scheduled:
             parameters = scheduled_parameters(flow_run, parameters)
-        with present(parameters["out"] or "out", flow_run.id):
+        with holding_run_lock(parameters["out"] or "out", flow_run.id):
             if flow_run.run_count > 1 and is_cancelled(flow_run.id):
                 return Cancelled(message="It was cancelled before this attempt began.")
             return work(form(**{name: value for name, value in parameters.items() if value != ""}), flow_run)

@@ -15,7 +15,7 @@ LOCKS = ".running"
 
 
 @contextmanager
-def present(out: str, flow_run_id: UUID) -> Iterator[None]:
+def holding_run_lock(out: str, flow_run_id: UUID) -> Iterator[None]:
     """A second process for the same flow run waits here, and then finds the work done."""
     path = _path(out, flow_run_id)
     with ExitStack() as stack:

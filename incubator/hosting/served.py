@@ -58,7 +58,7 @@ def find_served() -> Served | None:
 
 
 @contextmanager
-def alone() -> Iterator[None]:
+def holding_server_lock() -> Iterator[None]:
     """For the life of the one server of this home."""
     folder = prefect_home()
     try:

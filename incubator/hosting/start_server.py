@@ -17,7 +17,7 @@ import psutil
 
 from incubator.child import Child
 from incubator.errors import ConfigError
-from incubator.hosting.served import Served, alone, prefect_home, publish
+from incubator.hosting.served import Served, holding_server_lock, prefect_home, publish
 
 UI_SERVER, SERVED_AS = "incubator.web.server", "INCUBATOR_SERVED_AS"
 # What `incubator serve` tells the workspace, by way of the runner.
@@ -33,7 +33,7 @@ _INHERITED_ON_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "APPDATA", "LOCA
 def running_server(port: int = 0) -> Iterator[Served]:
     """Runs the server that has a UI, which `incubator run` finds meanwhile."""
     folder = prefect_home()
-    with alone(), Child() as server:
+    with holding_server_lock(), Child() as server:
         auth = os.environ.get("PREFECT_API_AUTH_STRING") or f"incubator:{secrets.token_hex(16)}"
         served, log = Served(free_port(port), auth), folder / "server.log"
         # Not among the arguments, which every user can list.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from incubator.judging.cast import Cast
-from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, beside_the_work
+from incubator.money.estimate import CHARACTERS_PER_TOKEN, Planned, context_tokens
 from incubator.schemas.evidence import QUERIES_PER_IDEA, WEB_SEARCH
 from incubator.schemas.ideas import Detail, SourceRow
 from incubator.schemas.notes import room_for_notes
@@ -54,7 +54,7 @@ def venture_calls(
     written = {step.name: step.tokens * answers.get(step.name, 1) for step, _ in steps}
     for step, number in steps:
         quoted = idea + sum(written[name] for name in step.reads)
-        quoted += beside_the_work(settings) * (step.stage != "ideate")
+        quoted += context_tokens(settings) * (step.stage != "ideate")
         quoted += len(settings.brief) // CHARACTERS_PER_TOKEN * (step.role == "founder")
         quoted += _RIVALS * bool(settings.search and step is FEEDBACK)
         for provider in [] if skipped.get(step) else cast.asked(step, number):

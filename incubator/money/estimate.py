@@ -103,6 +103,6 @@ def assumed_tokens(settings: Settings, call: Planned, lengths: Lengths) -> Token
     )
 
 
-def beside_the_work(settings: Settings) -> int:
+def context_tokens(settings: Settings) -> int:
     """The tokens of near companies and evidence in a prompt that shows them."""
     return _COMPANIES * bool(settings.companies_file) + _EVIDENCE * bool(settings.search)

@@ -93,12 +93,12 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Chart:
+class SpendChart:
     period: str
     bars: list[Bar]
 
 
-def spend_chart(runs: Sequence[RunEntry]) -> Chart:
+def spend_chart(runs: Sequence[RunEntry]) -> SpendChart:
     """A bar for each day from the first run to the last, or each month once the days are too many."""
     days = [run.started_at.date() for run in runs]
     daily = (max(days) - min(days)).days < MOST_BARS
@@ -112,4 +112,4 @@ def spend_chart(runs: Sequence[RunEntry]) -> Chart:
             bar.runs += 1
             bar.usd += run.counted_usd
             bar.incomplete |= run.cost_usd is None
-    return Chart("day" if daily else "month", list(bars.values()))
+    return SpendChart("day" if daily else "month", list(bars.values()))

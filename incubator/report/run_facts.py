@@ -29,10 +29,10 @@ def cost(manifest: Manifest) -> Figure:
 
 def file_notes(settings: Settings) -> list[Topic]:
     files = [file for file in (settings.ideas_file, settings.companies_file) if file and file.notes]
-    return [folded(f"Reading {file_name(file.path)}", list(map(Point, file.notes))) for file in files]
+    return [collapsed(f"Reading {file_name(file.path)}", list(map(Point, file.notes))) for file in files]
 
 
-def folded(title: str, points: list[Point]) -> Topic:
+def collapsed(title: str, points: list[Point]) -> Topic:
     rest = points[OPEN_POINTS:]
     return Topic(title, points=points[:OPEN_POINTS], parts=[Topic(f"{len(rest):,} more", points=rest)])
 

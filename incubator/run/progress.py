@@ -31,7 +31,7 @@ def of_all(run: Run, message: str) -> None:
         _tell(run, seat.name, "ideate", message)
 
 
-def counted(run: Run, row: str, total: int, calls: Iterable[Call[R]]) -> Iterator[Call[R]]:
+def tracked(run: Run, row: str, total: int, calls: Iterable[Call[R]]) -> Iterator[Call[R]]:
     """The same calls, which move `row` on as their answers come, a tenth at a time."""
     answers = count(1)
 

@@ -81,7 +81,7 @@ def with_sums(written: dict[str, Any], fixed: Mapping[str, float | str]) -> dict
         for name, value in fixed.items()
     }
     numbers = Numbers.model_validate(written["numbers"] | own)
-    computed, say = compute(numbers), partial(money, currency=numbers.currency)
+    computed, say = compute(numbers), partial(in_currency, currency=numbers.currency)
     market = {
         "tam": f"{say(computed.tam)} a year",
         "sam": f"{say(computed.sam)} a year",
@@ -100,7 +100,7 @@ def with_sums(written: dict[str, Any], fixed: Mapping[str, float | str]) -> dict
     }
 
 
-def money(value: float, currency: str) -> str:
+def in_currency(value: float, currency: str) -> str:
     """As in "EUR 5,400". Only a small sum shows its cents."""
     cents = abs(value) < 100 and round(value, 2) != round(value)
     return f"{currency} {value:z,.{2 if cents else 0}f}"
@@ -129,7 +129,7 @@ def _problems(numbers: Numbers, computed: Computed, series: list[Month]) -> list
     if computed.runway_months is not None and computed.runway_months < SAFE_RUNWAY:
         problems.append(
             f"The cash runs out in month {computed.runway_months + 1}, which is under {SAFE_RUNWAY} months "
-            f"of runway. At its lowest it is {money(-computed.lowest_cash, currency)} short."
+            f"of runway. At its lowest it is {in_currency(-computed.lowest_cash, currency)} short."
         )
     most, reachable = max(month.customers for month in series), given["reachable_buyers"]
     if round(most) > reachable:
@@ -138,10 +138,10 @@ def _problems(numbers: Numbers, computed: Computed, series: list[Month]) -> list
         problems.append(f"It has {reachable:,.0f} reachable buyers, but {given['buyers']:,.0f} in all.")
     cost = given["acquisition_cost"]
     if computed.payback_months is None and cost:
-        problems.append(f"A customer costs {money(cost, currency)} to win, and brings no gross profit.")
+        problems.append(f"A customer costs {in_currency(cost, currency)} to win, and brings no gross profit.")
     elif computed.ltv_to_cac is not None and round(computed.ltv_to_cac, 9) < 1:
         problems.append(
-            f"A customer leaves before paying back: each costs {money(cost, currency)} to win, and brings "
-            f"{money(computed.ltv_to_cac * cost, currency)} of gross profit in all."
+            f"A customer leaves before paying back: each costs {in_currency(cost, currency)} to win, "
+            f"and brings {in_currency(computed.ltv_to_cac * cost, currency)} of gross profit in all."
         )
     return problems

@@ -292,10 +292,10 @@ def test_a_crash_that_is_reported_twice_takes_one_resume_and_one_digest(studio, 
 
 
 def test_a_silent_run_is_left_alone_if_it_lives_and_not_resumed_if_it_was_cancelled(studio, api, unserved):
-    from incubator.hosting.run_lock import present
+    from incubator.hosting.run_lock import holding_run_lock
 
     run = unserved(state={"type": "RUNNING"})
-    with present("out", UUID(run)):
+    with holding_run_lock("out", UUID(run)):
         assert rescue(api, run) == "Running"
     api.cancel(run)
 

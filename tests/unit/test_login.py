@@ -12,7 +12,7 @@ from starlette.websockets import WebSocketDisconnect
 
 from incubator.hosting.login import Login
 from incubator.hosting.reports import report_route, shared_address
-from incubator.hosting.served import Served, alone, find_served, prefect_home, publish
+from incubator.hosting.served import Served, find_served, holding_server_lock, prefect_home, publish
 from incubator.store.files import write_whole
 
 SERVED = Served(4200, "me:word")
@@ -124,7 +124,7 @@ def test_reports_give_what_a_page_links_to_and_nothing_else(client, tmp_path):
 
 
 def test_a_server_that_was_killed_is_not_found(client):
-    with alone():
+    with holding_server_lock():
         publish(SERVED)
         assert find_served() == SERVED
     publish(SERVED)

@@ -82,10 +82,10 @@ def _is_short_title(lines: list[str]) -> bool:
 def table_cells(line: str) -> list[str]:
     """Unlike the parser's own cells, these include any beyond the headings."""
     cells = re.split(r"(?<!\\)\|", line.removeprefix("|").removesuffix("|"))
-    return [unmarked(re.sub(r"<br ?/?>", "\n", cell.replace("\\|", "|")).strip()) for cell in cells]
+    return [without_markup(re.sub(r"<br ?/?>", "\n", cell.replace("\\|", "|")).strip()) for cell in cells]
 
 
-def unmarked(text: str) -> str:
+def without_markup(text: str) -> str:
     """Without the emphasis or link that wraps the whole of a name or a cell."""
     if len(text) > 300:
         return text

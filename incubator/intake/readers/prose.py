@@ -17,7 +17,7 @@ from incubator.intake.grid import (
     numbered,
 )
 from incubator.intake.header import recognised_header
-from incubator.intake.readers.blocks import BULLET, Block, blocks, table_cells, unmarked
+from incubator.intake.readers.blocks import BULLET, Block, blocks, table_cells, without_markup
 from incubator.intake.sheet import Skipped
 
 _LABELLED = re.compile(
@@ -39,14 +39,14 @@ class WrittenIdea:
 def split_label(line: str) -> tuple[str, str]:
     """The few words before a colon or a dash, if any, and the rest of the line."""
     if found := _LABELLED.fullmatch(line):
-        label = unmarked(found["bold"] or found["plain"])
+        label = without_markup(found["bold"] or found["plain"])
         if found["bold"] or (len(label.split()) <= 4 and not re.search(r"^(An?|We|It) |[,;!?]", label)):
             return label, found["rest"]
     return "", line
 
 
 def is_name(line: str) -> bool:
-    words = unmarked(line).split()
+    words = without_markup(line).split()
     titled = all(not word.islower() or len(word) < 3 for word in words)
     return len(words) <= 4 and titled and not line.endswith((".", ",", "!", "?")) and not split_label(line)[0]
 
@@ -71,7 +71,7 @@ def fields_of(entry: WrittenIdea) -> list[tuple[str, str]]:
             and is_name(line)
             and not entry.lines[1][0].islower()
         ):
-            name = unmarked(line.removesuffix(":"))
+            name = without_markup(line.removesuffix(":"))
             continue
         # A wrapped line goes on with a space; a bullet or a label starts its own.
         text += ("\n" if bullet or label or text.endswith(":") or line.endswith(":") else " ") + line
@@ -168,7 +168,7 @@ def _by_heading(found: list[Block]) -> _Ideas | None:
             reading.entries += [WrittenIdea(b.line, _unbulleted(b), section=heading.lines[0]) for b in parts]
         return reading
     for heading, section, parts in groups:
-        title = unmarked(
+        title = without_markup(
             BULLET.sub("", heading.lines[0], count=1) if heading.lines[0][0].isdigit() else heading.lines[0]
         )
         lines = _lines(parts)
@@ -219,7 +219,7 @@ def _by_block(found: list[Block]) -> _Ideas:
         reading.per = "name with the text below it"
         for block in content:
             if _is_lone_name(block):
-                reading.entries.append(WrittenIdea(block.line, [], unmarked(block.lines[0])))
+                reading.entries.append(WrittenIdea(block.line, [], without_markup(block.lines[0])))
             else:
                 reading.entries[-1].lines += block.lines
     elif items and not between and not facts and before <= 1 and (not others or _are_sentences(items)):

@@ -7,7 +7,7 @@ from incubator.report.portfolio.chart import cash_chart
 from incubator.report.text import counted
 from incubator.schemas.numbers import Numbers, Share
 from incubator.schemas.plans import Experiment, Plan
-from incubator.ventures.sums import MONTHS, compute, money, months, swings
+from incubator.ventures.sums import MONTHS, compute, in_currency, months, swings
 
 LABELS = {
     "buyers": "Buyers",
@@ -37,7 +37,7 @@ def stated(numbers: Numbers) -> dict[str, str]:
         field: {
             "share": f"{100 * value:.4g}%",
             "count": f"{value:,.1f}".removesuffix(".0"),
-            "money": money(value, numbers.currency),
+            "money": in_currency(value, numbers.currency),
         }[unit_of(numbers, field)]
         for field, value in numbers.values().items()
     }
@@ -51,13 +51,13 @@ def worked_out(numbers: Numbers) -> dict[str, str]:
         "Runway": f"over {MONTHS} months" if runway is None else counted(runway, "month"),
         "Break-even": f"not by month {MONTHS}" if even is None else f"month {even}",
         "Payback": "never" if sums.payback_months is None else f"{sums.payback_months:,.1f} months",
-        "Lowest cash": money(sums.lowest_cash, currency),
-        **{f"Revenue rate, month {12 * n}": money(arr, currency) for n, arr in enumerate(sums.arr, 1)},
+        "Lowest cash": in_currency(sums.lowest_cash, currency),
+        **{f"Revenue rate, month {12 * n}": in_currency(arr, currency) for n, arr in enumerate(sums.arr, 1)},
         "Lifetime profit to cost": "not defined"
         if sums.ltv_to_cac is None
         else f"{sums.ltv_to_cac:,.1f} to 1",
-        "Total market": money(sums.tam, currency),
-        "Reachable market": money(sums.sam, currency),
+        "Total market": in_currency(sums.tam, currency),
+        "Reachable market": in_currency(sums.sam, currency),
         "Dilution": "not defined" if sums.dilution is None else f"{sums.dilution:.0%}",
     }
 
@@ -88,11 +88,16 @@ def assumptions(numbers: Numbers, fixed: list[str]) -> Topic:
 def what_matters(numbers: Numbers) -> Topic:
     cash, currency = months(numbers)[-1].cash, numbers.currency
     rows = [
-        [LABELS[swing.field], money(swing.cash_if_lower, currency), money(swing.cash_if_higher, currency)]
+        [
+            LABELS[swing.field],
+            in_currency(swing.cash_if_lower, currency),
+            in_currency(swing.cash_if_higher, currency),
+        ]
         for swing in swings(numbers)[:MOST_SWINGS]
     ]
     note = (
-        f"Cash at month {MONTHS} is {money(cash, currency)}. This is what it becomes if one assumption moves."
+        f"Cash at month {MONTHS} is {in_currency(cash, currency)}. "
+        "This is what it becomes if one assumption moves."
     )
     table = Table(["Assumption", "A quarter lower", "A quarter higher"], rows)
     return Topic("What matters most", note, table) if rows else Topic("")

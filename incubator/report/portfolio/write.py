@@ -9,7 +9,7 @@ from incubator.report.portfolio.files import write_files
 from incubator.report.portfolio.memo import build_memo, repeated, short_memo
 from incubator.report.portfolio.rounds import origin_link
 from incubator.report.portfolio.view import IdeaView, RunView, VentureView, origin_of, title_of
-from incubator.report.run_facts import cost, folded
+from incubator.report.run_facts import collapsed, cost
 from incubator.report.text import CsvRow, counted, csv_of
 from incubator.schemas.ideas import Idea
 from incubator.schemas.run import RunRecord
@@ -91,7 +91,7 @@ def _repeats(view: RunView) -> list[Topic]:
     found: dict[bool, list[Point]] = {True: [], False: []}
     for check in view.repeats.values():
         found[check.set_aside].append(repeated(view, check, title_of(check.idea)))
-    return [folded("Repeats set aside", found[True]), folded("Repeats kept", found[False])]
+    return [collapsed("Repeats set aside", found[True]), collapsed("Repeats kept", found[False])]
 
 
 def portfolio_csv(view: RunView) -> str:

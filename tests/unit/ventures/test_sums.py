@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from incubator.errors import InvalidReply
 from incubator.providers.reader import read_reply
 from incubator.schemas.numbers import LARGEST, Computed, Numbers
-from incubator.ventures.sums import compute, money, months, swings
+from incubator.ventures.sums import compute, in_currency, months, swings
 from tests.support.numbers import VALUES, numbers, stated
 
 SHARES = ("gross_margin", "yearly_churn")
@@ -118,5 +118,5 @@ def test_a_value_out_of_range_is_asked_for_again(wrong):
 
 
 def test_money_reads_plainly():
-    written = [money(value, "EUR") for value in (5400.4, 9.99, 12, -0.001)]
+    written = [in_currency(value, "EUR") for value in (5400.4, 9.99, 12, -0.001)]
     assert written == ["EUR 5,400", "EUR 9.99", "EUR 12", "EUR 0"]
