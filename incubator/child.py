@@ -60,7 +60,7 @@ class Child:
         return self.process.poll() is None
 
     def family(self) -> list[psutil.Process]:
-        """It and its descendants. On Windows, a virtual environment's Python starts the real one."""
+        """The child and its descendants. On Windows, a venv's Python starts the real one."""
         with suppress(psutil.Error):
             if self.is_running:
                 child = psutil.Process(self.process.pid)
@@ -125,7 +125,7 @@ def when_stopped(action: Callable[[], object]) -> None:
 
 
 def stop_self() -> None:
-    """As if the parent had asked."""
+    """Stops this child, as if its parent had asked."""
     _ask_to_stop(Path(os.environ[_FOLDER]))
 
 
@@ -142,7 +142,7 @@ def _ask_to_stop(folder: Path) -> None:
 
 
 def is_alive(process: psutil.Process) -> bool:
-    """One that has ended stays listed for as long as its own parent has not noticed."""
+    """Whether a process still runs. One that has ended stays listed until its own parent notices."""
     with suppress(psutil.NoSuchProcess):
         if psutil.WINDOWS:
             return process.is_running() and psutil.pid_exists(process.pid)

@@ -107,7 +107,7 @@ _environment.globals.update(material=material, document=document, instruction=in
 
 
 def _quoted(tag: str, name: str, value: object) -> str:
-    """As JSON with no "<" in it, so that nothing inside can close the quotation or open another."""
+    """A value as JSON with no "<", so that nothing inside can close the quotation or open another."""
     quoted = json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     return f'<{tag} name="{name}">{quoted}</{tag}>'
 
@@ -121,7 +121,7 @@ def _load(name: str) -> tuple[Template, Template, frozenset[str], frozenset[str]
 
 
 def _variables(source: str) -> frozenset[str]:
-    """Those of the files it includes too."""
+    """The variables of a template, and of the files that it includes."""
     parsed = _environment.parse(source)
     included = ((FOLDER / str(name)).read_text("utf-8") for name in meta.find_referenced_templates(parsed))
     return frozenset(meta.find_undeclared_variables(parsed)).union(*map(_variables, included))

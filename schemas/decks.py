@@ -26,7 +26,7 @@ def unmarked(text: str) -> str:
 
 
 def without_brackets(text: str) -> str:
-    """For a company's text, so that it cannot pass for a mark."""
+    """A company's text with plain brackets, so that it cannot pass for a mark."""
     return text.replace("⟦", "[").replace("⟧", "]")
 
 

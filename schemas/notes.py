@@ -10,7 +10,7 @@ ROOM, LOCAL_ROOM = 32_000, 4_000
 
 
 def room_for_notes(seat: ProviderConfig) -> int:
-    """In characters."""
+    """How many characters of notes one of a seat's prompts holds."""
     return LOCAL_ROOM if seat.type == "local" else ROOM
 
 

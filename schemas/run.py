@@ -175,7 +175,7 @@ class FolderRecord(Record):
 
     @property
     def has_results(self) -> bool:
-        """Without any, a run that was not stopped has failed."""
+        """Whether any work came to a result. Without one, a run that was not stopped has failed."""
         return False
 
 

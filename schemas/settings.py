@@ -202,7 +202,7 @@ class Settings(Section):
 
     @property
     def first_version(self) -> int:
-        """Of the plans that this run writes."""
+        """The version of the first plan that this run writes."""
         return self.origin.plan.version + 1 if self.origin and self.origin.plan else 0
 
     def provider(self, name: str) -> ProviderConfig:

@@ -81,7 +81,7 @@ def checked(cited: dict[str, str], evidence: Quotable) -> Citation:
 
 
 def quote(record: Record, as_written: type[Record]) -> dict[str, Any]:
-    """Only what a model wrote, so no prompt can say who wrote it."""
+    """The fields of a record that a model wrote, so that no prompt can say who wrote it."""
     return record.model_dump(mode="json", include=set(as_written.model_fields))
 
 

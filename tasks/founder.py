@@ -155,7 +155,7 @@ def write_pitch(venture: Venture, plan: Plan, reviews: Sequence[Review] = ()) ->
 
 
 def _notes_for(founder: str) -> list[Detail]:
-    """Its share of the field notes. Each run in the output folder moves the shares on."""
+    """A founder's share of the field notes. Each run in the output folder moves the shares on."""
     run = current_run.get()
     if not run.setup.notes:
         return []

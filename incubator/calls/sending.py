@@ -115,5 +115,5 @@ def _most_input_tokens(request: Request) -> int:
 
 @lru_cache(maxsize=512)
 def _schema_bytes(reply_type: type[BaseModel] | None) -> int:
-    """Some servers get the schema twice: as the reply's format, and in the prompt."""
+    """The room for a reply's schema, which some servers get twice: as a format, and in the prompt."""
     return 2 * len(format_note(reply_type).encode()) if reply_type else 0

@@ -88,6 +88,6 @@ def main() -> None:
 
 
 def tune_interpreter() -> None:
-    """For a process that is ours alone. `run_pipeline` leaves its caller's settings as they are."""
+    """Speeds up a process that is ours alone. `run_pipeline` leaves its caller's as it is."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, 20, 20)
     sys.setswitchinterval(SWITCH_SECONDS)

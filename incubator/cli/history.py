@@ -172,7 +172,7 @@ def _standing(venture: "VentureHistory") -> str:
 
 
 def _past(venture: "VentureHistory") -> list[str]:
-    """Its other runs and the studio's mark."""
+    """A venture's other runs and the studio's mark, in words."""
     others = [f"{tenths(one.score) or 'no score'} on {one.started_at:%Y-%m-%d}" for one in venture.other_runs]
     words = [f"other runs: {', '.join(at_most(others, 3))}"] if others else []
     if mark := venture.mark:

@@ -85,7 +85,7 @@ def points_in(feedback: str) -> list[str]:
 
 
 def _unwrapped(block: str) -> str:
-    """On one line, but for the items nested in it."""
+    """The block on one line, but for the items nested in it."""
     lines = [line.rstrip() for line in block.splitlines() if line.strip()]
     nested = re.compile(rf"\s*{_LIST_MARK}")
     return "".join(f"\n{line}" if nested.match(line) else f" {line.strip()}" for line in lines).strip()

@@ -70,7 +70,7 @@ def has_changed(stored: InputFile, now: Rows) -> Literal["yes", "no", "perhaps"]
 
 
 def _used_newer_rules(sheet: "Sheet") -> bool:
-    """Those that leave no note: a record's prefix, more kinds of id, masked biographies, and Markdown."""
+    """Whether a rule applied that version 0.1 lacked, and that leaves no note of its own."""
     from incubator.intake.headings import key
 
     headings = " ".join(sheet.headings("name") + sheet.headings("description"))

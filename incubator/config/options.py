@@ -132,7 +132,7 @@ class Columns(Common):
     drop_column: Sequence[str] | None = option(COLUMNS, "COLUMN", "Withhold a column from judges.")
 
     def columns(self) -> dict[str, Any]:
-        """Those that are given, as `read_rows` takes them."""
+        """The column options that are given, as `read_rows` takes them."""
         return {name: value for name in COLUMN_OPTIONS if (value := getattr(self, name))}
 
 

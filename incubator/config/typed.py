@@ -19,7 +19,7 @@ _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\u200b": 
 
 
 def with_plain_typography(text: str) -> str:
-    """With plain spaces, dashes and quotes, and no code fence. Line numbers stay as they were."""
+    """The text with plain spaces, dashes and quotes, and no code fence. Lines keep their numbers."""
     text = _INDENT.sub(lambda found: found[0].replace("\t", "  "), text)
     text = _BULLET.sub(r"\1-", _FENCE.sub("", text.translate(_SPACES)))
     return _CURLY_VALUE.sub(lambda found: found[1] + json.dumps(found[2][1:-1], ensure_ascii=False), text)

@@ -40,7 +40,7 @@ class Batch(NamedTuple):
 
     @property
     def prompt(self) -> Prompt:
-        """Without the thesis or a persona, so that nothing private can end in a quote."""
+        """The prompt has no thesis or persona, so that nothing private can end in a quote."""
         return render(TRANSCRIPT.name, Mandate(), count=len(self.pages))
 
     def basis(self, seat: ProviderConfig) -> str:
@@ -168,7 +168,7 @@ def _listed(figures: Sequence[str]) -> str:
 
 
 def _presentable(transcript: str, deal: Deal, label: str, *, has_text: bool) -> str:
-    """Without contact details, or text that a model can make out and a person cannot."""
+    """A transcript without contact details, or text that a model can make out and a person cannot."""
     text = shown = page_from([Span(without_brackets(transcript))], "slide", 1, 1).text
     for line in (line for part in deal.hidden if part.label == label for line in part.value.splitlines()):
         if len(words := re.findall(r"\w+", line)) > 1:

@@ -88,7 +88,7 @@ def _whole_words(text: str, start: int, end: int) -> str:
 
 
 def _plain(text: str) -> str:
-    """On one line, without characters that a reader cannot see."""
+    """The text on one line, without characters that a reader cannot see."""
     spaced = " ".join(text[:MAX_PAGE_CHARACTERS].split())
     return "".join(c for c in spaced if not unicodedata.category(c).startswith("C")).strip()
 

@@ -53,7 +53,7 @@ def _is_required(option: Option) -> bool:
 
 
 def in_form_words(refusal: str, form: Any) -> str:
-    """With fields in place of flags, and no example of a command. A command that is advised stays whole."""
+    """A refusal with fields in place of flags, and no example. A command that is advised stays whole."""
     fields = {option.flag: option.name for option in options_of(form, in_form=True)}
     return re.sub(
         r"incubator \w+ [^`\n]*--[^`\n]*|(?<![\w/\\-])--[a-z][a-z-]*",

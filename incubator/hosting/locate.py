@@ -56,7 +56,7 @@ class Server:
 
 
 def find_server(notify: Callable[[str], None]) -> Server:
-    """That of a calling flow, PREFECT_API_URL, `incubator serve`, Prefect's settings, or a private one."""
+    """The server of a calling flow, PREFECT_API_URL, `serve` or Prefect's settings, or a private one."""
     if _is_in_a_flow():
         return Server(None)
     stated, served = os.environ.get("PREFECT_API_URL"), find_served()

@@ -31,7 +31,7 @@ def notify(digest: Callable[[], Digest], block: str | None) -> list[str]:
 
 
 def notify_for(flow_run: FlowRun, digest: Digest) -> None:
-    """For a flow run that has no settings to go by. What went wrong goes to the log."""
+    """Sends the digest of a flow run that has no settings to go by. What went wrong goes to the log."""
     if not is_cohort(flow_run):
         for problem in notify(lambda: digest, _configured_block(flow_run)):
             get_run_logger().warning(problem)
@@ -42,7 +42,7 @@ def is_cohort(flow_run: FlowRun) -> bool:
 
 
 def _configured_block(flow_run: FlowRun) -> str | None:
-    """It also loads `.env`, which may hold the URL."""
+    """The config's `notify_block`. This also loads `.env`, which may hold the URL."""
     with suppress(ConfigError):
         load_env()
     with suppress(ConfigError):

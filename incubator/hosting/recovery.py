@@ -39,7 +39,7 @@ def was_rescued(flow_run_id: UUID) -> bool:
 
 
 def close_out_earlier_attempt(earlier_id: str, own_id: UUID) -> None:
-    """For the holder of a run's folder, who knows that whoever worked there before has stopped."""
+    """Ends what an earlier attempt left running. Only the holder of the run's folder may call it."""
     client = get_client(sync_client=True)
     # It may have run on another server.
     with suppress(ObjectNotFound):

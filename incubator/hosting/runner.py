@@ -82,7 +82,7 @@ def _schedule(flag: str, cron: str | None, timezone: str | None) -> Schedule | N
 def deployments(
     shared: dict[str, Any], schedules: Mapping[str, Schedule | None], sectors: list[str]
 ) -> list[RunnerDeployment]:
-    """Those of prefect.yaml, with the command's flags and no work pool. `schedules` is by flow name."""
+    """The deployments of prefect.yaml, with the flags and no work pool. `schedules` is by flow name."""
     defined = yaml.safe_load(files("incubator.hosting").joinpath("prefect.yaml").read_bytes())
     return [_served(each, shared, schedules, sectors) for each in defined["deployments"]]
 

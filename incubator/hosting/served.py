@@ -59,7 +59,7 @@ def find_served() -> Served | None:
 
 @contextmanager
 def holding_server_lock() -> Iterator[None]:
-    """For the life of the one server of this home."""
+    """Keeps a second server from starting in this home."""
     folder = prefect_home()
     try:
         # `find_served` may hold it for a moment.

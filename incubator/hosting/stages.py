@@ -108,7 +108,7 @@ def _do_work() -> State[Any]:
 
 
 def _off_the_main_thread(work: Callable[[], R]) -> R:
-    """On it, a subflow would put Prefect's SIGTERM handler in place of ours, and a wait would hide Ctrl-C."""
+    """Works aside: on the main thread a subflow would take our SIGTERM handler, and a wait hide Ctrl-C."""
     if threading.current_thread() is not threading.main_thread():
         with _stopping_on_error():
             return work()
@@ -131,7 +131,7 @@ def _stopping_on_error() -> Iterator[None]:
 
 
 def server_failure(error: httpx.HTTPError) -> str:
-    """Without the error's own text, which may hold the server's address and password."""
+    """Says how the server failed. The error's own text may hold its address and password."""
     failed = isinstance(error, httpx.HTTPStatusError) and f"answered HTTP {error.response.status_code}"
     return f"The Prefect server {failed or 'stopped answering'}."
 

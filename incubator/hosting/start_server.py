@@ -54,7 +54,7 @@ def running_server(port: int = 0) -> Iterator[Served]:
 
 
 def resume_collections() -> None:
-    """By default a full garbage collection stops a server for up to half a second, every few seconds."""
+    """Turns garbage collection back on, made rarer: a full one stops a server for half a second."""
     gc.freeze()
     gc.set_threshold(50_000, 20, 20)
     gc.enable()
@@ -121,7 +121,7 @@ def server_environment(prefect_home: Path) -> dict[str, str]:
 
 
 def _ui_server_environment(prefect_home: Path, port: int) -> dict[str, str]:
-    """For the server of `incubator serve`. docs/deployment.md gives the same for a server of one's own."""
+    """The settings of `serve`'s server. docs/deployment.md gives the same for a server of one's own."""
     return server_environment(prefect_home) | {
         "INCUBATOR_HOME": str(prefect_home.parent),
         # ":memory:" anywhere in the URL gets one shared connection. With several, SQLite's lock stalls runs.
@@ -140,7 +140,7 @@ def _ui_server_environment(prefect_home: Path, port: int) -> dict[str, str]:
 
 
 def runner_environment(prefect_home: Path) -> dict[str, str]:
-    """For the runs of `incubator serve`: the user's keys, but none of the user's Prefect settings."""
+    """The environment of `serve`'s runs: the user's keys, but none of the user's Prefect settings."""
     inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith("PREFECT_")}
     unproxied = inherited.get("no_proxy") or inherited.get("NO_PROXY")
     return inherited | {

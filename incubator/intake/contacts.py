@@ -46,7 +46,7 @@ _MASK = re.compile(r"\[(?:e-mail|phone|profile)\]")
 
 
 def mask(text: str) -> str:
-    """With e-mail addresses, phone numbers and LinkedIn profiles replaced by a word in brackets."""
+    """The text with e-mail addresses, phone numbers and LinkedIn profiles replaced by a word in brackets."""
     if "@" in text or "at]" in text or "at)" in text:
         text = _EMAIL.sub("[e-mail]", text)
     if "/in/" in text or "/pub/" in text:

@@ -71,7 +71,7 @@ def find_header(rows: Sequence[Row], file: ListFile) -> tuple[Row, int] | None:
 
 
 def _restates(row: Row, header: Row) -> bool:
-    """As "Start Date" does under "StartDate", or a question under its code, "Q1"."""
+    """Whether a row repeats the header, as "Start Date" does "StartDate", or a question its code."""
     pairs = [(old, new) for old, new in zip(header.cells, row.cells, strict=False) if new]
     again = sum(
         headings.key(old) == headings.key(new)

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 @lru_cache(maxsize=4096)
 def words(heading: str) -> tuple[str, ...]:
-    """In lower case and without accents: "oneLiner", "One-liner" and "one_liner" are the same words."""
+    """A heading's words, without case or accents: "oneLiner" and "One-liner" have the same."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", heading[:300])
     spaced = spaced.replace("'", "").replace("\u2019", "").replace("Linked In", "LinkedIn")
     letters = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))

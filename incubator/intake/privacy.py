@@ -135,7 +135,7 @@ def counts_rows(column: Column) -> bool:
 
 
 def holds_people(column: Column, *, beside_a_name: bool) -> bool:
-    """Of the columns that are left once the company's name is chosen."""
+    """Whether a column lists people. Ask it once the company's name is chosen."""
     if headings.name_rank(column.heading) == headings.PLAIN_NAME and beside_a_name:
         return True
     if not column.heading:
@@ -148,7 +148,7 @@ def names_people(column: Column) -> bool:
 
 
 def is_biography(column: Column) -> bool:
-    """As opposed to a list of the founders' names. "Deal owner" and the like have none."""
+    """Whether a column tells of the founders' careers, and does not merely list their names."""
     if not _is_about_people(column):
         return False
     told = sum(bool(_CAREER.search(value)) or _reads_as_sentence(value) for value in column.values)
@@ -230,7 +230,7 @@ def _holds_verdicts(column: Column) -> bool:
 
 
 def _is_decided(value: str) -> bool:
-    """One of the fund's stages, or a trail of them such as "New, Partner meeting"."""
+    """Whether a value is one of the fund's stages, or a trail of them such as "New, Partner meeting"."""
     trail = [stage.strip() for stage in re.split(r"[,;>|\u2192]|->", value)]
     return 2 * sum(bool(_DECIDED.fullmatch(stage)) for stage in trail) > len(trail) - ("New" in trail)
 

@@ -55,7 +55,7 @@ class Column:
 
     @property
     def is_words(self) -> bool:
-        """As opposed to links, files, figures or ticks."""
+        """Whether the column holds words, and not links, files, figures or ticks."""
         return not self.mostly(lambda value: _NOT_WORDS.fullmatch(value) or attachments(value))
 
     @property

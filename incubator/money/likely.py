@@ -69,7 +69,7 @@ class Experience:
         return _USUAL_SHARE_OF_A_SCREEN if self._settings.criteria else _USUAL_SHARE
 
     def _tokens(self, call: Planned) -> Tokens:
-        """For one answer, with its failed attempts. The prompt grows or shrinks with what it quotes."""
+        """The tokens of one answer, with its failed attempts. The prompt grows with what it quotes."""
         provider, step, quoted = call
         seat, assumed = self._settings.provider(provider), assumed_tokens(self._settings, call, MIDDLE)
         used = self._used[seat.model, seat.effort, step.name]
@@ -82,7 +82,7 @@ class Experience:
 
 
 def _like_runs(out: Path, settings: Settings) -> Iterator[tuple[Manifest, list[Charge]]]:
-    """Those of this kind in which one of these models answered, newest first."""
+    """Earlier runs of this kind in which one of these models answered, newest first."""
     models = {seat.model for seat in settings.providers}
     for folder in reversed(run_folders(out)[-_RUNS_LOOKED_AT:]):
         with suppress(ConfigError, OSError):

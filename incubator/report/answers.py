@@ -57,7 +57,7 @@ def summarise(record: AnswerRecord) -> Summary:
 
 
 def _notices(manifest: Manifest) -> list[Notice]:
-    """Those of a run speak of a ranking."""
+    """An answer's notices. The usual ones would speak of a ranking."""
     return [
         *(Notice("No answer.", cause, level="severe") for cause in what_is_missing(manifest, {})),
         *([Notice("Simulated run.", SIMULATED)] if manifest.simulated else []),

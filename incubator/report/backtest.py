@@ -78,7 +78,7 @@ def doubt(found: Agreement) -> str:
 
 
 def credit(found: Agreement) -> str:
-    """For a panel that leaves no `doubt`."""
+    """The verdict on a panel that leaves no `doubt`."""
     rivals = listed([f"{area:.2f} for {_BASELINES[name]}" for name, area in found.baselines.items() if area])
     return f"The panel beats chance and every free baseline: its AUC is {_area(found.auc)}, against {rivals}."
 

@@ -119,7 +119,7 @@ def _pages(texts: Mapping[str, str], size: int, width: float, height: float) -> 
 
 
 def _pieces(text: str, size: int, width: float, most: int) -> Iterator[str]:
-    """Its sentences, each of at most so many lines."""
+    """A text's sentences, each cut into pieces of at most `most` lines."""
     for sentence in (one for line in text.splitlines() for one in sentences(plain(line))):
         lines = _lines(sentence, size, width)
         parts = [" ".join(lines[start : start + most]) for start in range(0, len(lines), most)]

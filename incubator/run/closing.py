@@ -30,7 +30,7 @@ def report(run: Run, record: FolderRecord) -> None:
 
 
 def report_broken_off(run: Run) -> None:
-    """For a flow that did not get to its end."""
+    """Reports a run whose flow did not get to its end."""
     if run.was_complete:
         run.gaps.clear()
     else:

@@ -24,7 +24,7 @@ def as_ideas(rows: Sequence[SourceRow]) -> list[Idea]:
 
 
 def deal_finalists(run: Run, ideas: Sequence[Idea], feedback: Sequence[Feedback]) -> dict[str, Selection]:
-    """By venture name. A finalist whose plan is paid for keeps its place, whatever late scores say."""
+    """The finalists by venture name. One whose plan is paid for keeps its place, whatever late scores say."""
     from incubator.judging.rank import Opinion, best, rank
 
     kept = {

@@ -99,7 +99,7 @@ def open_run(
 
 
 def checked_rates(setup: Setup) -> dict[str, Rates | None]:
-    """Only a server on this machine may go without a price, and only under the default budget."""
+    """The run's rates. Only a server on this machine may lack a price, and only under the default budget."""
     settings = setup.settings
     rates, stated = rates_of(settings), settings.budget_is_explicit or settings.pipeline.monthly_budget
     problems = [

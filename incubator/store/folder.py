@@ -32,7 +32,7 @@ def folder_of_flow_run(out: Path, flow_run_id: str) -> Path | None:
 
 
 def has_answer(folder: Path, key: str) -> bool:
-    """As Prefect's result or, in format version 1, in the call's transcript."""
+    """Whether a call's answer is saved: as Prefect's result or, in format version 1, in its transcript."""
     copies = {f"{layout.CALLS}/{key}.json": "result", layout.transcript(key): "answer"}
     return any((_read_json(folder / name) or {}).get(field) for name, field in copies.items())
 

@@ -11,7 +11,7 @@ _CONFIDENTIAL = ("decks", "prefect")
 
 
 def home() -> Path:
-    """It is made here, so that it is never made for all to read. Whoever writes there reports a failure."""
+    """INCUBATOR_HOME, made here so that it is private. Whoever writes there reports a failure."""
     path = Path(os.environ.get("INCUBATOR_HOME") or "~/.incubator").expanduser().absolute()
     for name in _CONFIDENTIAL:
         with suppress(OSError):

@@ -101,7 +101,7 @@ def with_sums(written: dict[str, Any], fixed: Mapping[str, float | str]) -> dict
 
 
 def in_currency(value: float, currency: str) -> str:
-    """As in "EUR 5,400". Only a small sum shows its cents."""
+    """A sum with its currency, as in "EUR 5,400". Only a small sum shows its cents."""
     cents = abs(value) < 100 and round(value, 2) != round(value)
     return f"{currency} {value:z,.{2 if cents else 0}f}"
 

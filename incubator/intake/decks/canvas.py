@@ -107,7 +107,7 @@ class Canvas:
         return colours | {role: colours.get(slot) for role, slot in ([] if roles is None else roles.items())}
 
     def _walk(self, sheet: Any, group: Element) -> Iterator[Shape]:
-        """From back to front."""
+        """A group's shapes, from back to front."""
         for element in find_all(group, "*"):
             if tag(element) in ("grpSp", "AlternateContent"):
                 yield from self._walk(sheet, first([find(element, "Fallback"), element]))

@@ -36,7 +36,7 @@ def chart_rows(chart: Element) -> list[Span]:
 
 
 def _own_format(series: Element) -> str:
-    """That of its labels or its axis, where they do not follow the data's."""
+    """The number format of a series' labels or axis, where they do not follow the data's."""
     plot = series.getparent()
     axis_ids = [attribute(link) for link in find_all(plot, "axId")[1:]]
     axes = [axis for axis in find_all(plot.getparent(), "valAx") if attribute(find(axis, "axId")) in axis_ids]
@@ -62,7 +62,7 @@ def _label(text: str, shown: bool) -> list[Span]:
 
 
 def _points(data: Element, form: str = "") -> list[str]:
-    """In their places, so that a gap moves no figure under another category."""
+    """A series' values in their places, so that a gap moves no figure under another category."""
     form = form or getattr(find(data, ".//formatCode"), "text", "")
     points: dict[int, str] = {}
     for point in find_all(data, ".//pt"):

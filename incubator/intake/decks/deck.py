@@ -119,7 +119,7 @@ def slide_pictures(path: Path, numbers: Iterable[int] = (), *, side: int = 1280)
 
 
 def kept_pictures(pdf: Pdf, numbers: Collection[int]) -> dict[int, bytes]:
-    """For a report, which is written again every night. A file that has changed or gone gives no new ones."""
+    """Cached pictures of slides, for each night's report. A changed or lost file gives no new ones."""
     files = {number: home() / "decks" / f"{pdf.sha256}-{number}.jpg" for number in sorted(numbers)}
     with suppress(ConfigError, OSError):
         missing, path = [n for n, file in files.items() if not file.exists()], Path(pdf.path)

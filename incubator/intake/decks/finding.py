@@ -109,7 +109,7 @@ def is_packed(path: Path) -> bool:
 
 
 def is_deck(path: Path) -> bool:
-    """For a file that the user named. A text file so named is a list."""
+    """Whether a file that the user named is a deck. A text file so named is a list."""
     return path.suffix.lower() in _DECK_SUFFIXES
 
 
@@ -128,7 +128,7 @@ def _is_ours(folder: Path) -> bool:
 
 
 def decks_in(files: Iterable[Path]) -> list[Path]:
-    """Of a folder's files. There, a text file of prose is a deck too."""
+    """The decks among a folder's files. There, a text file of prose is a deck too."""
     return [
         path
         for path in files
@@ -137,7 +137,7 @@ def decks_in(files: Iterable[Path]) -> list[Path]:
 
 
 def _is_table(path: Path) -> bool:
-    """It opens with short headings, and the lines below have as many separators."""
+    """Whether a text file opens with short headings, over lines with as many separators."""
     with suppress(ConfigError):
         lines = read_text(path, what="deck", max_bytes=50 * MAX_CHARACTERS).strip().split("\n", 5)[:5]
         if len(lines) > 1 and _HEADINGS.fullmatch(lines[0]):

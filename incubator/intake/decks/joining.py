@@ -30,7 +30,7 @@ class Joined:
 
 
 def join_decks(decks: Sequence[Path], rows: Sequence[CrmRow], names: Mapping[Path, str] = {}) -> Joined:
-    """By a cell that names the file, an id or a name in the file's name, or else the company's in `names`.
+    """Finds each deck's row: by a cell that names the file, an id or a name in its name, or `names`.
 
     A row takes one deck.
     """

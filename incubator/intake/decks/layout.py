@@ -119,7 +119,7 @@ def _down_to_axis(axis: list[Block], lines: list[Block], askew: float) -> list[B
 
 
 def _is_bullet(sign: Block, lines: list[Block]) -> bool:
-    """It stands just before some words. In a table's cell the same sign is an answer."""
+    """Whether a sign stands just before some words. In a table's cell the same sign is an answer."""
     reach = sign.right + 2.5 * (sign.bottom - sign.top)
     beside = (
         line for line in lines if sign.right <= line.left < reach and sign.top < line.level < sign.bottom + 9
@@ -202,7 +202,7 @@ def _table_spans(table: list[list[Block]]) -> list[Span]:
 
 
 def area_without_text(drawings: Iterable[Block], text: list[Block]) -> float:
-    """Of those drawings that are more than a backdrop to text."""
+    """The area of the drawings that are more than a backdrop to text."""
     # A map or a plot may have a hundred thousand specks.
     largest = nlargest(200, drawings, key=lambda drawing: _shared(drawing, drawing))
     return sum(

@@ -51,7 +51,7 @@ class Letter:
 
 
 def words_of(letters: list[Letter]) -> list[Block]:
-    """In the order of drawing."""
+    """The words that the letters make, in the order of drawing."""
     lines = groupby(letters, lambda letter: letter.text in "\r\n")
     words = [word for _, line in lines for word in _split([*line])]
     # Some programs draw a word in pieces, or twice: for bold, for a shadow, or band by band.

@@ -26,7 +26,7 @@ _LONGEST_NAME, _SHORTEST_INSIDE = 4, 4
 
 
 def name_words(text: str) -> list[str]:
-    """Without case, accents or punctuation. "HemlarkDeck" is two words."""
+    """A text's words without case, accents or punctuation. "HemlarkDeck" is two words."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return _WORD.findall(_JOINED_WORDS.sub(" ", plain).casefold())
 
@@ -46,7 +46,7 @@ def name_key(name: str) -> str:
 
 
 def is_filler(word: str) -> bool:
-    """It tells of the file, not of the company: "deck", "v3", "March"."""
+    """Whether a word tells of the file, and not of the company, as "deck", "v3" and "March" do."""
     return _FILLER.fullmatch(word.casefold()) is not None
 
 
@@ -101,7 +101,7 @@ def _most_repeated(deck: Deck, text: str) -> str:
 
 
 def _phrases(text: str) -> Iterator[str]:
-    """Its opening words, the most first, which neither start nor end with filler."""
+    """A text's opening phrases, longest first, which neither start nor end with filler."""
     words = list(_WORD.finditer(text))
     while words and _OPENS_NO_NAME.fullmatch(words[0][0].casefold()):
         words.pop(0)

@@ -44,7 +44,7 @@ def tag(element: Element) -> str:
 
 
 def find(element: Element, path: str) -> Element:
-    """By a path without namespaces. None if either end is missing."""
+    """The first element at a path without namespaces. None if either end is missing."""
     return next(iter(find_all(element, path)), None)
 
 
@@ -58,7 +58,7 @@ def first(elements: Iterable[Element]) -> Element:
 
 
 def attribute(element: Element, name: str = "val") -> str:
-    """In any namespace. Empty if it or the element is missing."""
+    """An attribute's value, in any namespace. Empty if it or the element is missing."""
     pairs = () if element is None else element.items()
     return next((str(value) for key, value in pairs if key.rpartition("}")[2] == name), "")
 
@@ -87,7 +87,7 @@ def fill_of(properties: Element) -> Element:
 
 
 def paint(fill: Element, palette: dict[str, Rgb | None]) -> Paint:
-    """Of a fill, or of any other element that holds a colour."""
+    """The paint of a fill, or of any other element that holds a colour."""
     if fill is None or tag(fill) == "noFill":
         return CLEAR
     paints = [_colour(found, palette) for found in fill.iter() if tag(found).endswith("Clr") and found.keys()]
@@ -98,7 +98,7 @@ def paint(fill: Element, palette: dict[str, Rgb | None]) -> Paint:
 
 
 def rgb_of(name: str) -> Rgb | None:
-    """For "1F2A44" or "white"."""
+    """The colour that a name such as "1F2A44" or "white" stands for."""
     for spelling in (f"#{name}", name):
         with suppress(ValueError):
             return ImageColor.getrgb(spelling)[:3]

@@ -157,7 +157,7 @@ class _Reader:
         return self.paper
 
     def _property(self, run: Element, name: str) -> Element:
-        """From the run, else its style, else its paragraph's style, else the document's defaults."""
+        """A property of the run, else of its style, its paragraph's style or the document's defaults."""
         own_styles = self._based_on(attribute(find(run, "rPr/rStyle")))
         paragraph_styles = self._paragraph_styles(first(run.iterancestors("{*}p")))[1:]
         return first(

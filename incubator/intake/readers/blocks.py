@@ -80,13 +80,13 @@ def _is_short_title(lines: list[str]) -> bool:
 
 
 def table_cells(line: str) -> list[str]:
-    """Unlike the parser's own cells, these include any beyond the headings."""
+    """The cells of a table's line. Unlike the parser's own, they include any beyond the headings."""
     cells = re.split(r"(?<!\\)\|", line.removeprefix("|").removesuffix("|"))
     return [without_markup(re.sub(r"<br ?/?>", "\n", cell.replace("\\|", "|")).strip()) for cell in cells]
 
 
 def without_markup(text: str) -> str:
-    """Without the emphasis or link that wraps the whole of a name or a cell."""
+    """A name or a cell without the emphasis or link that wraps the whole of it."""
     if len(text) > 300:
         return text
     if emphasis := re.fullmatch(r"(\*{1,3}|_{1,3}|`)([^*`]+?)\1", text):

@@ -284,7 +284,7 @@ def _is_title(block: Block, following: list[Block], is_first: bool) -> bool:
 
 
 def _is_line_list(block: Block) -> bool:
-    """One idea per line, as opposed to one paragraph that was wrapped."""
+    """Whether a block has one idea per line, and is not one paragraph that was wrapped."""
     if len(block.lines) < 2 or any(headings.is_known(split_label(line)[0]) for line in block.lines):
         return False
     if len(block.lines) == 2 and is_name(block.lines[0]) and not is_name(block.lines[1]):

@@ -8,7 +8,7 @@ from incubator.ventures.sums import compute, months
 
 
 def cash_chart(numbers: Numbers) -> str:
-    """It holds no text but its own, and is drawn well both within a page and as a file."""
+    """The chart, for a page or as a file. It holds no text of a user's or a model's."""
     series = months(numbers)
     cash = [numbers.raise_amount.value, *(month.cash for month in series)]
     revenue = [12 * month.revenue for month in series]
@@ -33,7 +33,7 @@ def _ticks(low: float, high: float) -> list[float]:
 
 
 def _compact(value: float) -> str:
-    """As in "1.5M"."""
+    """A figure in short, such as 1.5M."""
     for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")):
         if abs(value) >= size * 0.9995:
             return f"{value / size:.3g}{letter}"

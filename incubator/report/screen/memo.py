@@ -43,6 +43,6 @@ def build_memo(entry: DealView) -> Memo:
 
 
 def _short(topic: Topic) -> Topic:
-    """As much as fits a page or two, without the pointer to a report that its reader does not have."""
+    """A topic cut to a page or two, without the pointer to a report that its reader does not have."""
     fitting = abridged(topic, _MOST_POINTS).points
     return replace(topic, points=[point for point in fitting if point.text or point.quotes])

@@ -32,7 +32,7 @@ class AskJob(Job):
         return []
 
     def rank(self, run: Run, answered: Answer | None = None) -> answers.AnswerRecord:
-        """Without an answer, an earlier attempt's stays."""
+        """Saves the answer. Without one, an earlier attempt's stays."""
         kept = read_records(run.folder.path / layout.ANSWER, Answer)
         answer = answered or next(iter(kept), self.unanswered(run))
         run.save(layout.ANSWER, [answer])

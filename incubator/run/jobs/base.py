@@ -39,12 +39,12 @@ class Job(ABC):
         """Saves what a resume will need. Not called for a run that is complete."""
 
     def after_preflight(self, run: "Run") -> None:
-        """Only for a new run."""
+        """Called once the seats are tested, and only in a new run."""
         return
 
     @abstractmethod
     def rows(self, run: "Run") -> list[str]:
-        """Those of the progress display."""
+        """The names of the rows of the progress display."""
 
     @abstractmethod
     def rank(self, run: "Run") -> FolderRecord:

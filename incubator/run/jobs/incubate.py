@@ -46,7 +46,7 @@ class IncubateJob(Job):
         return [seat.name for seat in run.manifest.ventures]
 
     def rank(self, run: Run, result: Portfolio | None = None) -> RunRecord:
-        """Without a result, what an earlier attempt wrote stays."""
+        """Saves and ranks the result. Without one, what an earlier attempt wrote stays."""
         from incubator.judging.rank import rank_run
 
         if result or not self.setup.resume_dir:

@@ -125,7 +125,7 @@ class ScreenJob(Job):
         return [SLIDES_ROW] * bool(self.unread_slides) + (ROWS if self.state.funnel.places else ROWS[:2])
 
     def after_reading_slides(self, run: Run) -> ScreenState:
-        """Only now is it known what judges will read, and so which earlier opinions hold."""
+        """The state with the transcripts, and with the earlier opinions that hold for them."""
         if not run.gate.stop_reason:
             self._recall(run.folder.path, slides_are_read=True)
             self._keep_reused(run)
@@ -188,7 +188,7 @@ class ScreenJob(Job):
         self.reused, self.state = [*transcripts, *opinions], with_paid_answers(state, opinions)
 
     def _keep_reused(self, run: Run) -> None:
-        """Its own copy keeps the folder whole, wherever it is moved."""
+        """Copies the reused answers into the run's folder, so that it is whole wherever it is moved."""
         run.save(layout.REUSED, [*read_records(run.folder.path / layout.REUSED, Paid), *self.reused])
 
     def _with_saved_work(self, folder: Path | None, transcripts: Sequence[Paid] = ()) -> ScreenState:
