@@ -64,11 +64,11 @@ def doubt(found: Agreement) -> str:
     for kind, count in (("positives", found.positives), ("other rows", found.rows - found.positives)):
         if count < FEWEST_TO_TELL:
             return f"There are too few {kind} to tell: {count}, where it takes at least {FEWEST_TO_TELL}."
-    measured = {name: area for name, area in found.baselines.items() if area is not None}
+    measured = _measured(found)
     unbeaten = {name: area for name, area in measured.items() if name not in found.beats}
     if not unbeaten:
         return ""
-    rivals = listed([f"{area:.2f} for {_BASELINES[name]}" for name, area in unbeaten.items()])
+    rivals = _in_words(unbeaten)
     which = "the" if unbeaten == measured else "all"
     is_ahead = (found.auc or 0) > max(0.5, *unbeaten.values())
     return (
@@ -79,8 +79,16 @@ def doubt(found: Agreement) -> str:
 
 def credit(found: Agreement) -> str:
     """The verdict on a panel that leaves no `doubt`."""
-    rivals = listed([f"{area:.2f} for {_BASELINES[name]}" for name, area in found.baselines.items() if area])
+    rivals = _in_words(_measured(found))
     return f"The panel beats chance and every free baseline: its AUC is {_area(found.auc)}, against {rivals}."
+
+
+def _measured(found: Agreement) -> dict[str, float]:
+    return {name: area for name, area in found.baselines.items() if area is not None}
+
+
+def _in_words(baselines: dict[str, float]) -> str:
+    return listed([f"{area:.2f} for {_BASELINES[name]}" for name, area in baselines.items()])
 
 
 def memory(found: Agreement) -> str:

@@ -10,7 +10,7 @@ import pytest
 from incubator.deals.answers import Answers
 from incubator.deals.backtest.agreement import agreement_of, best_column, judged_cases
 from incubator.deals.funnel import Funnel
-from incubator.report.backtest import doubt, finding, write_reports
+from incubator.report.backtest import credit, doubt, finding, write_reports
 from incubator.schemas.backtest import BacktestRecord, Case, History
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
 from tests.support.deals import CRITERIA, assessment, deal
@@ -104,6 +104,13 @@ def test_the_page_says_when_the_panel_wins_and_gives_the_figure_without_companie
     assert found.auc == 0.875
     page = (tmp_path / "report.html").read_text()
     assert "The panel beats chance and every free baseline" in page and "the AUC is 0.50" in page
+
+
+def test_a_baseline_that_orders_every_row_wrongly_is_named_with_the_others(tmp_path):
+    found = backtest(tmp_path, sharp, text=lambda at: "x" * (50 if at % 5 else 5)).agreement
+    assert "0.00 for the text's length" in credit(found)
+    only_length = found.model_copy(update={"baselines": {"length": 0.0, "neighbours": None, "column": None}})
+    assert credit(only_length).endswith("against 0.00 for the text's length.")
 
 
 def test_the_best_column_of_figures_is_a_baseline_whichever_way_it_runs():
