@@ -1,5 +1,6 @@
 """Reads `--criteria`: the fund's must-haves, exclusions and scorecard."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,9 @@ _EXAMPLES = {
 # deals.csv has score_low and score_high already, and some models refuse a field called reasoning.
 _TAKEN = {"low", "high", "reasoning", *dir(Record)}
 _WEIGHT = re.compile(r"(\d{1,6}(?:\.\d+)?|\.\d+) ?%?")
+# YAML stumbles over a comma inside braces, and over a second colon in a line.
+_ASK_IN_BRACES = re.compile(r"""(?i)([{,] ?ask: )(?![ "'\u201c])([^{}]+?)(?=(?:, ?weight: [^,{}]*)?\})""")
+_SENTENCE_WITH_COLON = re.compile(r"""^( +(?:- )?\w[\w -]*: )(?![ "'{\[]|(?i:weight|ask):)([^#:]*: [^#]*)$""")
 
 
 def read_criteria(path: Path | None, *, has_thesis: bool) -> Criteria:
@@ -29,7 +33,7 @@ def read_criteria(path: Path | None, *, has_thesis: bool) -> Criteria:
     usual = default_criteria(has_thesis=has_thesis)
     if path is None:
         return usual
-    file = _CriteriaFile(read_document(path.expanduser(), "criteria file"))
+    file = _CriteriaFile(read_document(path.expanduser(), "criteria file", _with_quotes))
     must, exclude = (
         {name: file.sentence(text, place) for name, (text, place) in file.lines(part).items()}
         for part in ("must", "exclude")
@@ -44,6 +48,12 @@ def read_criteria(path: Path | None, *, has_thesis: bool) -> Criteria:
     if scorecard:
         scorecard.setdefault("team", Criterion(weight=0, ask=USUAL_CRITERIA["team"].ask))
     return Criteria(must=must, exclude=exclude, scorecard=scorecard or usual.scorecard)
+
+
+def _with_quotes(line: str) -> str:
+    for sentence in (_ASK_IN_BRACES, _SENTENCE_WITH_COLON) if len(line) < 2 * LONGEST_SENTENCE else ():
+        line = sentence.sub(lambda found: found[1] + json.dumps(found[2], ensure_ascii=False), line)
+    return line
 
 
 class _CriteriaFile:
@@ -98,8 +108,7 @@ class _CriteriaFile:
         fields = value if isinstance(value, dict) else {"weight": value}
         for key in fields:
             if key not in ("weight", "ask"):
-                fix = f"{suggestion(key, ('weight', 'ask'))} Put quotes around a question that holds a comma."
-                self.refuse((*place, key), f"unknown key. {fix}")
+                self.refuse((*place, key), f"unknown key. {suggestion(key, ('weight', 'ask'))}")
         weight = _WEIGHT.fullmatch(str(fields.get("weight")).strip())
         if not weight:
             example = "`25` or `{weight: 25, ask: Is the market large?}`"

@@ -1,6 +1,7 @@
 """Reads YAML into plain data, remembering the line of every key."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -86,8 +87,10 @@ def _key_name(written: str) -> str:
     return written if may_be_a_key(written) else snake_case(written)
 
 
-def read_document(path: Path, what: str = "config file") -> Document:
+def read_document(path: Path, what: str = "config file", retype: Callable[[str], str] = str) -> Document:
+    """`retype` mends a line in ways that are particular to one kind of file."""
     text = with_plain_typography(read_text(path, what=what, max_bytes=MAX_CONFIG_BYTES))
+    text = "\n".join(map(retype, text.split("\n")))
     document = Document(path)
     try:
         _refuse_deep_nesting(path, text)

@@ -47,10 +47,12 @@ def test_a_file_as_people_type_it_reads_like_a_clean_one(read):
     assert read(TYPED) == criteria
 
 
-def test_a_sentence_in_quotes_may_hold_any_punctuation(read):
-    criteria = read(
-        'must:\n  stage: “Early: seed or A”\nscorecard:\n  team: {ask: "Who, and why: now?", weight: 2}'
+@pytest.mark.parametrize("marks", ['“”""', '""""', [""] * 4])
+def test_a_sentence_may_hold_any_punctuation(read, marks):
+    text = (
+        "must:\n  stage: {}Early: seed or A{}\nscorecard:\n  team: {{ask: {}Who, and why: now?{}, weight: 2}}"
     )
+    criteria = read(text.format(*marks))
     assert criteria.must == {"stage": "Early: seed or A"}
     assert criteria.scorecard["team"].model_dump() == {"weight": 2, "ask": "Who, and why: now?"}
 
@@ -78,8 +80,6 @@ def test_defaults(read):
         ),
         ("scorecard:\n  team: nan", "line 2: .*must be a number"),
         ("scorecard:\n  team: {weight: 3, asks: Who}", "line 2: .*unknown key. Did you mean 'ask'"),
-        ("must:\n  stage: Early: seed or A", "line 2: .*put quotes"),
-        ("scorecard:\n  team: {weight: 2, ask: Who, and why?}", "line 2: .*Put quotes"),
         ("%YAML 1.7\n---\nmust:", "Delete its %YAML line"),
         ("scorecard:\n  team: 0", "line 1: scorecard: every weight is 0"),
         ("scorecard:\n  low: 5", "line 2: .*the name low is taken"),
