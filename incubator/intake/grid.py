@@ -44,6 +44,7 @@ class ListFile:
     drop_column: Sequence[str] = ()
     outcome_column: str | None = None
     needs_description: bool = True
+    every_sheet: bool = False
 
     @property
     def subject(self) -> str:
@@ -93,6 +94,8 @@ class Grid:
     """Counted from 1."""
     notes: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    sheets: list["Grid"] = field(default_factory=list)
+    """With `every_sheet`, a workbook's visible sheets, in place of `rows`."""
 
 
 def tidy(cell: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from datetime import datetime
 from email import message_from_bytes, policy
@@ -15,7 +16,7 @@ from zipfile import BadZipFile, ZipFile
 
 from incubator.intake.decks import limits
 from incubator.intake.decks.limits import Unreadable
-from incubator.intake.text import read_bytes, size_in_words
+from incubator.intake.text import as_text, read_bytes, size_in_words
 from incubator.store.files import write_whole
 from incubator.store.home import home
 
@@ -24,6 +25,7 @@ LETTER = "e-mail.txt"
 """The file that holds an e-mail's subject and text."""
 MAX_FILES, MAX_DEPTH = 1_000, 4
 
+_UNNAMED = {"application/pdf": "deck.pdf"}
 _UNSAFE = re.compile(r'[\0-\x1f<>:"|?*\ud800-\udfff]|[. ]+$|^(?i:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)')
 _UNSEEN = re.compile(r"(?i)display: *none|visibility: *hidden|(?:font-size|opacity): *0(?![.\d]*[1-9])")
 
@@ -88,7 +90,7 @@ class _Unpacker:
                 yield _File(place, archive.read(member), changed)
 
     def _parts(self, data: bytes) -> Iterator[_File]:
-        message = message_from_bytes(data, policy=policy.default)
+        message = message_from_bytes(data.removeprefix(BOM_UTF8), policy=policy.default)
         if not (message["from"] or message["subject"]):
             raise Unreadable(limits.DAMAGED)
         sent = message["date"] and message["date"].datetime
@@ -98,7 +100,7 @@ class _Unpacker:
         for part in _attachments(message):
             is_message = part.get_content_type() == "message/rfc822"
             content = part.get_content().as_bytes() if is_message else part.get_payload(decode=True)
-            name = "forwarded.eml" if is_message else part.get_filename()
+            name = "forwarded.eml" if is_message else part.get_filename(_UNNAMED.get(part.get_content_type()))
             if name and isinstance(content, bytes) and part.get_content_maintype() != "image":
                 self._allow(1, len(content))
                 yield _File((re.split(r"[/\\]", name)[-1],), content, sent)
@@ -125,7 +127,11 @@ def _text(message: EmailMessage) -> str:
     import lxml.html
 
     body = message.get_body(("html", "plain"))
-    text: str = body.get_content() if body else ""
+    try:
+        text: str = body.get_content() if body else ""
+    except LookupError:
+        # Mail programs name character sets that Python does not know.
+        text = as_text(body.get_payload(decode=True), "The e-mail")[0]  # type: ignore[union-attr, arg-type]
     if not body or body.get_content_subtype() != "html":
         return text
     page = lxml.html.document_fromstring(f"<div>{text}".encode(), lxml.html.HTMLParser(encoding="utf-8"))

@@ -90,6 +90,9 @@ def _best_sheet(book: CalamineWorkbook, looks_of: Callable[[str], Looks], file: 
     """The first visible sheet with a description heading, or else the fullest."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if file.every_sheet:
+        grids = (_grid(book.get_sheet_by_name(name), looks_of(name), file) for name in visible)
+        return Grid("", [], sheets=[grid for grid in grids if grid.rows])
     best, empty = Grid("", []), set()
     for name in visible:
         looks = looks_of(name)

@@ -6,6 +6,7 @@ from email.message import EmailMessage
 from io import BytesIO
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from incubator.deals.reading import read_deals
@@ -164,3 +165,95 @@ def test_a_zip_past_a_limit_is_one_unread_deal(monkeypatch, content, said):
 def test_a_company_is_named_as_it_names_itself():
     [gullmere] = SAMPLES.glob("gullmere*")
     assert list(texts(SAMPLES / "by-company", gullmere)) == ["Gullmere", "Fernlow", "Linenby"]
+
+
+CRM = "Name,Description\nDune,Sells sand.\nElm,Plants trees.\n"
+CHAIRS, LORRIES = "# Dentistry, solved\n\nWe book chairs.\n", "# Freight, solved\n\nOur code fills lorries.\n"
+FORM = "What does your company do? {}. Where are you based? London. How much are you raising?"
+ROOM = {
+    "Pitch/deck.md": ACME.format(9),
+    "Finance/model.csv": MODEL,
+    "Legal/Articles.md": "# Articles of association\n\nThe directors may allot shares.",
+    "Sales/Tesco LOI.md": "# Tesco\n\nTesco intends to buy.",
+}
+FOLDERS = {
+    "data room": (
+        {f"Data Room/{name}": text for name, text in ROOM.items()} | {"Bolt.md": BOLT},
+        "Acme Bolt",
+    ),
+    "paper about others": ({"Acme.zip": zipped(ROOM | {"Market/Bolt.md": BOLT})}, "Acme"),
+    "zipped data room": ({"files.zip": zipped(ROOM)}, "Acme"),
+    "no name on the cover": ({"Chairly/Pitch/deck.md": CHAIRS, "Chairly/Money/model.csv": MODEL}, "Chairly"),
+    "years and months": ({"2026/March/Chairly/deck.md": CHAIRS}, "Chairly"),
+    "sector of nameless decks": ({"Health/deck.md": CHAIRS, "Health/pitch.md": LORRIES}, "deck pitch"),
+    "sector with a list": ({"Vans/deck.md": BOLT, "Vans/all.csv": CRM}, "Bolt Dune Elm"),
+    "sector in a deck": ({"Parts/Bolt.md": BOLT}, "Bolt"),
+    "sector on a cover": (
+        {"Parts/Cove.md": "# Parts for boats\n\nCove sells them. Cove is small.", "Parts/Bolt.md": BOLT},
+        "Bolt Cove",
+    ),
+    "event": ({"Acme day/Acme.md": ACME.format(9), "Acme day/Bolt.md": BOLT}, "Acme Bolt"),
+    "list named like a company": ({"Bolt.md": BOLT, "Bolt.csv": CRM}, "Bolt Dune Elm"),
+    "zip with a list": ({"Archive.zip": zipped({"Bolt.md": BOLT, "crm.csv": CRM})}, "Bolt Dune Elm"),
+    "zip with a nameless deck": ({"a.zip": zipped({"Bolt.md": BOLT, "deck.md": CHAIRS})}, "Bolt deck"),
+    "subject names one of two": (
+        {"a.eml": letter("Acme and more", "Hi", {"Acme.md": ACME, "Bolt.md": BOLT}).as_bytes()},
+        "Acme Bolt",
+    ),
+    "list by e-mail": ({"a.eml": letter("This week", "Hi", {"deals.csv": CRM}).as_bytes()}, "Dune Elm"),
+    "follow-up": (
+        {"a.eml": letter("Re: Bolt seed", "Hi", {"model.csv": MODEL}).as_bytes(), "Bolt.md": BOLT},
+        "Bolt",
+    ),
+    "one form": ({"1.txt": FORM.format("Ladders"), "2.txt": FORM.format("Boats")}, "1 2"),
+}
+
+
+@pytest.mark.parametrize(("files", "names"), FOLDERS.values(), ids=FOLDERS)
+def test_folders_as_people_keep_them(files, names):
+    write({f"in/{name}": content for name, content in files.items()})
+    assert sorted(deal.name for deal in read("in").deals) == names.split()
+
+
+def test_a_loose_model_joins_its_company_or_is_left_out_with_a_note():
+    write({"in/Acme.md": ACME.format(9), "in/Bolt.md": BOLT, "in/Bolt P&L 2026.csv": MODEL})
+    write({"in/Q3.csv": ",2025,2026\nSales,10,20\nCosts,30,40\n"})
+    assert {name: "Payroll" in text for name, text in texts("in").items()} == {"Acme": False, "Bolt": True}
+    assert "Q3.csv" in " ".join(read("in").notes)
+
+
+def test_every_visible_sheet_of_a_model_is_read():
+    book = openpyxl.Workbook()
+    for number in range(2000):
+        book.active.append(["Sales", number])
+    book.create_sheet("Cash").append(["Burn", "Private", 62000])
+    book["Cash"].column_dimensions["B"].hidden = True
+    book.create_sheet("Old").append(["Outdated"])
+    book["Old"].sheet_state = "hidden"
+    write({"Bolt/deck.md": BOLT})
+    book.save("Bolt/model.xlsx")
+    text = texts("Bolt")["Bolt"]
+    assert "Sales | 7\n" in text and "Burn | 62000" in text and "Outdated" not in text
+
+
+@pytest.mark.parametrize("deck", [{}, {"in/Bolt/Bolt.md": BOLT}, {"in/Bolt.md": BOLT}])
+def test_the_funds_notes_are_never_the_deck(deck):
+    write(deck | {"in/Bolt/Call notes.md": "# Bolt\n\nA founder is leaving.\n\n# Next\n\nWait."})
+    [deal] = read("in").deals
+    assert "leaving" in str(deal.material) and "leaving" not in str(deal.outside_view.material)
+
+
+@pytest.mark.parametrize(
+    ("start", "charset"), [("\ufeff", "utf-8"), ("", "unknown-8bit"), ("", "windows-874")]
+)
+def test_an_oddly_encoded_email_is_read(start, charset):
+    message = letter("Bolt", "Hello.", {"deck.md": BOLT}).as_string().replace("utf-8", charset)
+    write({"a.eml": start + message})
+    assert all(words in texts("a.eml")["Bolt"] for words in ("Hello.", "one depot"))
+
+
+def test_an_attachment_with_no_name_is_read():
+    message = letter("Hello", "Deck attached.")
+    message.add_attachment(next(SAMPLES.glob("gullmere*")).read_bytes(), "application", "pdf")
+    write({"a.eml": message.as_bytes()})
+    assert read("a.eml").deals[0].pdfs
