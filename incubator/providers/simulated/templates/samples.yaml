@@ -103,9 +103,9 @@ cues:
 
 facts:
   stage: ^stage|\bseed\b|series [a-d]\b
-  raising: \braising
-  revenue: \b(revenue|arr|mrr)\b
-  growth: \b(growth|growing|grew)\b
+  raising: \braising.*\d
+  revenue: ^(?=.*:.*\d).*\b(revenue|arr|mrr)\b
+  growth: ^(?=.*:.*\d).*\b(growth|growing|grew)\b
   location: ^(location|country|city|hq)|based in
 
 ventures:
