@@ -123,6 +123,12 @@ class Answers:
         return [
             Opinion(deal_id, one.reviewer_provider, one.score)
             for deal_id in deal_ids
-            for one in self.assessments.get(deal_id, [])
+            for one in _best_checked(self.assessments.get(deal_id, []))
             if one.score is not None
         ]
+
+
+def _best_checked(assessments: Sequence[Assessment]) -> Sequence[Assessment]:
+    """A line that was not checked is summed as silence, so its score yields to a whole one."""
+    scored = [one for one in assessments if one.score is not None]
+    return [one for one in scored if not any(line.not_checked for line in one.criteria.values())] or scored

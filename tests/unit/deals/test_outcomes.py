@@ -8,6 +8,7 @@ from incubator.deals.outcomes import outcomes, rank_deals
 from incubator.deals.scorecard import rulings
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas.deals import (
+    CriterionAnswer,
     DealDecision,
     Diligence,
     RuleAnswer,
@@ -139,3 +140,10 @@ def test_a_quote_that_was_not_found_is_never_taken_for_silence_or_for_a_pass():
         ("ask", "Not checked: geography, defence. Strong."),
         ("unread", "Not checked: no judge's quotes were found in its material."),
     ]
+
+
+def test_a_line_that_was_not_checked_does_not_pull_down_a_whole_score():
+    lost = {"criteria": {"team": CriterionAnswer(not_checked=True)}, "quotes_not_found": 1}
+    whole, partial = assessment("x", "a", 9), assessment("x", "b", 5).model_copy(update=lost)
+    assert [one.score for one in Answers([whole, partial]).scores("x")] == [9]
+    assert [one.score for one in Answers([partial]).scores("x")] == [5]
