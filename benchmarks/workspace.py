@@ -1,4 +1,4 @@
-"""Times the workspace's pages with 1,000 runs: `python -m benchmarks.workspace`.
+"""Times the workspace's pages with 1,000 runs and 5,000 deals: `python -m benchmarks.workspace`.
 
 The app runs in this process, behind its login, with a stand-in for Prefect's API. The target is 500 ms.
 """
@@ -14,11 +14,14 @@ from tempfile import TemporaryDirectory
 
 from incubator.ledger import Ledger
 from incubator.ledger.database import VARIABLE
+from incubator.schemas.deals import Mark
+from incubator.store.marks import add_mark
 from tests.support.ledgers import night
 from tests.support.records import changed, with_numbers
+from tests.support.records.screen import build_screen, write_screen
 from tests.support.workspace import with_own_ids, workspace_client
 
-RUNS, REPEATS, TARGET_MS = 1000, 5, 500
+RUNS, DEALS, REPEATS, TARGET_MS = 1000, 5000, 5, 500
 
 Request = tuple[str, str, dict[str, str] | None]
 """Its name, its address, and the fields of a form that it sends."""
@@ -41,11 +44,24 @@ def of_a_studio(out: Path) -> Iterator[Request]:
     yield "a run", f"/runs/{run.folder.name}", None
 
 
+def of_a_fund(out: Path) -> Iterator[Request]:
+    screen = build_screen(out / "run_screen", deals=DEALS, finalists=10, simulated=True)
+    write_screen(screen)
+    for deal in (outcome.deal for outcome in screen.outcomes[::10]):
+        about = {"subject_id": deal.deal_id, "name": deal.name, "company": deal.company}
+        add_mark(out, Mark(**about, simulated=True, verdict="pass", marked_at=screen.manifest.started_at))
+    address = f"/deals/run_screen/{screen.outcomes[0].deal.deal_id}"
+    yield "deals, a tenth of them marked", "/deals", None
+    yield "deals, searched and filtered", "/deals?q=dental&show=unmarked", None
+    yield "a deal", address, None
+    yield "a mark on a deal, and the page after it", address, {"verdict": "meet"}
+
+
 def main() -> int:
     os.environ.pop(VARIABLE, None)
     with TemporaryDirectory() as folder, chdir(folder):
         os.environ["INCUBATOR_HOME"], out = folder, Path(folder, "out")
-        requests = list(of_a_studio(out))
+        requests = [*of_a_studio(out), *of_a_fund(out)]
         Ledger.rebuild(out)
         client, slowest = workspace_client(out), 0.0
         for name, address, fields in requests:

@@ -116,7 +116,7 @@ def _rules(typed: str) -> dict[str, str]:
     """A rule is named by its first words, with a number if another opens the same way."""
     rules: dict[str, str] = {}
     for number, line in enumerate(filter(None, map(str.strip, typed.splitlines())), 1):
-        words = "_".join(re.findall(r"[^\W_]+", line.lower()))
+        words = "_".join(re.findall(r"[^\W_]+", line))
         name = words if len(words) <= 36 else words[:37].rsplit("_", 1)[0][:36]
         rules[f"{name}_{number}" if name in rules else name] = line
     return rules

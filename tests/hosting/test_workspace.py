@@ -1,5 +1,6 @@
 """A week's work in the browser, after one `incubator serve` and with no other command."""
 
+import csv
 import os
 import re
 import zipfile
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.hosting.test_serve import serving
 from tests.support.browser import DESKTOP, PHONE, chromium, sideways_scroll
+from tests.support.decks import pdf, words
 from tests.support.night import TINY, Hold, repeated
 from tests.support.prefect_cluster import CHAT_PAIR
 from tests.support.process import shared_studio
@@ -177,3 +179,89 @@ def test_a_run_that_is_refused_says_why(site, page):
     expect(page.locator(".severe:visible")).to_contain_text("providers")
     press(page, "Runs", "link")
     expect(page.locator("tbody tr").first).to_contain_text("refused")
+
+
+def drop(page, name, content):
+    """As from a file manager."""
+    dragged = page.evaluate_handle(
+        """([name, bytes]) => {
+            const dragged = new DataTransfer();
+            dragged.items.add(new File([new Uint8Array(bytes)], name));
+            return dragged;
+        }""",
+        [name, list(content)],
+    )
+    page.dispatch_event("#next", "drop", {"dataTransfer": dragged})
+
+
+def screen_now(page):
+    press(page, "See the cost of a screen")
+    expect(page.locator("main")).to_contain_text("Likely cost")
+    press(page, "Start")
+    heading(page, "Complete")
+    press(page, "Open the deals", "link")
+
+
+@pytest.mark.parametrize(("width", "late"), [(DESKTOP, "Brinwick"), (PHONE, "Tarnmere")])
+def test_a_funds_week_by_keyboard(site, page, width, late):
+    page.set_viewport_size({"width": width, "height": 800})
+    site.server.calls.clear()
+    site.server.latency = 0
+    press(page, "Deals", "link")
+    press(page, "Thesis and criteria", "link")
+    write(page, "Thesis", f"Dull software, {width}.")
+    write(page, "Must-haves", "Based in the UK")
+    press(page, "Save")
+
+    names = [f"{stem} {width}" for stem in ("Hemlark", "Coldtrail", "Ossgate")]
+    rows = [f"{name},{name} files claims for carriers and has 40 customers in Leeds." for name in names]
+    files = {"crm.csv": "\n".join(["Company,Description", *rows]).encode(), "torn.pdf": b"%PDF-1.4"}
+    reach(page, "button", "Add to the next screen")
+    with page.expect_file_chooser() as chooser:
+        page.keyboard.press("Space")
+    chooser.value.set_files([{"name": n, "mimeType": "text/plain", "buffer": files[n]} for n in files])
+    expect(page.locator("#uploading")).to_contain_text("torn.pdf is damaged")
+    expect(page.locator("#uploads")).to_contain_text("Waiting: 1 file")
+    assert not site.server.calls
+    screen_now(page)
+    settings = manifest(max(site.out.glob("run_*")))["settings"]
+    assert settings["thesis"] == f"Dull software, {width}."
+    assert list(settings["criteria"]["must"].values()) == ["Based in the UK"]
+
+    first, second, _ = shown = page.locator(".deal h2").all_inner_texts()
+    assert sorted(shown) == sorted(names)
+    page.keyboard.type("jmjpnmaybe just pricey\nk")
+    expect(page.locator(".deal [aria-pressed=true]")).to_have_text(["Meet", "Pass"])
+    expect(page.locator(".deal [role=status]")).to_have_text(["Saved", "Saved", ""])
+    press(page, first, "link")
+    deal = page.url
+    write(page, "Your question", "Who pays first?")
+    press(page, "See the cost of asking")
+    press(page, "Start")
+    heading(page, "Complete")
+    page.goto(deal)
+    expect(page.get_by_role("heading", name="Who pays first?")).to_be_visible()
+
+    press(page, "Deals", "link")
+    drop(page, "deck.pdf", pdf(words(late, size=40), words(f"{late} keeps the books of dental clinics.")))
+    expect(page.locator("#uploads")).to_contain_text("deck.pdf")
+    screen_now(page)
+    expect(page.locator(".deal h2").first).to_have_text(late)
+    reach(page, "link", "Download deals.csv")
+    with page.expect_download() as saved:
+        page.keyboard.press("Enter")
+    table = csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines())
+    assert {row["name"]: row["mark"] for row in table if row["mark"]} == {first: "meet", second: "pass"}
+
+    # By mouse, and Back shows the mark that was made.
+    card = page.locator(".deal", has_text=second)
+    expect(card.get_by_role("textbox")).to_have_value("maybe just pricey")
+    card.get_by_role("button", name="Meet").click()
+    expect(card.locator("[aria-pressed=true]")).to_have_text("Meet")
+    card.get_by_role("link", name=second).click()
+    heading(page, second)
+    page.go_back()
+    expect(card.locator("[aria-pressed=true]")).to_have_text("Meet")
+    page.get_by_text("earlier uploads").click()
+    press(page, "Remove deck.pdf")
+    expect(page.locator("#uploads")).not_to_contain_text("deck.pdf")
