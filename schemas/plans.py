@@ -46,7 +46,7 @@ class Risk(Record):
 
 class FundingAskReply(Record):
     use_of_funds: Text
-    target_metrics: Text = Field(description="What must be true before the next round.")
+    target_metrics: Text = Field(description="What must be true before this money is spent.")
 
 
 class FundingAsk(FundingAskReply):

@@ -129,7 +129,7 @@ def seated_as(options: T, earlier: Settings) -> T:
 
 
 def developed(settings: Settings, earlier: Settings, origin: Origin) -> Settings:
-    """One founder and no stage 1, under the old run's sector, and by default its language and thesis."""
+    """One founder and no stage 1, under the old run's sector and brief, and by default its thesis."""
     founders = settings.roles.founders
     founder = origin.founder if origin.founder in founders else founders[0]
     alone = {"sector_focus": earlier.pipeline.sector_focus, "novelty": False, "head_to_head": False}
@@ -138,6 +138,7 @@ def developed(settings: Settings, earlier: Settings, origin: Origin) -> Settings
         update={
             "origin": origin,
             "thesis": settings.thesis or earlier.thesis,
+            "brief": earlier.brief,
             "roles": settings.roles.model_copy(update={"founders": [founder]}),
             "pipeline": settings.pipeline.model_copy(update=alone),
         }

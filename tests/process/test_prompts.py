@@ -94,11 +94,11 @@ def test_the_funds_words_are_instructions_and_only_the_last_line_changes_by_day(
     assert second.system.splitlines()[-1].count("2026-03-02") == 1
 
 
-@pytest.mark.parametrize("name", ["review", "decision", "comparison"])
+@pytest.mark.parametrize("name", ["feedback", "review", "decision", "comparison"])
 def test_a_thesis_says_what_a_good_outcome_is(name):
     values = dict.fromkeys(PROMPTS[name], "")
     plain, steered = (render(name, Mandate(thesis=text), **values).system for text in ("", "Small firms."))
-    venture_scale = re.compile("return the fund|pay for many failures|a seed investor")
+    venture_scale = re.compile("return the fund|pay for many failures|a seed investor|grow large")
     assert venture_scale.search(plain) and not venture_scale.search(steered)
 
 

@@ -19,6 +19,7 @@ pytestmark = pytest.mark.xdist_group("second week")
 SEATS = ["openai", "anthropic", "deepseek"]
 PAID = "Two shops have paid EUR 500 each for a pilot"
 HEARD = "The owner said that she retypes forty orders a day."
+OFFERED = "We can introduce forty bakers."
 EVERY_ROLE = {"plan", "review", "deliberation", "pitch", "decision"}
 
 
@@ -51,7 +52,8 @@ def weeks(tmp_path_factory):
         def command(*arguments):
             return Path(studio.command_here("develop", *arguments).stdout.splitlines()[-1])
 
-        first = week(studio.run)
+        Path("brief.md").write_text(OFFERED)
+        first = week(studio.run, brief="brief.md")
         mark(first.plan["idea_id"], "--meet", "--note", "Bakers only.")
         told = ("--feedback", PAID, "--notes", "calls.md", "--set", "price=5400", "--max-iterations", "1")
         second = week(command, first.folder, "openai", *told)
@@ -94,6 +96,11 @@ def test_what_the_studio_reports_is_evidence_for_every_role_and_lasts(weeks):
             assert (report["feedback 1, point 1"], report["calls.md, paragraph 1"]) == (PAID, HEARD)
             assert "does not exist yet" not in call.user
     assert one(weeks.third.calls[-1], "studio_report")["feedback 2, point 1"] == "Hire later."
+
+
+def test_the_founder_keeps_what_the_brief_offered_and_no_judge_reads_it(weeks):
+    for week in (weeks.second, weeks.third, weeks.aside):
+        assert {call.step for call in week.calls if OFFERED in call.system + call.user} == {"plan", "pitch"}
 
 
 def test_the_founder_sees_the_last_reviews_the_passes_and_the_mark(weeks):

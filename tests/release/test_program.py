@@ -15,6 +15,12 @@ PARTS = [("7c87fc1", part) for part in program_7c87fc1.PARTS]
 PARTS += [("92f7408", part) for part in program_92f7408.PARTS]
 FUNCTIONS = [("run_pipeline", RECORDED["7c87fc1"]["run_pipeline"]), *RECORDED["92f7408"]["functions"].items()]
 DEPLOYMENTS = [(release, name) for release in sorted(RECORDED) for name in RECORDED[release]["deployments"]]
+# Meant, and in the changelog: a development keeps its run's brief.
+GAINS = {
+    program_92f7408.developments: [
+        f"/by {way}/settings/brief was '', and is 'Look at beekeeping.'" for way in ("keywords", "flags")
+    ]
+}
 EXAMPLES = {
     "str": "text",
     "int": 2,
@@ -41,7 +47,8 @@ def changed_defaults(released, function):
 
 @pytest.mark.parametrize(("release", "part"), PARTS)
 def test_the_program_sees_all_that_it_saw_with_the_release(release, server, part):
-    assert lost(RECORDED[release]["program"][part.__name__], part(server)) == []
+    changes = lost(RECORDED[release]["program"][part.__name__], part(server))
+    assert changes == GAINS.get(part, [])
 
 
 @pytest.mark.parametrize(("name", "released"), FUNCTIONS)
