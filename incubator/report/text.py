@@ -30,7 +30,9 @@ _INLINE_MARKUP = re.compile(r"[\\*_\[\]|~#{}]|\$(?!\d)")
 _BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=:]))")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"})
 
-_SENTENCE_END = re.compile(r"(?:(?<=[^\W\d]{5}\.)(?<!approx\.)|(?<=[!?。]))\s+(?=[^a-z\d])")
+_SENTENCE_END = re.compile(
+    r"(?:(?<=[^\W\d]{5}\.)(?<!approx\.)|(?<=[!?。]))\s+(?=[^a-z\d])|(?<=\.)\s+(?=(?:Q\d|Assumption):)"
+)
 
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _FORMULA_AFTER_SEMICOLON = re.compile(r';(?=["=+\-@])')

@@ -72,7 +72,7 @@ def estimate_run(options: Common) -> Estimate:
     least, usual, utmost = (sum(each.values(), Forecast()) for each in (low, likely, high))
     basis = f"your last {counted(earlier.runs, 'run')} like it" if earlier.runs else "assumed lengths"
     headline = (
-        f"Likely cost: {money(usual.cost_usd)} for about {round(usual.calls):,} calls, "
+        f"Likely cost: {money(usual.cost_usd)} for about {counted(round(usual.calls), 'call')}, "
         f"going by {basis}. The range is {money(least.cost_usd)} to {money(utmost.cost_usd)}."
     )
     notes = [

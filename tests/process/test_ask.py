@@ -32,7 +32,8 @@ def test_a_question_on_a_venture_is_one_metered_call_that_changes_nothing(studio
     studio.server.calls.clear()
     studio.server.script = answering(words := " ".join(plan["problem"].split()[:5]))
 
-    assert "anthropic" in studio.command_here("ask", plan["idea_id"], "Who pays?", "--estimate-cost").stdout
+    priced = studio.command_here("ask", plan["idea_id"], "Who pays?", "--estimate-cost").stdout
+    assert "anthropic" in priced and "about 1 call," in priced
     said = studio.command_here("ask", plan["idea_id"], "Who pays?")
 
     [call] = studio.server.calls

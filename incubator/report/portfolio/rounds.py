@@ -69,9 +69,7 @@ def _all_texts(plan: Plan) -> dict[str, str]:
     fields = LABELS if plan.numbers else {}
     risks = [f"{one.risk} ({one.severity}) {one.mitigation}" for one in plan.risks_and_mitigations]
     return {
-        **{
-            f"Basis of {label.lower()}": getattr(plan.numbers, field).basis for field, label in fields.items()
-        },
+        **{f"{label} (basis)": getattr(plan.numbers, field).basis for field, label in fields.items()},
         **plan_texts(plan),
         "Risks": "\n".join(risks),
         "Experiments": "\n".join(" · ".join(experiment_texts(one).values()) for one in plan.experiments),

@@ -94,7 +94,7 @@ def disagreement(view: RunView, entrant: VentureView) -> Topic:
         )
         for one in [decisions[0], *decisions[:0:-1]]
     ]
-    return Topic("Where investors disagreed", _split(decisions), table, reasons)
+    return Topic("What the investors said", _split(decisions), table, reasons)
 
 
 def _split(decisions: list[Decision]) -> str:

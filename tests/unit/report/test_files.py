@@ -191,9 +191,9 @@ def test_a_memo_puts_each_opinion_where_it_belongs(folder):
     ]
     memo = sections(memo_markdown(record, venture))
     assert memo["The case for"].count("round 2") == 3
-    assert all(one.rationale in memo["Where investors disagreed"] for one in venture.decisions)
+    assert all(one.rationale in memo["What the investors said"] for one in venture.decisions)
     assert "openai, investor" in memo["The case against"]
-    assert "2 would invest and 1 passed. Conviction ran from 5 to 9." in memo["Where investors disagreed"]
+    assert "2 would invest and 1 passed. Conviction ran from 5 to 9." in memo["What the investors said"]
     assert memo["Terms"].count("offers") == 2
     assert memo["Thesis fit"].count("fits on sector") == 3
     assert memo["Risks the founder names"].lstrip().startswith("- **Critical:**")

@@ -13,7 +13,7 @@ from incubator.store.lines import append_line
 from tests.support.browser import DESKTOP, PHONE, chromium, opened, sideways_scroll
 from tests.support.command import invoke
 from tests.support.ledgers import amended, night, retitled
-from tests.support.records import changed, write_run
+from tests.support.records import changed, developed, with_numbers, write_run
 from tests.support.records.parts import build_ranking
 from tests.support.records.screen import build_screen
 
@@ -123,6 +123,13 @@ def test_a_developed_venture_is_shown_once_with_its_latest_score_and_its_mark(tm
     best = (tmp_path / "index.html").read_text().partition('class="stack best"')[2].partition("</table>")[0]
     assert best.count("<strong>") == 1
     assert re.search(r"(?s)mark: meet.*Call the broker.*\(8\.8\).*>4\.4<", best)
+
+
+def test_a_development_is_no_new_idea(tmp_path):
+    night(tmp_path, 1, ventures=1, ideas=4)
+    write_run(developed(with_numbers(night(tmp_path, 2, ventures=1, ideas=1))))
+    invoke("history", "--out", tmp_path, "--rebuild")
+    assert "<dt>Ideas</dt><dd>4<" in (tmp_path / "index.html").read_text()
 
 
 def test_a_screen_s_line_counts_the_deals_to_ask_first(tmp_path):

@@ -102,6 +102,12 @@ def test_a_developed_venture_shows_results_conditions_and_checked_notes(record):
     assert not [words for words in ("conviction", "$500K", "anthropic", "Two, not five") if words in slides]
 
 
+def test_a_change_in_the_count_of_buyers_is_not_called_growth(record):
+    plan = record.ventures[0].plans[-1]
+    recounted = plan.model_copy(update={"market": plan.market.model_copy(update={"reasoning": "By phone."})})
+    assert [point.label for point in movement(RunView(record), plan, recounted, "").points] == ["Buyers"]
+
+
 def test_the_comparison_of_two_plans_misses_no_field(record):
     view, plan = RunView(record), record.ventures[0].plans[-1]
     assert movement(view, plan, plan, "").note == "Nothing changed."

@@ -124,6 +124,11 @@ def test_a_sentence_does_not_end_at_an_abbreviation():
     assert sentences(" ".join(whole)) == whole
 
 
+def test_a_sentence_ends_before_a_quarter_or_an_assumption():
+    whole = ["Q1: ten ovens a day.", "Q2: one in ten.", "Assumption: they pay."]
+    assert sentences(" ".join(whole)) == whole
+
+
 def test_a_long_quote_ends_with_a_whole_sentence():
     first = "We file spoilage claims for " + "many " * 70 + "distributors."
     assert short_quote(Quote(f"{first} We began in March.", "pitch")).words == f"{first} …"
