@@ -158,7 +158,7 @@ def run(tmp_path_factory):
 
 
 def test_the_sector_and_the_thesis_reach_every_role(run):
-    assert {call.step for call in run.calls} == set(PROMPTS) - {"development", "revision"}
+    assert {call.step for call in run.calls} == set(PROMPTS) - {"answer", "development", "revision"}
     for call in run.calls:
         assert (one(call, "sector_focus"), one(call, "thesis")) == ("plumbing", THESIS)
     assert all(decision["thesis_fit"] for decision in records(run.folder, "stage3_decisions.jsonl"))
