@@ -4,10 +4,12 @@ import inspect
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from inspect import Parameter
 from typing import Any, TypeVar
 
-from prefect import Flow, get_run_logger
+from prefect import Flow, get_client, get_run_logger
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
 from prefect.exceptions import CancelledRun, FailedRun
@@ -25,7 +27,6 @@ from incubator.config.options import (
 )
 from incubator.errors import ConfigError
 from incubator.hosting.importing import enter_working_directory
-from incubator.hosting.nightly import is_superseded, scheduled_parameters
 from incubator.hosting.notify import notify_for
 from incubator.hosting.run_lock import holding_run_lock
 from incubator.hosting.watching import is_cancelled
@@ -96,7 +97,7 @@ def deployed(
         if is_superseded(flow_run):
             return Cancelled(name="Skipped", message="A later scheduled run is due, and takes its place.")
         if flow_run.auto_scheduled:
-            parameters = scheduled_parameters(flow_run, parameters)
+            parameters = _scheduled_parameters(flow_run, parameters)
         with holding_run_lock(parameters["out"] or "out", flow_run.id):
             if flow_run.run_count > 1 and is_cancelled(flow_run.id):
                 return Cancelled(message="It was cancelled before this attempt began.")
@@ -129,3 +130,29 @@ def deployed_flow(
         return Flow(with_form(body, work, form), name=name, persist_result=False, retries=0)
 
     return decorate
+
+
+def _scheduled_parameters(run: FlowRun, given: dict[str, Any]) -> dict[str, Any]:
+    """The UI saves a schedule with a null for each blank in its form, which hides the deployment's value."""
+    assert run.deployment_id
+    client = get_client(sync_client=True)
+    own = client.read_deployment(run.deployment_id).parameters
+    hidden = {name: own[name] for name, value in given.items() if value is None and name in own}
+    if hidden:
+        run.parameters |= hidden
+        client.update_flow_run(run.id, parameters=run.parameters)
+    return given | hidden | {"unattended": True}
+
+
+def is_superseded(run: FlowRun) -> bool:
+    """A worker that takes one run at a time would get through every missed night without a collision."""
+    if not run.auto_scheduled or run.run_count > 1:
+        return False
+    due = {
+        "id": {"not_any_": [run.id]},
+        "deployment_id": {"any_": [run.deployment_id]},
+        "state": {"type": {"any_": ["SCHEDULED"]}},
+        "expected_start_time": {"after_": run.expected_start_time, "before_": datetime.now(UTC)},
+    }
+    later = get_client(sync_client=True).read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(due))
+    return any(other.auto_scheduled and other.parameters == run.parameters for other in later)

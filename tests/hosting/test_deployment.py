@@ -336,7 +336,7 @@ def test_the_double_of_a_live_run_waits_and_then_finds_the_work_done(studio, api
 def test_a_missed_night_gives_way_to_a_later_one_that_is_due(studio, api):
     from prefect.client.schemas.objects import FlowRun
 
-    from incubator.hosting.nightly import is_superseded
+    from incubator.hosting.deployed import is_superseded
 
     flow, now = api.post("/flows/", name="unserved")["id"], datetime.now(UTC)
     daily = [{"schedule": {"cron": "0 2 * * *"}}]
