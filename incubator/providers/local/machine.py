@@ -6,6 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
+from incubator.providers.local.worker import accelerator_memory
+
 GIB = 2**30
 _CGROUP = Path("/sys/fs/cgroup")
 
@@ -60,13 +64,11 @@ def suiting(machine: Machine, models: Sequence[Default]) -> list[Default]:
 
 
 def this_machine() -> Machine:
-    return Machine(usable_cores(), usable_memory(), _accelerator_memory())
+    return Machine(usable_cores(), usable_memory(), accelerator_memory())
 
 
 def usable_cores(cgroup: Path = _CGROUP) -> int:
     """Physical cores, within the process's affinity, a container's quota and OMP_NUM_THREADS."""
-    import psutil
-
     limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
@@ -83,8 +85,6 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
 
 def usable_memory(cgroup: Path = _CGROUP) -> int:
     """Installed memory, not free memory, so that the choice of model is the same every night."""
-    import psutil
-
     limits = _numbers(cgroup / "memory.max") + _numbers(cgroup / "memory/memory.limit_in_bytes")
     return min([psutil.virtual_memory().total, *limits])
 
@@ -95,9 +95,3 @@ def _numbers(path: Path) -> list[int]:
         return [int(word) for word in path.read_bytes().split() if word.isdigit() and int(word)]
     except OSError:
         return []
-
-
-def _accelerator_memory() -> int:
-    from incubator.providers.local.worker import accelerator_memory
-
-    return accelerator_memory()
