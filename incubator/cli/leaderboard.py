@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from incubator.cli.history import AsJson, Out, Simulated, ledger_with_runs, print_json, print_table
+from incubator.cli.listing import AsJson, Out, Simulated, ledger_with_runs, print_json, print_table
 from incubator.report.text import counted, money, plain
 
 if TYPE_CHECKING:

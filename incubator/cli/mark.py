@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from incubator.cli.history import Out
+from incubator.cli.listing import Out
 from incubator.config.checks import checked_path
 from incubator.errors import ConfigError
 
