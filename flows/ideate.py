@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from incubator.evidence import idea_queries
 from incubator.flows.novelty import keep_new_ideas
 from incubator.hosting.stages import subflow
 from incubator.run.run import current_run
@@ -54,7 +53,7 @@ def find_rivals(ideas: Sequence[Idea]) -> dict[str, list[Lookup]]:
         replace(searcher.look_up(idea.idea_id, query), stage="ideate")
         for idea in ideas
         if not any(run.folder.has_answer(layout.call_key(FEEDBACK.name, idea.idea_id, a)) for a in advisors)
-        for query in idea_queries(f"{idea.summary} {idea.target_customer}")
+        for query in searcher.queries_for(idea)
         if query.topic == "rivals"
     )
     for lookup in read_evidence(run.folder.path):

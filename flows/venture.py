@@ -3,7 +3,6 @@
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from incubator.evidence import idea_queries
 from incubator.flows.build import build
 from incubator.hosting.stages import shows_missing_work, subflow
 from incubator.run.progress import concluded
@@ -55,7 +54,7 @@ def research(venture: Venture) -> Venture:
     if not was_paid_for(run, venture, steps.PLAN, 0):
         # Its rivals were looked up before it was scored.
         known = {lookup.query.topic for lookup in saved() if lookup.found}
-        queries = [q for q in idea_queries(f"{idea.summary} {idea.target_customer}") if q.topic not in known]
+        queries = [q for q in searcher.queries_for(idea) if q.topic not in known]
         map_calls(searcher.look_up(idea.idea_id, query, venture=venture.name) for query in queries)
     return venture.model_copy(update={"evidence": saved()})
 

@@ -9,6 +9,7 @@ from incubator.deals.quotes import Quotable
 from incubator.prompts.loader import angle
 from incubator.run.run import current_run
 from incubator.schemas import steps
+from incubator.schemas.deals import Mark
 from incubator.schemas.evidence import passages_in
 from incubator.schemas.ideas import (
     DRAFTS_PER_IDEA,
@@ -140,7 +141,7 @@ def answer_the_studio(venture: Venture, origin: Origin) -> Call[Plan]:
         "plan": plan and quote_plan(plan),
         "reviews": quote_reviews(origin.reviews[-1]) if origin.reviews else scores,
         "decisions": list(map(quote_decision, origin.last_decisions)),
-        "mark": mark and f"{_STUDIO_VERDICTS[mark.verdict]}. {mark.note}".strip(),
+        "mark": mark and _in_words(mark),
         "points": {f"point_{n}": point for n, point in enumerate(origin.points, start=1)},
         "experiments": len(plan.experiments) if plan and origin.news else 0,
         "fixed": _fixed(plan),
@@ -174,11 +175,13 @@ def _steering(founder: str) -> dict[str, Any]:
     turn = today().toordinal() * len(founders) + founders.index(founder)
     return {
         "marked": {f"idea {n}": f"{m.name}: {m.idea[:_COVERED_CHARACTERS]}" for n, m in marks.items()},
-        "verdicts": {
-            f"idea {n}": f"{_STUDIO_VERDICTS[m.verdict]}. {m.note}".strip() for n, m in marks.items()
-        },
+        "verdicts": {f"idea {n}": _in_words(m) for n, m in marks.items()},
         "angle": "" if run.settings.provider(founder).persona else angle(turn),
     }
+
+
+def _in_words(mark: Mark) -> str:
+    return f"{_STUDIO_VERDICTS[mark.verdict]}. {mark.note}".strip()
 
 
 def _plan(
@@ -194,7 +197,7 @@ def _plan(
             "founder_provider": venture.founder,
             "version": version,
             "changelog": list(answer["answers"].values()) if points else answer.get("changelog", []),
-            "citations": [checked(cited, Quotable(evidence, "")) for cited in answer.get("citations", [])],
+            "citations": [checked(cited, Quotable(evidence)) for cited in answer.get("citations", [])],
             "results": [*last.results, *_results(last, answer.get("results", {}))] if last else [],
         }
         return Plan.model_validate(with_sums(answer, answering.get("fixed", {})) | known)

@@ -3,11 +3,18 @@
 from typing import Any
 
 from incubator.calls.call import Call
+from incubator.evidence import idea_queries
 from incubator.prompts.loader import Prompt
 from incubator.run.run import current_run
 from incubator.schemas.evidence import WEB_SEARCH, Lookup, Query, Search
+from incubator.schemas.ideas import Idea
 from incubator.schemas.steps import SEARCH, steps_after
 from incubator.store import layout
+
+
+def queries_for(idea: Idea) -> list[Query]:
+    """The same before an idea is scored and after it is chosen, so that its rivals are looked up once."""
+    return idea_queries(f"{idea.summary} {idea.target_customer}")
 
 
 def look_up(subject_id: str, query: Query, *, venture: str | None = None) -> Call[Lookup]:
