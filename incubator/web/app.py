@@ -22,7 +22,7 @@ from incubator.web.workspace import ROOT, Workspace, go_to, page
 PAGES = [ventures, uploads, deals, starting, runs]
 
 
-def connected(served: Served, flags: dict[str, Any], pricing: tuple[str, str], ledger: str) -> Workspace:
+def connected(served: Served, flags: dict[str, Any], pricing: tuple[int, str], ledger: str) -> Workspace:
     os.environ[VARIABLE] = ledger
     user, _, password = served.auth.partition(":")
     api = httpx.Client(base_url=served.api_url, auth=(user, password), timeout=60, trust_env=False)

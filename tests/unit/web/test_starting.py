@@ -1,10 +1,13 @@
 """A paid action is priced first, and started once."""
 
+import socket
 from functools import partial
+from multiprocessing import AuthenticationError
 from pathlib import Path
 
 import pytest
 
+from incubator.config.options import Options
 from incubator.web.pricing import answering, ask_for_estimate
 
 
@@ -61,3 +64,12 @@ def test_the_command_prices_the_seats_that_have_keys_and_sends_no_key(web, monke
     assert "anthropic-4" in priced.text
     assert "sk-ant" not in priced.text + repr(web.here.offers)
     assert (refused.status_code, "missing.yaml" in refused.text) == (400, True)
+
+
+def test_only_the_secret_gets_an_estimate_and_a_stranger_holds_nobody_up(web):
+    options = Options(use_mock=True)
+    with answering() as (port, secret), socket.create_connection(("127.0.0.1", port)):
+        with pytest.raises(AuthenticationError):
+            ask_for_estimate(port, "another", options)
+
+        assert len(ask_for_estimate(port, secret, options).seats) == 4
