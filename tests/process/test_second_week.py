@@ -145,6 +145,8 @@ def test_no_founder_can_change_a_number_that_was_set(weeks):
         assert (numbers.currency, numbers.price.value, numbers.gross_margin.value) == ("EUR", 5400, 0.5)
         assert plan["fixed"] == ["currency", "price", "gross_margin"]
         assert plan["computed"]["tam"] == 20_000 * 5400
+    memo = (weeks.third.folder / "memos" / "memo_openai.md").read_text(encoding="utf-8")
+    assert "| Price a year | EUR 5,400 | Set by the studio. |" in memo
 
 
 def test_a_result_is_set_against_the_earlier_pass_mark_only_if_the_studio_has_just_reported_it(weeks):

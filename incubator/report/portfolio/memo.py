@@ -53,7 +53,7 @@ def _sums(entrant: VentureView) -> list[Topic]:
     return [
         numbers.outlook(given, layout.chart(entrant.venture.name)),
         numbers.what_matters(given),
-        numbers.assumptions(given, entrant.plan.fixed),
+        numbers.assumptions(given),
     ]
 
 

@@ -77,11 +77,8 @@ def outlook(numbers: Numbers, chart_file: str = "") -> Topic:
     )
 
 
-def assumptions(numbers: Numbers, fixed: list[str]) -> Topic:
-    rows = [
-        [LABELS[field], value + (" (set by you)" if field in fixed else ""), getattr(numbers, field).basis]
-        for field, value in stated(numbers).items()
-    ]
+def assumptions(numbers: Numbers) -> Topic:
+    rows = [[LABELS[field], value, getattr(numbers, field).basis] for field, value in stated(numbers).items()]
     return Topic("The assumptions", table=Table(["Assumption", "Value", "Basis"], rows, wordy=True))
 
 

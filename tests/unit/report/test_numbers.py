@@ -94,7 +94,7 @@ def test_a_developed_venture_shows_results_conditions_and_checked_notes(record):
     assert "“we just write them off” (calls.md, paragraph 4)" in memo["From your field notes"]
     assert "Everyone hates it" not in memo["From your field notes"]
     assert "| Price a year | EUR 4,800 | EUR 5,400 |" in memo["Your feedback, and what changed"]
-    assert "EUR 5,400 (set by you)" in memo["The assumptions"]
+    assert "EUR 5,400" in memo["The assumptions"]
 
     slides = "\n".join(slide_texts(record.folder / layout.deck("openai")))
     for sent_on in (slides, read(record, layout.sheet("openai"))):
