@@ -1,5 +1,7 @@
 """The latest screen as an inbox, and each deal's page."""
 
+import time
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -10,6 +12,7 @@ from fastapi import APIRouter, Form, HTTPException, Query, Response
 
 from incubator.deals.identity import compared_with
 from incubator.deals.marks import marks_on, store_mark
+from incubator.errors import ConfigError
 from incubator.ledger import Ledger
 from incubator.ledger.rows import fingerprint, folded
 from incubator.ledger.screens import with_company
@@ -17,6 +20,7 @@ from incubator.report.answers import answers_on, as_topic
 from incubator.report.screen import news
 from incubator.report.screen.view import VERDICTS, DealView, ScreenView
 from incubator.report.screen.why import why
+from incubator.report.screen.write import deals_csv
 from incubator.report.text import plain
 from incubator.schemas.deals import Mark
 from incubator.store import layout
@@ -71,12 +75,30 @@ def _latest(here: Workspace) -> Inbox | None:
     return _read(other, fingerprint(other)) if other else None
 
 
+def keep_ready(here: Workspace) -> None:
+    """Thousands of deals take a second or more to read, so that is done before anyone asks."""
+    while True:
+        with suppress(ConfigError, OSError):
+            _latest(here)
+        time.sleep(60)
+
+
+def _named(here: Workspace, run: str) -> Inbox:
+    for folder in here.out.glob("run_*"):
+        if folder.name == run:
+            return _read(folder, fingerprint(folder))
+    raise HTTPException(404, "There is no such screen.")
+
+
 def _shown(here: Workspace, run: str, deal_id: str) -> tuple[Inbox, DealView]:
     """An address names its screen, so a page that was open overnight still means the same company."""
-    for folder in here.out.glob("run_*"):
-        if folder.name == run and deal_id in (inbox := _read(folder, fingerprint(folder))).entries:
-            return inbox, inbox.entries[deal_id]
-    raise HTTPException(404, "There is no such deal.")
+    if deal_id not in (inbox := _named(here, run)).entries:
+        raise HTTPException(404, "There is no such deal.")
+    return inbox, inbox.entries[deal_id]
+
+
+def _with_mark(entry: DealView, mark: Mark | None) -> DealView:
+    return replace(entry, outcome=entry.outcome.model_copy(update={"mark": mark}))
 
 
 @router.get("")
@@ -119,12 +141,23 @@ def deals(
     )
 
 
+@router.get("/{run}/deals.csv")
+def download(here: Here, run: str) -> Response:
+    """The saved file lacks the marks that were made since."""
+    inbox = _named(here, run)
+    marks = inbox.marks()
+    entries = [_with_mark(entry, marks.get(entry.deal.deal_id)) for entry in inbox.view.entries]
+    return Response(
+        deals_csv(inbox.view, entries), media_type="text/csv", headers={"Cache-Control": "no-store"}
+    )
+
+
 @router.get("/{run}/{deal_id}")
 def deal(here: Here, run: str, deal_id: str) -> Response:
     inbox, entry = _shown(here, run, deal_id)
     mark, record = inbox.marks().get(deal_id), inbox.view.record
-    if mark != entry.outcome.mark:
-        entry = replace(entry, outcome=entry.outcome.model_copy(update={"mark": None}))
+    # What judges said of an earlier mark is no answer to this one.
+    entry = entry if mark == entry.outcome.mark else _with_mark(entry, None)
     return page(
         "deal.html",
         inbox=inbox,

@@ -1,5 +1,6 @@
 """The inbox, a deal's page, and what goes into the next screen."""
 
+import csv
 import os
 import re
 import zipfile
@@ -13,6 +14,7 @@ from incubator.config.options import ScreenOptions
 from incubator.deals.marks import record_mark
 from incubator.errors import ConfigError
 from incubator.intake.grid import MAX_BYTES
+from incubator.report.screen import write_reports
 from incubator.run.jobs.screen import ScreenJob
 from incubator.run.opening import resolve
 from incubator.schemas.ideas import Detail
@@ -108,6 +110,14 @@ def test_a_verdict_and_a_note_leave_each_other_alone(web, screened):
     assert after(note="Call Ann", shown_note="Two lines") == [("meet", "Call Ann")]
     assert after(verdict="clear") == after(note="x" * 2001) == [(None, "Call Ann")]
     assert after(shown_note="Call Ann") == [(None, "")]
+
+
+def test_the_download_is_the_saved_table_with_todays_marks(web, screened):
+    write_reports(screened)
+    saved = list(csv.DictReader((screened.folder / "deals.csv").read_text("utf-8").splitlines()))
+    web.post(address(screened, 1), data={"verdict": "meet"})
+    saved[1]["mark"] = "meet"
+    assert list(csv.DictReader(web.get(f"{INBOX}/run_2/deals.csv").text.splitlines())) == saved
 
 
 def test_a_deals_page_has_its_analysis_and_prices_a_question(web, screened):
