@@ -1,6 +1,7 @@
 """The workspace's routes, which go in front of Prefect's."""
 
 import os
+import threading
 from functools import partial
 from typing import Any
 
@@ -26,7 +27,9 @@ def connected(served: Served, flags: dict[str, Any], pricing: tuple[int, str], l
     os.environ[VARIABLE] = ledger
     user, _, password = served.auth.partition(":")
     api = httpx.Client(base_url=served.api_url, auth=(user, password), timeout=60, trust_env=False)
-    return Workspace(flags, api, partial(ask_for_estimate, *pricing))
+    here = Workspace(flags, api, partial(ask_for_estimate, *pricing))
+    threading.Thread(target=deals.keep_ready, args=[here], daemon=True).start()
+    return here
 
 
 def routes(workspace: Workspace) -> list[BaseRoute]:

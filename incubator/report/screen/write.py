@@ -34,7 +34,7 @@ COLUMNS = [
 def write_reports(record: ScreenRecord) -> None:
     """Reports whatever exists, however far the screen got."""
     view, folder = ScreenView(record), record.folder
-    write_whole(folder / layout.DEALS_CSV, _deals_csv(view))
+    write_whole(folder / layout.DEALS_CSV, deals_csv(view, view.entries))
     write_whole(folder / layout.REPORT, _page(view))
     memos = {folder / entry.memo: entry for entry in view.finalists}
     # An earlier attempt may have had other finalists.
@@ -101,13 +101,13 @@ def _index(view: ScreenView, groups: list[DealGroup]) -> list[dict[str, object]]
     ]
 
 
-def _deals_csv(view: ScreenView) -> str:
+def deals_csv(view: ScreenView, entries: list[DealView]) -> str:
     """`deals.csv`, which goes back into a CRM by the user's own id."""
     columns = COLUMNS + [f"score_{name}" for name in view.record.criteria.scorecard]
     columns += ["previous_verdict", "near_cut", *FACTS, "not_checked"]
     # The columns are fixed, so a trial's rows carry their label where a person will read it.
     label = "[Simulated] " if view.manifest.simulated else ""
-    return csv_of(columns, (_row(entry, label) for entry in view.entries))
+    return csv_of(columns, (_row(entry, label) for entry in entries))
 
 
 def _row(entry: DealView, label: str) -> CsvRow:
