@@ -137,6 +137,8 @@ def without_our_facts(deals: Sequence[Deal], known: Sequence[Company]) -> list[D
             if is_new and headings.as_ours(part.label) in FACTS:
                 quoting[part.label].append(_quotes_the_rest(part, deal))
     ours = {label for label, quotes in quoting.items() if 2 * sum(quotes) > len(quotes)}
+    # They come back together, so two vouch for one that a newer deck has outdated.
+    ours = set(quoting) if len(ours) > 1 else ours
     return [_without(ours, deal) for deal in deals]
 
 

@@ -152,3 +152,10 @@ def test_a_skipped_row_is_a_deal_too():
         [new_deal(None, None, f"row {n}", [], unread="No description.") for n in (2, 3)]
     )
     assert [(deal.name, deal.unread) for deal in skipped] == [(f"row {n}", "No description.") for n in (2, 3)]
+
+
+def test_a_fact_that_is_out_of_date_is_known_by_the_facts_that_came_back_with_it():
+    known = [deal(description="Seed, in Leeds. $1M ARR.").company]
+    tonight = deal(description="Seed, in Leeds. $2M ARR.", stage="Seed", location="Leeds", revenue="$1M ARR")
+    [shown] = without_our_facts([tonight], known)
+    assert "$1M" not in str(shown.material) and '"revenue"' in shown.notes[0]
