@@ -109,7 +109,7 @@ def arrivals(top: Folder, read: Mapping[Path, Deck]) -> tuple[list[Arrival], lis
     if others := [path.name for folder in top.walk() for path in folder.others]:
         notes.append(f"Left out, as neither a list nor a deck: {listed(others, 5)}.")
     merged = _merged(found)
-    for path in [path for path in lists if merged and kind(path) != "list"]:
+    for path in [path for path in lists if (merged or lists[1:]) and kind(path) != "list"]:
         whose = _whose(MODEL_WORDS.sub("", " ".join(name_words(path.stem))))
         owners = [one for one in merged if name_key(one.name) == whose != ""]
         if len(owners) == 1 or (kind(path) == "model" and len(owners := merged) == 1 and not whose):

@@ -205,6 +205,7 @@ FOLDERS = {
         {"a.eml": letter("Re: Bolt seed", "Hi", {"model.csv": MODEL}).as_bytes(), "Bolt.md": BOLT},
         "Bolt",
     ),
+    "model beside a list": ({"crm.csv": CRM, "Dune model.csv": MODEL}, "Dune Elm"),
     "one form": ({"1.txt": FORM.format("Ladders"), "2.txt": FORM.format("Boats")}, "1 2"),
 }
 
