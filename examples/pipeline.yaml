@@ -40,10 +40,12 @@ pipeline:
   budget: 25.0         # USD for one run
   # monthly_budget: 200
   # panel_size: 3      # at most this many judges per piece of work
+  # language: German   # what the models write in
   # Files, relative to this one and read afresh for each run:
   # thesis: thesis.md
   # companies: companies.csv
   # brief: tonight.md        # for founders alone
+  # notes: interviews/       # what customers said
   # criteria: criteria.yaml  # for `incubator screen`
   # deals: [ideas.csv, decks/]
 
