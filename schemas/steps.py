@@ -9,13 +9,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from incubator.schemas.deals import (
-    AssessmentReply,
-    DealDecisionReply,
-    DiligenceReply,
-    MemoReply,
-    PlantedReply,
-)
+from incubator.schemas.deal_replies import AssessmentReply, DiligenceReply, MemoReply, PlantedReply
+from incubator.schemas.deals import DealDecisionReply
 from incubator.schemas.decks import TranscriptReply
 from incubator.schemas.evidence import Search
 from incubator.schemas.ideas import FeedbackReply, IdeasReply, RepeatReply, SelectionReply

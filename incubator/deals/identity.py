@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from incubator.deals.quotes import GAP
 from incubator.intake import headings
 from incubator.intake.names import LEGAL_FORMS
-from incubator.schemas.deals import FACTS, Company, Deal
+from incubator.schemas.deal_replies import FACTS
+from incubator.schemas.deals import Company, Deal
 from incubator.schemas.ideas import Detail, SourceRow
 
 _LONGEST_MADE_NAME = 40

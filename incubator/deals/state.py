@@ -25,16 +25,8 @@ from incubator.deals.window import fit, room_of
 from incubator.evidence import deal_queries
 from incubator.prompts.loader import Mandate, render
 from incubator.schemas import steps
-from incubator.schemas.deals import (
-    Deal,
-    DealDecision,
-    Listing,
-    MemoReply,
-    PlantedCheck,
-    assessment_reply,
-    diligence_reply,
-    wire_keys,
-)
+from incubator.schemas.deal_replies import MemoReply, assessment_reply, diligence_reply, wire_keys
+from incubator.schemas.deals import Deal, DealDecision, Listing, PlantedCheck
 from incubator.schemas.evidence import Lookup, Query, latest_lookups, passages_in
 from incubator.schemas.ideas import Detail, NearCompany, by_address
 from incubator.schemas.pitches import Comparison

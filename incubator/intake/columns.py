@@ -9,7 +9,7 @@ from incubator.intake import headings, privacy
 from incubator.intake.grid import ListFile, Row, listed, quoted
 from incubator.intake.sample import Column, sample_columns
 from incubator.intake.sheet import ColumnUse, Use, Withheld
-from incubator.schemas.deals import FACTS
+from incubator.schemas.deal_replies import FACTS
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from incubator.providers.material import Material
 from incubator.providers.reply_schema import Schema
-from incubator.schemas.deals import QUOTE_OR_EMPTY
+from incubator.schemas.deal_replies import QUOTE_OR_EMPTY
 from incubator.schemas.ideas import Detail
 from incubator.schemas.pitches import INVEST_FROM, DecisionReply
 

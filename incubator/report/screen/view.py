@@ -11,8 +11,8 @@ from incubator.deals.planted import without
 from incubator.report.notices import Notice, notices_of
 from incubator.report.places import NO_PLACE, Place, places_in
 from incubator.report.text import TITLE_LENGTH, counted, plain, shorten
+from incubator.schemas.deal_replies import FACTS
 from incubator.schemas.deals import (
-    FACTS,
     Assessment,
     Deal,
     DealDecision,

@@ -13,7 +13,7 @@ from incubator.report.screen.slides import Slides
 from incubator.report.screen.view import VERDICTS, DealView, ScreenView
 from incubator.report.screen.why import why
 from incubator.report.text import CsvRow, csv_of
-from incubator.schemas.deals import FACTS
+from incubator.schemas.deal_replies import FACTS
 from incubator.schemas.screen import ScreenRecord
 from incubator.store import layout
 from incubator.store.files import remove, write_whole

@@ -3,7 +3,7 @@ import pytest
 from incubator.config.criteria import read_criteria
 from incubator.errors import ConfigError
 from incubator.providers.reply_schema import strict_schema
-from incubator.schemas.deals import assessment_reply
+from incubator.schemas.deal_replies import assessment_reply
 
 CLEAN = """\
 must:

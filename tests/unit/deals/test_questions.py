@@ -14,7 +14,8 @@ from incubator.prompts.loader import Mandate, render
 from incubator.providers.reader import read_reply
 from incubator.providers.reply_schema import anthropic_schema, strict_schema
 from incubator.schemas import steps
-from incubator.schemas.deals import Criteria, Criterion, assessment_reply, diligence_reply
+from incubator.schemas.deal_replies import assessment_reply, diligence_reply
+from incubator.schemas.deals import Criteria, Criterion
 from tests.support.deals import CRITERIA, deal, question
 
 

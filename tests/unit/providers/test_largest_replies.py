@@ -10,7 +10,8 @@ from incubator import schemas
 from incubator.config.criteria import MOST_LINES
 from incubator.config.feedback import MAX_POINTS
 from incubator.providers.reader import read_reply
-from incubator.schemas.deals import Criteria, Criterion, MemoReply
+from incubator.schemas.deal_replies import MemoReply
+from incubator.schemas.deals import Criteria, Criterion
 from incubator.schemas.plans import RevisedPlanReply
 from tests.support.loopback_seats import PROTOCOLS, ask, seat_fixture, server_fixture  # noqa: F401
 from tests.support.loopback_wire import native_schema, past_anthropics_limits

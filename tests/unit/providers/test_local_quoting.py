@@ -1,7 +1,7 @@
 from incubator.deals.answers import Ask
 from incubator.prompts.loader import Mandate, material, render
 from incubator.providers.local.bounds import bounded_schema, with_quotes_from
-from incubator.schemas.deals import DiligenceReply, assessment_reply
+from incubator.schemas.deal_replies import DiligenceReply, assessment_reply
 from incubator.schemas.plans import PlanReply, plan_reply
 from tests.support.deals import CRITERIA, deal, question
 

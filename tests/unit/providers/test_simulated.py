@@ -16,7 +16,7 @@ from incubator.providers.base import Request
 from incubator.providers.material import Material
 from incubator.providers.simulated import SimulatedAdapter
 from incubator.providers.simulated.subjects import samples
-from incubator.schemas.deals import diligence_reply
+from incubator.schemas.deal_replies import diligence_reply
 from incubator.schemas.ideas import FeedbackReply, ideas_reply, repeat_reply, selection_reply
 from incubator.schemas.pitches import ComparisonReply, DecisionReply, PitchReply, ThesisDecisionReply
 from incubator.schemas.plans import DeliberationReply, PlanReply, ReviewReply, RevisedPlanReply, plan_reply
