@@ -18,6 +18,7 @@ _IN_A_DECK = re.compile(r"\b(slide|page|section) \d")
 Holds = Literal["yes", "no", "unknown"]
 Change = Literal["new", "changed", "same"]
 DealVerdict = Literal["meet", "ask", "pass", "excluded", "unread"]
+WORTH_MEETING = {"meet", "ask"}
 
 
 class Deal(Record):
@@ -129,6 +130,11 @@ class Mark(Record):
     marked_at: datetime
     company: Company | None = None
     """The deal as it was when marked. None for an idea, and in version 1."""
+
+    @property
+    def is_blank(self) -> bool:
+        """True for one that was cleared."""
+        return not (self.verdict or self.note)
 
 
 class Listing(Record):

@@ -54,7 +54,7 @@ def read_origin(options: DevelopOptions) -> tuple[Settings, Origin]:
         decisions=venture.decisions,
         last_decisions=venture.decisions,
         evidence=venture.evidence,
-        mark=mark if mark and (mark.verdict or mark.note) else None,
+        mark=mark if mark and not mark.is_blank else None,
         fixed=read_fixed(options),
         points=read_points(options.feedback),
     )

@@ -75,6 +75,6 @@ def marks_on(
         f"Your mark on {mark.name} was not applied to {by_id[deal_id].name or 'a deal with no name'}, which "
         f"may be another company. Mark that deal, or use --clear to end this note: incubator mark {deal_id}"
         for deal_id, mark in doubted.items()
-        if deal_id not in standing and (mark.verdict or mark.note)
+        if deal_id not in standing and not mark.is_blank
     ]
-    return {deal_id: mark for deal_id, mark in standing.items() if mark.verdict or mark.note}, doubts
+    return {deal_id: mark for deal_id, mark in standing.items() if not mark.is_blank}, doubts

@@ -197,7 +197,7 @@ def list_ventures(ledger: Ledger, *, simulated: bool) -> list[VentureHistory]:
                 histories.append(history)
             history.append(VentureInRun(**row, run_status=_status(ledger, row.folder, row.status)))
             known.update(dict.fromkeys(names, history))
-    marks = {m.subject_id: m for m in read_marks(ledger.out, simulated=simulated) if m.verdict or m.note}
+    marks = {m.subject_id: m for m in read_marks(ledger.out, simulated=simulated) if not m.is_blank}
     return [_history(history, marks.get(history[0].idea_id)) for history in histories]
 
 

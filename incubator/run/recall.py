@@ -54,7 +54,7 @@ class Recall:
     def marked_ideas(self) -> list[Mark]:
         """The studio's latest words on generated ideas."""
         marks = read_marks(self._setup.out, simulated=self._setup.settings.simulated)
-        return [mark for mark in marks if mark.idea and (mark.verdict or mark.note)][-MOST_MARKS_SHOWN:]
+        return [mark for mark in marks if mark.idea and not mark.is_blank][-MOST_MARKS_SHOWN:]
 
     def is_confidential(self, past: PastIdea) -> bool:
         """True unless the ledger knows it as generated, since it may come from a user's own file."""

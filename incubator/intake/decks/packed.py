@@ -17,7 +17,7 @@ from zipfile import BadZipFile, ZipFile
 from incubator.intake.decks import limits
 from incubator.intake.decks.limits import Unreadable
 from incubator.intake.text import as_text, read_bytes, size_in_words
-from incubator.store.files import write_whole
+from incubator.store.files import make_private, write_whole
 from incubator.store.home import home
 
 PACKED_SUFFIXES = (".zip", ".eml")
@@ -44,7 +44,7 @@ def unpack(path: Path) -> Path:
         files = list(_Unpacker().files(_File((path.name,), data, None)))
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, LookupError, ValueError, RecursionError):
         raise Unreadable(limits.DAMAGED) from None
-    top.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(top)
     taken: set[str] = set()
     for number, file in enumerate(files):
         target = top.joinpath(*file.place[1:])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from incubator.report.screen.view import TOP, DealView, ScreenView
 from incubator.report.text import at_most, counted, shorten
+from incubator.schemas.deals import WORTH_MEETING
 
 
 class DealGroup(NamedTuple):
@@ -45,7 +46,7 @@ def moved(view: ScreenView) -> DealGroup:
         if before and not now and before <= top:
             dropped.append((entry, f"was rank {before:,}, now {verdict}"))
         elif was and (
-            (was != verdict and {was, verdict} & {"meet", "ask"}) or (not before and now and now <= top)
+            (was != verdict and {was, verdict} & WORTH_MEETING) or (not before and now and now <= top)
         ):
             dropped.append((entry, f"was {was}, now {verdict}" + (f" at rank {now:,}" if now else "")))
         elif before and now and now != before and min(now, before) <= top:

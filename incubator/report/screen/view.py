@@ -13,6 +13,7 @@ from incubator.report.places import NO_PLACE, Place, places_in
 from incubator.report.text import TITLE_LENGTH, counted, plain, shorten
 from incubator.schemas.deal_replies import FACTS
 from incubator.schemas.deals import (
+    WORTH_MEETING,
     Assessment,
     Deal,
     DealDecision,
@@ -98,7 +99,7 @@ class DealView:
 
     @property
     def worth_meeting(self) -> bool:
-        return self.outcome.verdict in ("meet", "ask")
+        return self.outcome.verdict in WORTH_MEETING
 
     @property
     def votes(self) -> str:

@@ -27,7 +27,7 @@ from incubator.report.screen.view import TOP
 from incubator.report.text import counted, shorten
 from incubator.run.jobs.base import Job
 from incubator.run.run import Run
-from incubator.schemas.deals import Change, Deal, DealDecision, Diligence, Listing, Mark, Paid
+from incubator.schemas.deals import WORTH_MEETING, Change, Deal, DealDecision, Diligence, Listing, Mark, Paid
 from incubator.schemas.screen import Neighbours, ScreenRecord
 from incubator.store import layout
 from incubator.store.answers import SharedAnswers, answers_in
@@ -141,7 +141,7 @@ class ScreenJob(Job):
             one.model_copy(update=listings[one.deal.deal_id].model_dump(include=since))
             for one in outcomes(funnel, answers, ranking)
         ]
-        wanted = [one.deal.deal_id for one in results if one.finalist or one.verdict in ("meet", "ask")]
+        wanted = [one.deal.deal_id for one in results if one.finalist or one.verdict in WORTH_MEETING]
         in_order = sorted(answers.all, key=ask_of)
         record = ScreenRecord(
             folder=run.folder.path,
@@ -242,7 +242,7 @@ def _last_screen(reached: dict[str, SeenDeal], listed: set[str]) -> tuple[str | 
     left = [
         f"{shorten(seen.name, 60)} (was {seen.verdict}, rank {seen.rank:,})"
         for seen in sorted(gone, key=lambda seen: seen.rank or 0)
-        if seen.rank and (seen.rank <= TOP or seen.verdict in ("meet", "ask"))
+        if seen.rank and (seen.rank <= TOP or seen.verdict in WORTH_MEETING)
     ]
     return shared or max((seen.run_id for seen in reached.values()), default=None), left
 
