@@ -14,18 +14,18 @@ def room_for_notes(seat: ProviderConfig) -> int:
     return LOCAL_ROOM if seat.type == "local" else ROOM
 
 
-def dealt(passages: Sequence[Detail], room: int, turn: int) -> list[Detail]:
+def share_that_fits(passages: Sequence[Detail], room: int, turn: int) -> list[Detail]:
     """Passages that follow each other and fit. Each turn goes on where the last stopped, round and round."""
-    hands: list[list[Detail]] = [[]]
+    shares: list[list[Detail]] = [[]]
     left = room
     for passage in passages:
-        if passage.size > left and hands[-1]:
-            hands.append([])
+        if passage.size > left and shares[-1]:
+            shares.append([])
             left = room
-        hands[-1].append(passage)
+        shares[-1].append(passage)
         left -= passage.size
-    # The last hand is filled from the start, so that nobody is dealt a scrap.
-    for passage in hands[0] if len(hands) > 1 else ():
+    # The last share is filled from the start, so that nobody gets a scrap.
+    for passage in shares[0] if len(shares) > 1 else ():
         if (left := left - passage.size) >= 0:
-            hands[-1].append(passage)
-    return hands[turn % len(hands)]
+            shares[-1].append(passage)
+    return shares[turn % len(shares)]

@@ -25,7 +25,7 @@ from incubator.schemas.ideas import (
     new_idea_id,
     selection_reply,
 )
-from incubator.schemas.notes import dealt, room_for_notes
+from incubator.schemas.notes import room_for_notes, share_that_fits
 from incubator.schemas.origin import Origin
 from incubator.schemas.pitches import Pitch
 from incubator.schemas.plans import (
@@ -165,7 +165,7 @@ def _notes_for(founder: str) -> list[Detail]:
         run.choose("notes", {"night": earlier})
     founders = run.settings.roles.founders
     turn = run.folder.chosen("notes")["night"] * len(founders) + founders.index(founder)
-    return dealt(run.setup.notes, room_for_notes(run.settings.provider(founder)), turn)
+    return share_that_fits(run.setup.notes, room_for_notes(run.settings.provider(founder)), turn)
 
 
 def _steering(founder: str) -> dict[str, Any]:

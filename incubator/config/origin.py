@@ -13,7 +13,7 @@ from incubator.config.feedback import read_fixed, read_points
 from incubator.config.options import Common, DevelopOptions
 from incubator.errors import ConfigError
 from incubator.schemas.ideas import Detail
-from incubator.schemas.notes import dealt, room_for_notes
+from incubator.schemas.notes import room_for_notes, share_that_fits
 from incubator.schemas.origin import Origin
 from incubator.schemas.run import RunRecord, VentureRecord
 from incubator.schemas.settings import Settings
@@ -92,7 +92,7 @@ def with_notes(origin: Origin, old: Sequence[Detail], new: Sequence[Detail], set
 
     in_turn = zip_longest(sorted(new, key=distance), sorted(old, key=distance))
     ranked = [passage for pair in in_turn for passage in pair if passage]
-    fitting = set(dealt(ranked, min(map(room_for_notes, settings.providers)), 0))
+    fitting = set(share_that_fits(ranked, min(map(room_for_notes, settings.providers)), 0))
     chosen = {
         "earlier_notes": [passage for passage in old if passage in fitting],
         "notes": [passage for passage in new if passage in fitting],
@@ -111,10 +111,10 @@ def differs(options: DevelopOptions, origin: Origin | None) -> bool:
 def inherit_run_options(options: DevelopOptions, earlier: Settings) -> DevelopOptions:
     """The new run goes beside the old one, unless the options say otherwise."""
     out = run_folder(Path(options.run_dir or "")).parent if str(options.out) == "out" else options.out
-    return replace(seated_as(options, earlier), out=out)
+    return replace(with_seats_of(options, earlier), out=out)
 
 
-def seated_as(options: T, earlier: Settings) -> T:
+def with_seats_of(options: T, earlier: Settings) -> T:
     """With an earlier run's seats, so that what stayed on this machine then stays on it now."""
     kept = earlier.config_path if earlier.config_path and Path(earlier.config_path).exists() else None
     is_local = {seat.type for seat in earlier.providers} == {"local"} and not (options.config or kept)

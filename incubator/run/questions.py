@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from incubator.config.options import AskOptions
-from incubator.config.origin import seated_as
+from incubator.config.origin import with_seats_of
 from incubator.config.resolve import Setup, resolve_new
 from incubator.deals.planted import without
 from incubator.errors import ConfigError
@@ -18,7 +18,7 @@ from incubator.ledger.subjects import find_subject
 from incubator.schemas.deals import Assessment, DealDecision, DealOutcome, Diligence
 from incubator.schemas.evidence import passages_in
 from incubator.schemas.ideas import Detail
-from incubator.schemas.notes import dealt, room_for_notes
+from incubator.schemas.notes import room_for_notes, share_that_fits
 from incubator.schemas.questions import Question
 from incubator.schemas.run import VentureRecord
 from incubator.store import layout
@@ -61,7 +61,7 @@ def resolve_question(options: AskOptions) -> Setup:
     manifest = read_manifest(folder)
     earlier = manifest.settings
     # The one call is its own test of the seat.
-    setup = resolve_new(replace(seated_as(options, earlier), skip_preflight=True))
+    setup = resolve_new(replace(with_seats_of(options, earlier), skip_preflight=True))
     settings = setup.settings
 
     founders = [seat.founder for seat in manifest.ventures if seat.idea_id == wanted]
@@ -74,7 +74,7 @@ def resolve_question(options: AskOptions) -> Setup:
         for page in passages_in(one for one in read_evidence(folder) if one.subject_id == wanted)
     ]
     known = [Detail(label=label, value=words) for label, part in parts if (words := _in_words(part))]
-    shown = dealt(known, _ROOMS * room_for_notes(settings.provider(seat)), 0)
+    shown = share_that_fits(known, _ROOMS * room_for_notes(settings.provider(seat)), 0)
 
     pipeline = settings.pipeline.model_copy(
         update={"language": settings.pipeline.language or earlier.pipeline.language}

@@ -7,7 +7,7 @@ from incubator.config.resolve import resolve_new
 from incubator.errors import ConfigError
 from incubator.intake.notes import LONGEST_PASSAGE, MAX_PASSAGES, read_notes
 from incubator.schemas.ideas import Detail
-from incubator.schemas.notes import dealt
+from incubator.schemas.notes import share_that_fits
 
 CALLS = """# Bakery
 
@@ -102,7 +102,7 @@ def test_dealing_fits_the_room_and_comes_round_to_every_passage():
     chance = random.Random(2)
     for count in (0, 1, 5, 60):
         passages = [Detail(label=str(n), value="x" * chance.randint(1, 90)) for n in range(count)]
-        hands = [dealt(passages, 300, turn) for turn in range(count + 1)]
+        hands = [share_that_fits(passages, 300, turn) for turn in range(count + 1)]
         assert {one.label for hand in hands for one in hand} == {one.label for one in passages}
         for hand in hands:
             assert sum(len(one.label + one.value) for one in hand) <= 300
