@@ -27,7 +27,7 @@ _NAMED_IN_AN_ERROR = 12
 
 
 def read_origin(options: DevelopOptions) -> tuple[Settings, Origin]:
-    """With the settings of the run that it is in."""
+    """The settings of the run that the venture is in, and the venture as that run left it."""
     if not (options.run_dir and options.venture and (options.feedback or options.notes or options.set)):
         raise ConfigError(
             "Name a run, one of its ideas, and your feedback, --notes or --set, "
@@ -78,7 +78,7 @@ def _after(before: Origin, origin: Origin) -> Origin:
 
 
 def earlier_notes(earlier: Settings, origin: Origin) -> list[Detail]:
-    """Those of a first run were for all its founders. The idea keeps the ones that it quoted."""
+    """The notes of earlier developments. A first run's were for all its founders, so they stay behind."""
     return read_records(Path(origin.folder, layout.NOTES), Detail) if earlier.origin else []
 
 
@@ -115,7 +115,7 @@ def inherit_run_options(options: DevelopOptions, earlier: Settings) -> DevelopOp
 
 
 def with_seats_of(options: T, earlier: Settings) -> T:
-    """With an earlier run's seats, so that what stayed on this machine then stays on it now."""
+    """The options with an earlier run's seats, so that what stayed on this machine still does."""
     kept = earlier.config_path if earlier.config_path and Path(earlier.config_path).exists() else None
     is_local = {seat.type for seat in earlier.providers} == {"local"} and not (options.config or kept)
     return replace(
@@ -129,7 +129,7 @@ def with_seats_of(options: T, earlier: Settings) -> T:
 
 
 def developed(settings: Settings, earlier: Settings, origin: Origin) -> Settings:
-    """One founder and no stage 1, under the old run's sector and brief, and by default its thesis."""
+    """The settings of `develop`: one founder, the old sector, and by default its language and thesis."""
     founders = settings.roles.founders
     founder = origin.founder if origin.founder in founders else founders[0]
     alone = {"sector_focus": earlier.pipeline.sector_focus, "novelty": False, "head_to_head": False}

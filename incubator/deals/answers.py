@@ -77,7 +77,7 @@ class Answers:
 
     @cached_property
     def assessments(self) -> dict[str, list[Assessment]]:
-        """Those that count, by deal_id: for each judge that no planted text swayed, its best-quoted one."""
+        """The assessments that count, by deal_id: the best-quoted of each judge that was not swayed."""
         by_deal: dict[str, dict[str, Assessment]] = defaultdict(dict)
         for deal, own in self.looks.items():
             planted = self.planted(deal)

@@ -222,7 +222,7 @@ class Funnel:
         return _still_to_ask(sorted(mirrored), answers)
 
     def _close_calls(self, contenders: Sequence[str], answers: Answers) -> list[tuple[str, str]]:
-        """Those that have not met come first, then the closest. A deal tied at the cut is on both sides."""
+        """The pairs in doubt: first those not met, then the closest. A tie at the cut is on both sides."""
         figures = self._in_the_running(answers, with_pairs=True)
         last_in, first_out = [score for score, _ in figures.values()][self.places - 1 : self.places + 1]
         inside = [deal for deal in contenders if figures[deal][0] >= last_in]

@@ -99,7 +99,7 @@ class Grid:
 
 
 def tidy(cell: str) -> str:
-    """Without padding and the invisible characters that come with pasting."""
+    """A cell without padding and the invisible characters that come with pasting."""
     if not cell.isprintable():
         cell = _INVISIBLE.sub("", _LINE_BREAK.sub("\n", _ODD_SPACE.sub(" ", cell)))
     return (cell if cell.isascii() else unicodedata.normalize("NFC", cell)).strip()
