@@ -62,7 +62,7 @@ def listing(here: Here) -> Response:
 
 def _find(here: Workspace, name: str) -> tuple[FlowRun | None, Path | None]:
     """By a flow run's id or a folder's name. Prefect knows no run that a command made on its own."""
-    if folder := next((each for each in here.out.glob("run_*") if each.name == name), None):
+    if folder := here.folder(name):
         with suppress(HTTPException):
             if flow_run_id := read_manifest(folder).flow_run_id:
                 return here.prefect(f"/flow_runs/{flow_run_id}"), folder

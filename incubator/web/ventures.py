@@ -1,6 +1,7 @@
 """The ventures of all nights, and what a partner can do with one."""
 
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlencode
 
@@ -8,7 +9,7 @@ from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 
 from incubator.config.feedback import read_fixed
 from incubator.config.options import DevelopOptions
-from incubator.deals.marks import record_mark
+from incubator.deals.marks import store_mark
 from incubator.errors import ConfigError
 from incubator.ledger.history import VentureHistory, list_ventures
 from incubator.ledger.rows import folded
@@ -18,6 +19,7 @@ from incubator.report.portfolio.memo import build_memo
 from incubator.report.portfolio.numbers import LABELS, outlook, unit_of
 from incubator.report.portfolio.view import RunView
 from incubator.report.text import shorten
+from incubator.schemas.deals import Mark
 from incubator.schemas.numbers import Numbers
 from incubator.store import layout
 from incubator.store.reading import read_run
@@ -128,10 +130,16 @@ def mark(
     verdict: Annotated[Literal["meet", "pass", "clear"] | None, Form()] = None,
     note: Typed = "",
 ) -> Response:
-    if verdict == "clear":
-        record_mark(here.out, idea_id, clear=True)
-    else:
-        record_mark(here.out, idea_id, verdict=verdict, note=note)
+    run = read_run(path) if (path := here.folder(folder)) else None
+    ideas = (one.idea for one in (run.ventures if run else []) if one.idea)
+    # A user's own row is confidential, and a mark on an idea goes to every founder.
+    if not (
+        run and (idea := next((one for one in ideas if one.idea_id == idea_id and not one.source), None))
+    ):
+        raise HTTPException(404, "There is no such venture to mark.")
+    about = {"subject_id": idea_id, "name": idea.title, "idea": idea.summary}
+    blank = Mark(**about, simulated=run.manifest.simulated, marked_at=datetime.now(UTC))
+    store_mark(here.out, blank, *((None, "") if verdict == "clear" else (verdict, note)))
     return go_to(f"/ventures/{quote(folder)}/{quote(idea_id)}#mark")
 
 

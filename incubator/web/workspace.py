@@ -46,6 +46,10 @@ class Workspace:
         """The address of the output folder."""
         return shared_address(self.out)
 
+    def folder(self, name: str) -> Path | None:
+        """A name from a browser is looked for among the runs, and never joined to a path."""
+        return next((each for each in self.out.glob("run_*") if each.name == name), None)
+
     @contextmanager
     def ledger(self) -> Iterator[Ledger]:
         """Runs record themselves, so the folders are gone through only once."""

@@ -82,10 +82,21 @@ def test_a_mark_and_its_note_are_kept_apart_and_cleared(web, run, address):
         return mark.subject_id, mark.verdict, mark.note
 
     idea = run.ventures[0].idea
+    assert after(verdict="", note="Hm") == (idea.idea_id, None, "Hm")
     assert after(verdict="meet", note="Call Ana") == (idea.idea_id, "meet", "Call Ana")
     assert titles(web, q="meet ana") == [idea.title]
-    assert after(note="") == (idea.idea_id, "meet", "")
+    [saving] = fromstring(web.get(address).text).xpath("//button[.='Save the note']/@value")
+    assert after(verdict=saving, note="") == (idea.idea_id, "meet", "")
     assert after(verdict="clear", note="Left in the box") == (idea.idea_id, None, "")
+
+
+def test_a_users_own_idea_is_not_marked_since_founders_would_read_it(web):
+    run = night(web.here.out, 0, own_ideas=True)
+    address = f"/workspace/ventures/run_000/{run.ventures[0].idea.idea_id}"
+
+    assert not fromstring(web.get(address).raise_for_status().text).xpath("//*[@id='mark']")
+    assert web.post(f"{address}/mark", data={"verdict": "meet"}).status_code == 404
+    assert not read_marks(web.here.out, simulated=False)
 
 
 def test_an_assumption_moves_the_sums_and_can_be_fixed(web, address):
