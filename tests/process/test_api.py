@@ -17,7 +17,7 @@ TOUR = {"use_mock": True, "concurrency": 4, "retry_max": 1, "max_iterations": 2,
 
 
 def test_the_package_exports_a_function_for_each_job():
-    assert incubator.__all__ == ["backtest", "develop", "run_pipeline", "screen_deals"]
+    assert incubator.__all__ == ["ask", "backtest", "develop", "run_pipeline", "screen_deals"]
 
 
 def test_a_simulated_run_is_seeded_offline_and_labelled(studio, monkeypatch):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.process.test_screen import SEATS, by_number, export
+from tests.support.night import only_run
 from tests.support.search import KEY, KEY_VARIABLE, PAGE, SearchService
 from tests.support.studio import SMALL, manifest, records
 
@@ -51,10 +52,15 @@ def test_all_who_judge_a_plan_see_its_evidence_and_only_a_found_quote_is_a_sourc
 def test_a_search_is_retried_and_one_that_fails_is_said_to_have_failed(studio, service):
     service.script = ["crash", "bad request"]
     studio.configure(SEATS, search=service.config, concurrency=1, roles={"founders": ["openai"]}, **SMALL)
-    # The first idea's search fails, and the second is chosen.
-    studio.server.script = lambda call: (
-        {"selected_idea_id": call.material("ideas")[0][1]["idea_id"]} if call.step == "selection" else None
-    )
+
+    def choose(call):
+        """The idea whose search went well. The other's would be tried again if it were chosen."""
+        if call.step == "selection":
+            [found] = (one for one in records(only_run(studio), "evidence.jsonl") if one["found"])
+            return {"selected_idea_id": found["subject_id"]}
+        return None
+
+    studio.server.script = choose
     folder = studio.run(search=True)
 
     lookups = records(folder, "evidence.jsonl")

@@ -76,8 +76,11 @@ def test_a_registered_deployment_finds_its_flow_and_its_parameters(release, name
     # The rescue's triggers and the cohorts find their flows by name.
     assert flow.name == released["flow"]
     assert parameters.keys() <= flow.parameters.properties.keys()
-    assert changed_defaults(parameters, flow.fn) == {}
+    # The changelog has the upgrade step for these.
+    now_required = {"run_dir", "venture"} if name == "incubator-develop/on-demand" else set()
+    assert changed_defaults(parameters, flow.fn).keys() == now_required
     required = {key: EXAMPLES[value["type"]] for key, value in parameters.items() if "default" not in value}
+    required |= dict.fromkeys(now_required, "")
     assert set(flow.parameters.required) <= required.keys()
     for key, parameter in parameters.items():
         for value in map(EXAMPLES.__getitem__, parameter["type"].split(" | ")):
