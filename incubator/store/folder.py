@@ -16,7 +16,7 @@ from incubator.errors import ConfigError
 from incubator.schemas.base import Record
 from incubator.schemas.run import Manifest
 from incubator.store import layout
-from incubator.store.files import make_private, write_whole
+from incubator.store.files import make_private, remove, write_whole
 
 
 def new_run_id(flow_run_id: str | None) -> str:
@@ -116,7 +116,7 @@ class RunFolder:
         """Removes drafts left by a kill and Prefect's notes of failure."""
         failures = (path for path in self.path.glob(f"{layout.CALLS}/*") if path.suffix != ".json")
         for path in (*failures, *self.path.glob("**/.*.tmp")):
-            path.unlink(missing_ok=True)
+            remove(path)
 
 
 def _read_json(path: Path) -> dict[str, Any] | None:

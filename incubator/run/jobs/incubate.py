@@ -12,6 +12,7 @@ from incubator.run.run import Run
 from incubator.schemas.run import Gap, RunRecord
 from incubator.schemas.ventures import Portfolio
 from incubator.store import layout
+from incubator.store.files import remove
 from incubator.store.reading import read_evidence, read_run
 
 
@@ -52,7 +53,7 @@ class IncubateJob(Job):
         if result or not self.setup.resume_dir:
             _save(run, result or Portfolio())
         with run.writing():
-            (run.folder.path / layout.RANKINGS).unlink(missing_ok=True)
+            remove(run.folder.path / layout.RANKINGS)
         record = _read_back(run)
         rankings = rank_run(record)
         with run.writing():
