@@ -124,3 +124,10 @@ def test_a_refusal_costs_nothing_and_leaves_nothing(studio, arguments, words):
     done = studio.command_here("backtest", *arguments)
     assert (done.returncode, studio.server.calls, list(studio.out.glob("run_*"))) == (2, [], [])
     assert words in " ".join(done.stderr.split())
+
+
+def test_simulated_judges_know_no_company(studio):
+    history = Path(__file__).parents[2] / "examples" / "history.csv"
+    folder = backtest(history, use_mock=True, outcome_column="Decision", positive="Invested")
+    found = json.loads((folder / "backtest.json").read_bytes())
+    assert (found["rows"], found["recognised"]) == (24, 0)

@@ -172,7 +172,7 @@ class Writer:
             number = self._number(schema, sample)
             return round(number) if kind == "integer" else round(number, 2)
         if kind == "boolean":
-            return self._dice.random() < 0.5
+            return sample if isinstance(sample, bool) else self._dice.random() < 0.5
         if not isinstance(sample, str):
             return f"Simulated: a stand-in for the {path[-1].replace('_', ' ')}."
         text = self._filled(sample)

@@ -212,6 +212,7 @@ ventures:
 deals:
   overview: [a model would sum up $name here.]
   strengths: [$top_strength]
+  knows_company: [false]
   note_answer: [the fund's note was weighed in the scores of $name.]
   top_strength: [$name makes its best case on $aspect.]
   top_weakness: [$name would have to show more on $aspect.]
