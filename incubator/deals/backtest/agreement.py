@@ -61,14 +61,13 @@ def judged_cases(history: History, funnel: Funnel, answers: Answers, vectors: Ma
 
 def agreement_of(history: History, judged: Sequence[Judged], funnel: Funnel, *, simulated: bool) -> Agreement:
     positives, panel = [row.case.positive for row in judged], merits(judged)
-    counts = sum(positives), len(positives) - sum(positives)
     rivals = {
         name: [row.baselines[name] for row in judged] for name in (judged[0].baselines if judged else ())
     }
     whole = _figure(judged)
-    area, low = whole.auc, whole.auc_low
+    area, low, fewest = whole.auc, whole.auc_low, min(whole.positives, whole.rows - whole.positives)
     beats = []
-    if low is not None and low > 0.5 and min(counts) >= FEWEST_TO_TELL:
+    if low is not None and low > 0.5 and fewest >= FEWEST_TO_TELL:
         beats = [CHANCE, *(name for name in rivals if least_lead(panel, rivals[name], positives) > 0)]
     unknown = [row for row in judged if not row.recognised]
     column = best_column(history.cases)
